@@ -1,0 +1,1 @@
+"""Hyperparameter studies of small neural networks."""

@@ -1,0 +1,1 @@
+"""From a definition to recorded trials and finals."""
