@@ -1,0 +1,101 @@
+"""One trained network, for prediction. It needs NumPy and nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from nnlib.core.activations import ACTIVATIONS, Array, Floats
+from nnlib.errors import InputError
+
+_ROWS_AT_ONCE = 1024  # bounds the memory that a wide layer's outputs take
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Dense layers with one activation between them. Batch normalisation is folded into the weights."""
+
+    weights: list[Floats]  # each (units, inputs)
+    biases: list[Floats]  # each (units,)
+    activation: Callable[[Array], Array]
+    loss: str = "cross_entropy"
+
+    def features(self, inputs: ArrayLike) -> Floats:
+        """The last hidden layer's outputs, (rows, units); the inputs themselves if there is no hidden layer."""
+        return self._in_blocks(self._hidden, inputs)
+
+    def scores(self, inputs: ArrayLike) -> Floats:
+        """The output layer's weighted sums, (rows, classes)."""
+        return self._in_blocks(lambda rows: self._hidden(rows) @ self.weights[-1].T + self.biases[-1], inputs)
+
+    def predict(self, inputs: ArrayLike) -> NDArray[np.intp]:
+        """The likeliest class of each row."""
+        classes: NDArray[np.intp] = self.scores(inputs).argmax(axis=1)
+        return classes
+
+    def probabilities(self, inputs: ArrayLike) -> Floats:
+        """(rows, classes), each row summing to 1: the softmax, or the sigmoid outputs as shares of their sum."""
+        scores = self.scores(inputs)
+        if self.loss == "squared_error":
+            scores = -np.logaddexp(0, -scores)  # the sigmoid's logarithm
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        shares: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return shares
+
+    def _hidden(self, signal: Floats) -> Floats:
+        for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
+            sums = signal @ weights.T
+            sums += biases
+            signal = np.asarray(self.activation(sums), np.float32)
+        return signal
+
+    def _in_blocks(self, function: Callable[[Floats], Floats], inputs: ArrayLike) -> Floats:
+        rows = np.asarray(inputs, np.float32)
+        expected = self.weights[0].shape[1]
+        if rows.ndim != 2 or rows.shape[1] != expected:
+            raise InputError(f"The network takes rows of {expected} features, not an array of shape {rows.shape}.")
+        if len(rows) <= _ROWS_AT_ONCE:
+            return function(rows)
+        return np.concatenate([function(rows[at : at + _ROWS_AT_ONCE]) for at in range(0, len(rows), _ROWS_AT_ONCE)])
+
+    def arrays(self) -> dict[str, Array]:
+        """Plain arrays for `np.savez`. A user's activation becomes a table, so that loading runs no stored code."""
+        arrays: dict[str, Array] = {"loss": np.array(self.loss)}
+        for layer, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True)):
+            arrays |= {f"weights_{layer}": weights, f"biases_{layer}": biases}
+        names = [name for name, built_in in ACTIVATIONS.items() if built_in.function is self.activation]
+        return arrays | {"activation": np.array(names[0]) if names else _tabulate(self.activation)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Network:
+        """The inverse of `arrays`. Other entries are ignored."""
+        try:
+            layers = range(max(1, sum(name.startswith("weights_") for name in arrays)))
+            weights = [np.asarray(arrays[f"weights_{layer}"], np.float32) for layer in layers]
+            biases = [np.asarray(arrays[f"biases_{layer}"], np.float32) for layer in layers]
+            network = cls(weights, biases, _activation_from(arrays["activation"]), str(arrays["loss"]))
+            if any(w.ndim != 2 or b.shape != w.shape[:1] for w, b in zip(weights, biases, strict=True)):
+                raise ValueError("a layer's weights and biases differ in size")
+            network.scores(np.zeros((1, weights[0].shape[1])))
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"These arrays are not a whole network: {error}") from error
+        return network
+
+
+def _tabulate(function: Callable[[Array], Array]) -> Array:
+    """(x, y) from -600,000 to 600,000, with points 0.001 apart near 0 and 0.1% apart far from it."""
+    x = np.sinh(np.arange(-14_000, 14_001) / 1000)
+    with np.errstate(all="ignore"):
+        table = np.array([x, function(x.copy())], np.float32)
+    return table[:, np.isfinite(table[1])]
+
+
+def _activation_from(stored: Array) -> Callable[[Array], Array]:
+    if stored.ndim == 0:
+        return ACTIVATIONS[str(stored)].function
+    x, y = stored
+    return partial(np.interp, xp=x, fp=y)
