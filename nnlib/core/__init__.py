@@ -1,11 +1,17 @@
-"""A multilayer perceptron from scratch: arrays in, arrays out."""
+"""A multilayer perceptron from scratch: arrays in, arrays out.
+
+To follow one training step, read `epoch.py`, `layers.py`, `losses.py` and `optimizers.py`, in that order.
+`tiles.py`, `vectors.py` and `team.py` only make the matrix products fast.
+"""
 
 from nnlib.core.activations import ACTIVATIONS, Activation
+from nnlib.core.fitting import fit
 from nnlib.core.network import Network
 from nnlib.core.perceptron import Perceptron
 from nnlib.core.settings import SETTING_NAMES, Settings
 from nnlib.core.state import State
 from nnlib.core.task import Curves, Rows, Stack, Task
+from nnlib.core.training import advance
 
 __all__ = [
     "ACTIVATIONS",
@@ -19,4 +25,6 @@ __all__ = [
     "Stack",
     "State",
     "Task",
+    "advance",
+    "fit",
 ]

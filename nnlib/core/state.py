@@ -30,27 +30,30 @@ class State:
     tensors: dict[str, Floats]
     diverged: NDArray[np.bool_]  # (seed, trial)
 
+    @staticmethod
+    def shapes(stack: Stack, features: int, classes: int) -> dict[str, tuple[int, ...]]:
+        """The name and shape of each tensor."""
+        settings, (seeds, trials) = stack.shared, stack.shape
+        suffixes = ["", *(f"_{moment}" for moment in settings.moments())]
+        shapes: dict[str, tuple[int, ...]] = {}
+        for layer, (inputs, units) in enumerate(pairwise(settings.widths(features, classes))):
+            shapes |= {f"weights_{layer}{suffix}": (seeds, inputs + 1, trials, units) for suffix in suffixes}
+            if settings.batch_norm and layer < len(settings.hidden):
+                learnt = [f"{name}_{layer}{suffix}" for name in ("gain", "shift") for suffix in suffixes]
+                shapes |= dict.fromkeys([*learnt, f"mean_{layer}", f"variance_{layer}"], (seeds, 1, trials, units))
+        return shapes
+
     @classmethod
     def initial(cls, stack: Stack, features: int, classes: int) -> State:
         """Untrained networks. A seed's trials all start from the same weights."""
-        settings, (seeds, trials) = stack.shared, stack.shape
-        randoms = generators(stack.seeds, "weights")
-        tensors: dict[str, Floats] = {}
-
-        def add(name: str, rows: int, units: int, value: float, moments: Sequence[str] = ()) -> None:
-            tensors[name] = _filled((seeds, rows, trials, units), value)
-            tensors.update({f"{name}_{moment}": _filled(tensors[name].shape, 0) for moment in moments})
-
+        settings, randoms = stack.shared, generators(stack.seeds, "weights")
+        tensors = {name: _zeros(shape) for name, shape in cls.shapes(stack, features, classes).items()}
         for layer, (inputs, units) in enumerate(pairwise(settings.widths(features, classes))):
             is_hidden = layer < len(settings.hidden)
-            add(f"weights_{layer}", inputs + 1, units, 0, settings.moments())
             for weights, random in zip(tensors[f"weights_{layer}"], randoms, strict=True):
                 weights[:] = _first_weights(settings, inputs, units, is_hidden, random)[:, None]
             if is_hidden and settings.batch_norm:
-                add(f"gain_{layer}", 1, units, 1, settings.moments())
-                add(f"shift_{layer}", 1, units, 0, settings.moments())
-                add(f"mean_{layer}", 1, units, 0)
-                add(f"variance_{layer}", 1, units, 1)
+                tensors[f"gain_{layer}"][:] = tensors[f"variance_{layer}"][:] = 1
         return cls(0, tensors, np.zeros(stack.shape, bool))
 
     def arrays(self) -> dict[str, Array]:
@@ -98,9 +101,9 @@ def _first_weights(settings: Settings, inputs: int, units: int, is_hidden: bool,
     return weights
 
 
-def _filled(shape: tuple[int, ...], value: float) -> Floats:
-    """Like `np.full`, but starting on a cache line, so that vectors do not straddle two."""
+def _zeros(shape: tuple[int, ...]) -> Floats:
+    """Like `np.zeros`, but starting on a cache line, so that vectors do not straddle two."""
     size = int(np.prod(shape))
-    padded = np.full(size + 16, value, np.float32)
+    padded = np.zeros(size + 16, np.float32)
     start = -padded.ctypes.data % 64 // padded.itemsize
     return padded[start : start + size].reshape(shape)

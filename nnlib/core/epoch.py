@@ -1,0 +1,80 @@
+"""One epoch of a stack. Start here: `Epoch.step` is all of backpropagation."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnlib.core import layers
+from nnlib.core.activations import Floats
+from nnlib.core.augment import Distortion
+from nnlib.core.losses import LOSSES
+from nnlib.core.optimizers import Optimizer
+from nnlib.core.randomness import generators
+from nnlib.core.state import State
+from nnlib.core.task import Integers, Rows, Stack, Task
+from nnlib.core.team import Team
+
+
+class Epoch:
+    """The epoch that follows `state.epoch`. Training it changes the state's tensors in place."""
+
+    def __init__(self, task: Task, stack: Stack, state: State, team: Team) -> None:
+        self.task, self.stack, self.number, self.team = task, stack, state.epoch, team
+        self.batch_rows = stack.shared.batch_rows(len(task.train))
+        self.optimizer = Optimizer(stack, state, state.epoch * math.ceil(len(task.train) / self.batch_rows))
+        self.layers = layers.build(stack, state, self.optimizer, team)
+        self.loss = LOSSES[stack.shared.loss]
+        self.classes = np.arange(task.classes).reshape(-1, 1, 1, 1)
+
+    def step(self, inputs: Floats, labels: Integers) -> Floats:
+        """Learn from one batch. Returns each example's loss, as it was beforehand."""
+        losses, delta = self.loss(self.scores(inputs, training=True), self.one_hot(labels))
+        delta /= labels.shape[1]  # the batch's loss is the mean of its examples'
+        delta = delta.transpose(1, 2, 3, 0).copy()
+        self.optimizer.begin_step()
+        for layer in reversed(self.layers):
+            delta = layer.backward(delta)
+        return losses
+
+    def scores(self, signal: Floats, training: bool) -> Floats:
+        """The forward pass: from inputs (seed, example, 1, feature) to scores (class, seed, example, trial)."""
+        for layer in self.layers:
+            signal = layer.forward(signal, training)
+        return signal.transpose(3, 0, 1, 2).copy()
+
+    def one_hot(self, labels: Integers) -> Floats:
+        targets: Floats = (self.classes == labels[:, :, None]).astype(np.float32)
+        return targets
+
+    def batches(self) -> Iterator[tuple[Floats, Integers]]:
+        """Every training row once, in each seed's own random order."""
+        rows, seeds, augment = self.task.train, self.stack.seeds, self.stack.shared.augment
+        order = np.broadcast_to(rows.numbers(), (len(seeds), len(rows))).copy()
+        for numbers, random in zip(order, generators(seeds, "order", self.number), strict=True):
+            random.shuffle(numbers)
+        distort = None
+        if augment != "none" and self.task.image_shape:
+            distort = Distortion(augment, self.task.image_shape, generators(seeds, "augment", self.number), self.team)
+        for start in range(0, len(rows), self.batch_rows):
+            inputs, labels = rows.batch(order[:, start : start + self.batch_rows])
+            yield distort(inputs) if distort else inputs, labels
+
+    def train(self) -> NDArray[np.float64]:
+        """Take a step for each batch. Returns the mean loss, (seed, trial)."""
+        total = np.zeros(self.stack.shape)
+        for inputs, labels in self.batches():
+            total += self.step(inputs, labels).sum(axis=1)
+        return total / len(self.task.train)
+
+    def score(self, rows: Rows) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """The mean loss (seed, trial), and which rows each network gets right (seed, trial, row)."""
+        total, correct = np.zeros(self.stack.shape), np.empty((*self.stack.shape, len(rows)), bool)
+        numbers, at_once = rows.numbers(), self.stack.scoring_rows(self.task.classes)
+        for start in range(0, len(rows), at_once):
+            inputs, labels = rows.batch(numbers[:, start : start + at_once])
+            scores = self.scores(inputs, training=False)
+            total += self.loss(scores, self.one_hot(labels))[0].sum(axis=1, dtype=np.float64)
+            correct[:, :, start : start + at_once] = (scores.argmax(axis=0) == labels[:, :, None]).transpose(0, 2, 1)
+        return total / len(rows), correct
