@@ -1,0 +1,7 @@
+"""Trained networks that take raw rows and answer with the user's own labels."""
+
+from nnlib.models.model import Model
+from nnlib.models.portrait import portrait
+from nnlib.models.submission import write_submission
+
+__all__ = ["Model", "portrait", "write_submission"]

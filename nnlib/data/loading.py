@@ -1,0 +1,149 @@
+"""From a user's data to a Dataset: read, check, split, scale."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnlib.data.dataset import Dataset, Examples
+from nnlib.data.labels import Labels, classes_of, doubts_about, listed
+from nnlib.data.limits import require_memory
+from nnlib.data.part import Part
+from nnlib.data.scaling import Scaling
+from nnlib.data.sources import as_part, find
+from nnlib.data.splits import holdout_split
+from nnlib.errors import InputError
+
+_BLOCK_VALUES = 1 << 18  # scaled at a time, so that no second copy of the data is made
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Everything that was read, unscaled."""
+
+    name: str
+    train: Part
+    test: Part | None
+    unlabelled: Part | None
+
+    def all(self) -> list[Part]:
+        return [part for part in (self.train, self.test, self.unlabelled) if part]
+
+
+def load_dataset(
+    data: Any, test: Any = None, *, label: str | None = None, shrink: int | None = None, seed: int = 0
+) -> Dataset:
+    """Read `data` and `test`, each a name, a file, a folder, (inputs, labels) or a DataFrame.
+
+    `label` names the label column, `shrink` is the side in pixels that images are shrunk to, and `seed` picks the
+    rows that are held out if there is no labelled test set.
+    """
+    if isinstance(data, Dataset):
+        return data
+    return assemble(read_parts(data, test, label), shrink, seed)
+
+
+def read_parts(data: Any, test: Any = None, label: str | None = None) -> Parts:
+    first, *others = find(data)
+    train = as_part(first, label)
+    if test is not None:
+        others.append(find(test)[-1])
+    # The later one wins, so that `test` takes the place of the data's own test set.
+    by_kind = {part.labels is None: part for part in (as_part(other, label, train.schema) for other in others)}
+    name = Path(data).expanduser().absolute().name if isinstance(data, str | os.PathLike) else "arrays"
+    return Parts(name, train, test=by_kind.get(False), unlabelled=by_kind.get(True))
+
+
+def assemble(parts: Parts, shrink: int | None = None, seed: int = 0) -> Dataset:
+    train, test, unlabelled = parts.train, parts.test, parts.unlabelled
+    classes = classes_of(_labels_of(train), train.origin)
+    labels = _labels_of(train).among(classes)
+    values = sum(part.values.size for part in parts.all())
+    require_memory(4 * values, f"{train.origin} holds {values:,} values")
+    notes = [note for part in parts.all() for note in part.notes] + doubts_about(classes, np.bincount(labels))
+
+    if test:
+        train_rows, test_rows = np.arange(len(train)), np.arange(len(test))
+        test_labels = _known_labels(test, classes)
+        labelled = [(train, labels), (test, test_labels)]
+    else:
+        train_rows, test_rows = holdout_split(labels, seed)
+        test_labels = labels[test_rows]
+        labelled = [(train, labels)]
+        notes.append(
+            f"With no labelled test set, {len(test_rows):,} of the {len(train):,} rows were held out to test on, "
+            f"stratified by class (seed {seed})."
+        )
+
+    scaling = Scaling.fit(train, train_rows, shrink)
+    for other in parts.all()[1:]:
+        if mismatch := scaling.mismatch(other):
+            raise InputError(f"{mismatch} Save both with the same range.")
+    all_labels = np.concatenate([codes for _, codes in labelled])
+    digest = fingerprint([part for part, _ in labelled], scaling, all_labels, classes)
+    return Dataset(
+        name=parts.name,
+        train=Examples(_scaled(train, train_rows, scaling), labels[train_rows]),
+        test=Examples(_scaled(test or train, test_rows, scaling), test_labels),
+        unlabelled=_scaled(unlabelled, np.arange(len(unlabelled)), scaling) if unlabelled else None,
+        unlabelled_ids=unlabelled.ids if unlabelled else None,
+        classes=classes,
+        scaling=scaling,
+        fingerprint=digest,
+        split_key=hashlib.sha256(digest.encode() + train_rows.astype("<i8").tobytes()).hexdigest()[:16],
+        held_out=test is None,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def fingerprint(parts: list[Part], scaling: Scaling, labels: NDArray[np.int64], classes: list[str]) -> str:
+    """A digest of the examples in the order read.
+
+    Pixels count as scaled. Other features count as written, since their scaling depends on the split. Shrinking
+    counts by its side, since its rounding depends on the processor.
+    """
+    digest = hashlib.sha256(json.dumps([scaling.schema.features, scaling.shrink, classes]).encode())
+    unshrunk = replace(scaling, shrink=None)
+    for part in parts:
+        for block in _blocks(part, len(part)):
+            rows = unshrunk.apply(part.values[block]) if scaling.pixel_range else part.values[block]
+            digest.update(np.add(rows, 0, dtype=np.float32, order="C").data)  # adding 0 turns -0.0 into 0.0
+    digest.update(labels.astype("<i8").data)
+    return digest.hexdigest()[:16]
+
+
+def _labels_of(part: Part) -> Labels:
+    if part.labels is None:
+        raise InputError(
+            f"{part.origin} has no labels to train on. Name a table's label column with --label, keep an IDX file "
+            "of labels beside its images, or sort pictures into a subfolder a class."
+        )
+    return part.labels
+
+
+def _known_labels(test: Part, classes: list[str]) -> NDArray[np.int64]:
+    labels = _labels_of(test)
+    if unseen := sorted(set(labels.names) - set(classes)):
+        row = np.argmax(labels.codes == labels.names.index(unseen[0]))
+        raise InputError(
+            f"{test.origin} has labels that the training data lacks: {listed(unseen)}, as in example {row + 1:,}. "
+            f"The training data has {listed(classes)}."
+        )
+    return labels.among(classes)
+
+
+def _scaled(part: Part, rows: NDArray[np.intp], scaling: Scaling) -> NDArray[np.float32]:
+    inputs = np.empty((len(rows), scaling.apply(part.values[:1]).shape[1]), np.float32)
+    for block in _blocks(part, len(rows)):
+        inputs[block] = scaling.apply(part.values[rows[block]])
+    return inputs
+
+
+def _blocks(part: Part, rows: int) -> list[slice]:
+    step = max(1, _BLOCK_VALUES // part.schema.features)
+    return [slice(start, start + step) for start in range(0, rows, step)]

@@ -1,0 +1,133 @@
+"""From whatever the user names to the reader that suits it."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from nnlib.data import named
+from nnlib.data.arrays import array_labels, array_part
+from nnlib.data.folders import contents, is_picture, pictures_part
+from nnlib.data.idx import idx_part, is_idx, plain_name
+from nnlib.data.labels import listed
+from nnlib.data.limits import Location, file_limit, read_bytes, reading, require_size
+from nnlib.data.npz import npz_parts, read_arrays
+from nnlib.data.part import Part, Schema
+from nnlib.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from nnlib.data.table import Table
+
+Found: TypeAlias = "Part | Table"  # a table's columns have no roles yet
+
+_DATA_FILE = re.compile(r"(-(csv|tsv|txt|data?|tra|tes|parquet|pq|npz|zip)|idx3-ubyte)$")
+_TRAIN = re.compile(r"(?<![a-z])(train|training|tra)(?![a-z])")
+_TEST = re.compile(r"(?<![a-z])(test|testing|tes|t10k)(?![a-z])")
+_SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
+
+
+def find(source: Any) -> list[Found]:
+    """What a name, a path, arrays or a DataFrame hold: the training examples, then any test examples."""
+    if isinstance(source, str) and source.lower() in named.NAMES:
+        name = source.lower()
+        return [*named.digits()] if name == "digits" else _in_folder(named.folder_of(name))
+    if isinstance(source, str | os.PathLike):
+        return _at(_existing(source))
+    inputs, labels = source if isinstance(source, tuple) and len(source) == 2 else (source, None)
+    if not hasattr(inputs, "columns"):
+        return [array_part(inputs, labels, "the array")]
+
+    from nnlib.data.table import frame_table
+
+    table = frame_table(inputs)
+    return [table if labels is None else replace(table, labels=array_labels(labels, len(inputs), table.origin))]
+
+
+def as_part(found: Found, label: str | None = None, like: Schema | None = None, *, labelled: bool = True) -> Part:
+    """Features and labels, laid out `like` the training data. Prediction passes over labels: `labelled=False`."""
+    if not isinstance(found, Part):
+        from nnlib.data.roles import matched_part, table_part
+
+        return matched_part(found, like, label, labelled) if like else table_part(found, label)
+    if like:
+        like.require(found.schema.features, found.origin)
+        if like.shape and found.schema.shape and like.shape != found.schema.shape:
+            raise InputError(f"{found.origin} has images of {found.schema.shape}, but training had {like.shape}.")
+    return found
+
+
+def _existing(source: str | os.PathLike[str]) -> Path:
+    path = Path(source).expanduser()
+    with reading(str(path)):
+        if str(source) and path.exists():
+            return path
+    if isinstance(source, str) and re.fullmatch(r"[\w-]*", source):
+        raise unknown("file, folder or data set", source, named.NAMES)
+    raise InputError(f"There is no file or folder {path}.")
+
+
+def _at(location: Location) -> list[Found]:
+    if location.is_dir():
+        return _in_folder(location)
+    if location.name.lower().endswith(_SPREADSHEETS):
+        raise InputError(f"{location} is a spreadsheet's own file. Save the sheet as CSV (UTF-8).")
+    if is_picture(location):
+        raise InputError(f"{location} is one picture. Give a folder of pictures with a subfolder a class.")
+    content = read_bytes(location)
+    if is_idx(content):
+        return [idx_part(content, location)]
+    if content.startswith(b"PK\x03\x04"):
+        return _in_archive(content, location)
+    if content.startswith(b"PAR1"):
+        from nnlib.data.table import parquet_table
+
+        return [parquet_table(content, str(location))]
+
+    from nnlib.data.delimited import delimited_table
+
+    return [delimited_table(content, str(location))]
+
+
+def _in_archive(content: bytes, location: Location) -> list[Found]:
+    origin = str(location)
+    with reading(origin):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+    if all(name.endswith(".npy") for name in archive.namelist()):
+        return [*npz_parts(read_arrays(archive, origin, file_limit()), origin)]
+    if isinstance(location, zipfile.Path):
+        raise InputError(f"{origin} is an archive inside an archive. Unpack the outer one.")
+    require_size(sum(member.file_size for member in archive.infolist()), file_limit(), origin)
+    archive.filename = origin  # so that members are named after it
+    return _in_folder(zipfile.Path(archive))
+
+
+def _in_folder(folder: Location) -> list[Found]:
+    entries = contents(folder)
+    folders = [entry for entry in entries if entry.is_dir()]
+    # By plain name, so that a file and its gzipped copy count once.
+    files = list({plain_name(file): file for file in entries if _is_data_file(file)}.values())
+    for candidates in (files, folders):
+        train, test = ([one for one in candidates if role.search(plain_name(one))] for role in (_TRAIN, _TEST))
+        # Pictures of trains are a class, not the training set, if other classes lie beside them.
+        is_class = candidates is folders and not test and len(folders) > 1
+        if len(train) == 1 and len(test) <= 1 and train != test and not is_class:
+            return [_at(train[0])[0], *(_at(one)[-1] for one in test)]
+    if len(entries) == 1 and not is_picture(entries[0]):
+        return _at(entries[0])
+    if part := pictures_part(folder):
+        return [part]
+    if len(files) == 1:
+        return _at(files[0])
+    raise InputError(
+        f"Cannot tell what to read in {folder}, which holds {listed([entry.name for entry in entries]) or 'nothing'}. "
+        "Name one file, or give a folder with one train and one test file, or with a subfolder of pictures a class."
+    )
+
+
+def _is_data_file(entry: Location) -> bool:
+    return entry.is_file() and bool(_DATA_FILE.search(plain_name(entry)))

@@ -1,0 +1,41 @@
+"""How one model does on the test rows."""
+
+from typing import Any
+
+import numpy as np
+
+from nnlib.data import Dataset
+from nnlib.models.model import Model
+from nnlib.records import Mistake, Portrait
+
+_MISTAKES = 24
+
+
+def portrait(model: Model, dataset: Dataset) -> Portrait:
+    """The confusion matrix and the most confident mistakes."""
+    probabilities = model.network.probabilities(dataset.test.inputs)
+    predicted, confidence, truth = probabilities.argmax(axis=1), probabilities.max(axis=1), dataset.test.labels
+    confusion = np.zeros((len(model.classes),) * 2, int)
+    np.add.at(confusion, (truth, predicted), 1)
+
+    wrong = np.flatnonzero(predicted != truth)
+    mistakes = [
+        Mistake(
+            row=int(row) + 1,
+            truth=model.classes[truth[row]],
+            predicted=model.classes[predicted[row]],
+            confidence=float(confidence[row]),
+            picture=_picture(dataset, row),
+        )
+        for row in wrong[np.argsort(-confidence[wrong], kind="stable")[:_MISTAKES]]
+    ]
+    return Portrait(confusion.tolist(), mistakes)
+
+
+def _picture(dataset: Dataset, row: int) -> Any:
+    if dataset.image_shape is None:
+        return None
+    image = dataset.test.inputs[row].reshape(dataset.image_shape)
+    if dataset.scaling.pixel_range is None:  # standardised, so it has no range of its own
+        image = (image - image.min()) / (np.ptp(image) or 1)
+    return np.rint(image * 255).astype(int).tolist()

@@ -1,0 +1,63 @@
+"""Predictions as CSV, in the form that Kaggle takes."""
+
+import csv
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnlib.data import Dataset
+from nnlib.data.part import Ids
+from nnlib.errors import InputError
+from nnlib.files import replacing
+from nnlib.models.model import Model
+
+_FORMULA = re.compile(r"(?![-+][\d.,]*(e[-+]?\d+)?\Z)[=+\-@\t\r]", re.IGNORECASE)
+_BLOCK_ROWS = 2000  # bounds the memory that a wide layer's outputs take
+
+
+def write_submission(model: Model, dataset: Dataset, path: str | os.PathLike[str]) -> None:
+    """Write `ImageId,Label` for the data set's unlabelled rows."""
+    if dataset.unlabelled is None:
+        raise InputError(f"{dataset.name} has no unlabelled rows to write a submission for.")
+    save_csv(prediction_rows(model, dataset.unlabelled, dataset.unlabelled_ids), Path(path))
+
+
+def prediction_rows(
+    model: Model, inputs: NDArray[np.float32], ids: Ids | None, *, probabilities: bool = False, features: bool = False
+) -> Iterator[list[str]]:
+    """A header, then a row for each row of scaled inputs. With no ids of their own, rows count from 1."""
+    ids = ids or Ids("ImageId", [str(row + 1) for row in range(len(inputs))])
+    labels = [_as_text(name) for name in model.classes]
+    header = [_as_text(ids.name), "Label"]
+    if probabilities:
+        header += [f"p_{name}" for name in model.classes]
+    if features:
+        header += [f"feature_{unit}" for unit in range(model.network.weights[-1].shape[1])]
+    yield header
+
+    for start in range(0, len(inputs), _BLOCK_ROWS):
+        block = inputs[start : start + _BLOCK_ROWS]
+        chances = model.network.probabilities(block)
+        extras = [chances] * probabilities + ([model.network.features(block)] if features else [])
+        for row, best in enumerate(chances.argmax(axis=1)):
+            figures = (f"{value:.7g}" for extra in extras for value in extra[row].tolist())
+            yield [_as_text(ids.values[start + row]), labels[best], *figures]
+
+
+def write_csv(rows: Iterable[list[str]], file: TextIO) -> None:
+    csv.writer(file, lineterminator="\n").writerows(rows)
+
+
+def save_csv(rows: Iterable[list[str]], path: Path) -> None:
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        write_csv(rows, file)
+
+
+def _as_text(cell: str) -> str:
+    """A quote before whatever a spreadsheet would run as a formula. Numbers such as -1 stay as they are."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
