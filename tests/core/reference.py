@@ -1,0 +1,85 @@
+"""One network in float64, written the slow and obvious way, sharing no code with nnlib.core.
+
+Gradients come from finite differences of the loss, and the optimizers follow the pseudocode in PyTorch's manual.
+"""
+
+import numpy as np
+
+FUNCTIONS = {
+    "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
+    "tanh": lambda x: (np.exp(x) - np.exp(-x)) / (np.exp(x) + np.exp(-x)),
+    "isru": lambda x: x / (1 + x**2) ** 0.5,
+    "hardtanh": lambda x: np.where(x < -1, -1, np.where(x > 1, 1, x)),
+    "relu": lambda x: np.where(x > 0, x, 0),
+}
+
+
+class Reference:
+    def __init__(self, settings, state, seed_index=0, trial_index=0):
+        self.settings = settings
+        own = {name: tensor[seed_index, :, trial_index].astype(float) for name, tensor in state.tensors.items()}
+        plain = {name: value for name, value in own.items() if not name.endswith(("velocity", "square"))}
+        self.running = {name: value for name, value in plain.items() if name.startswith(("mean", "variance"))}
+        self.learnt = {name: value for name, value in plain.items() if name not in self.running}
+        self.memory = {name: {} for name in self.learnt}
+        self.steps = 0
+
+    def scores(self, x, training, masks=None):
+        self.batch_statistics = {}
+        for layer in range(len(self.settings.hidden) + 1):
+            weights = self.learnt[f"weights_{layer}"]
+            x = x @ weights[:-1] + weights[-1]
+            if layer == len(self.settings.hidden):
+                break
+            if self.settings.batch_norm:
+                mean, variance = self.running[f"mean_{layer}"], self.running[f"variance_{layer}"]
+                if training:
+                    mean, variance = x.mean(0), x.var(0)
+                    self.batch_statistics |= {f"mean_{layer}": mean, f"variance_{layer}": x.var(0, ddof=1)}
+                x = (x - mean) / np.sqrt(variance + 1e-5) * self.learnt[f"gain_{layer}"] + self.learnt[f"shift_{layer}"]
+            x = FUNCTIONS[self.settings.activation.name](x)
+            if masks:
+                x = x * masks[layer] / (1 - self.settings.dropout)
+        return x
+
+    def loss(self, x, labels, training=True, masks=None):
+        scores = self.scores(x.astype(float), training, masks)
+        if self.settings.loss == "squared_error":
+            return np.sum((FUNCTIONS["sigmoid"](scores) - np.eye(scores.shape[1])[labels]) ** 2) / 2 / len(x)
+        odds = np.exp(scores)
+        return -np.mean(np.log(odds[np.arange(len(x)), labels] / odds.sum(1)))
+
+    def gradients(self, x, labels, masks=None, step=1e-6):
+        gradients = {name: np.zeros_like(values) for name, values in self.learnt.items()}
+        for name, values in self.learnt.items():
+            for index, value in np.ndenumerate(values.copy()):
+                for sign in (1, -1):
+                    values[index] = value + sign * step
+                    gradients[name][index] += sign * self.loss(x, labels, masks=masks) / (2 * step)
+                values[index] = value
+        return gradients
+
+    def step(self, x, labels, rate):
+        gradients = self.gradients(x, labels)
+        self.loss(x, labels)
+        for name, value in self.batch_statistics.items():
+            self.running[name] = 0.9 * self.running[name] + 0.1 * value
+        self.steps += 1
+        for name, values in self.learnt.items():
+            rule = getattr(self, self.settings.optimizer)
+            values -= rate * rule(gradients[name] + self.settings.weight_decay * values, self.memory[name])
+
+    def sgd(self, g, memory):
+        memory["b"] = self.settings.momentum * memory["b"] + g if self.steps > 1 else g
+        return memory["b"]
+
+    def rmsprop(self, g, memory):
+        alpha = self.settings.rms_decay
+        memory["v"] = alpha * memory.get("v", 0) + (1 - alpha) * g**2
+        memory["b"] = self.settings.momentum * memory.get("b", 0) + g / (np.sqrt(memory["v"]) + 1e-8)
+        return memory["b"]
+
+    def adam(self, g, memory):
+        memory["m"] = 0.9 * memory.get("m", 0) + 0.1 * g
+        memory["v"] = 0.999 * memory.get("v", 0) + 0.001 * g**2
+        return memory["m"] / (1 - 0.9**self.steps) / (np.sqrt(memory["v"] / (1 - 0.999**self.steps)) + 1e-8)

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from scipy.ndimage import gaussian_filter
+
+from nnlib.core import Rows, State, Task, augment
+from nnlib.core.epoch import Epoch
+from nnlib.core.team import Team
+from tests.core.helpers import stack_of
+
+
+def distorted(kind, images):
+    distort = augment.Distortion(kind, images.shape[1:], [np.random.default_rng(0)], Team(1))
+    return distort(np.ascontiguousarray(images, np.float32).reshape(1, len(images), 1, -1)).reshape(images.shape)
+
+
+def sources(kind, height, width, count=300):
+    """Where each pixel was read from: distort images whose two channels hold their own coordinates."""
+    grid = np.indices((height, width)).transpose(1, 2, 0)
+    return distorted(kind, np.broadcast_to(grid, (count, *grid.shape))), grid
+
+
+def test_affine_distortion_is_a_bounded_rotation_stretch_and_shift():
+    points, grid = sources("affine", 31, 41)
+    middle = np.s_[10:21, 15:26]
+    design = np.column_stack([(grid[middle] - [15, 20]).reshape(-1, 2), np.ones(121)])
+    maps = np.array([np.linalg.lstsq(design, image[middle].reshape(-1, 2))[0] for image in points])
+    np.testing.assert_allclose(design @ maps, points[:, 10:21, 15:26].reshape(-1, 121, 2), atol=1e-3)
+    angles = np.arctan2(-maps[:, 1, 0], maps[:, 0, 0])
+    stretches = np.linalg.norm(maps[:, :2], axis=1) - 1
+    shifts = (maps[:, 2] - [15, 20]) / [31, 41]
+    for drawn, most in (angles, augment.ROTATION), (stretches, augment.STRETCH), (shifts, augment.SHIFT):
+        np.testing.assert_allclose([drawn.min(), drawn.max()], [-most, most], rtol=0.05)
+
+
+def test_elastic_distortion_is_as_strong_and_as_smooth_as_simards(monkeypatch):
+    for name in ("ROTATION", "STRETCH", "SHIFT"):
+        monkeypatch.setattr(augment, name, 0)
+    points, grid = sources("elastic", 28, 28, count=1000)
+    ours = (points - grid)[:, 8:20, 8:20, 0]
+    noise = np.random.default_rng(1).uniform(-1, 1, (1000, 28, 28))
+    simards = 34 * gaussian_filter(noise, (0, 4, 4), mode="constant")[:, 8:20, 8:20]
+    assert ours.std() == pytest.approx(simards.std(), rel=0.08)
+    assert np.diff(ours).std() == pytest.approx(np.diff(simards).std(), rel=0.08)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 5), (8, 8), (9, 7, 3)])
+def test_a_flat_image_stays_flat_to_its_edges(shape):
+    shades = np.arange(5).reshape(-1, *[1] * len(shape)) + np.zeros(shape)
+    np.testing.assert_allclose(distorted("elastic", shades), shades, atol=1e-5)
+
+
+def test_images_are_distorted_afresh_each_epoch_and_the_data_is_left_alone():
+    image = np.random.default_rng(0).random((1, 64), np.float32)
+    task, stack = Task(Rows(image.copy(), np.array([0])), None, 2, (8, 8)), stack_of(seeds=(0, 1), augment="affine")
+    state = State.initial(stack, 64, 2)
+    first, again, second = (next(Epoch(task, stack, state, Team(1)).batches())[0] for state.epoch in (0, 0, 1))
+    np.testing.assert_array_equal(first, again)
+    assert (first != second).any() and (first[0] != first[1]).any()
+    np.testing.assert_array_equal(task.train.inputs, image)

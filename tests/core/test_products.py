@@ -1,0 +1,63 @@
+"""The tuned loops against plain NumPy, over shapes on both sides of every edge of a tile."""
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nnlib.core import State, advance
+from nnlib.core.optimizers import Optimizer
+from nnlib.core.products import descend, input_gradient, weighted_sums
+from tests.core.helpers import stack_of, task_of
+
+
+class Parts:
+    """A team that cuts any work, however small, into so many parts, and does them last first."""
+
+    def __init__(self, parts):
+        self.parts = parts
+
+    def run(self, kernel, work, *arguments):
+        for part in reversed(range(self.parts)):
+            kernel(*arguments, part, self.parts)
+
+
+sizes = st.sampled_from([1, 2, 3, 4, 5, 8, 15, 16, 17, 33, 63, 64, 65, 80, 131, 300])
+few = st.integers(1, 3)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(few, sizes, few, sizes, sizes, st.booleans(), st.sampled_from([0, 0.5, 0.95, 1]), st.sampled_from([2, 3, 64]))
+def test_the_three_products(seeds, examples, trials, features, units, is_first, blank, parts):
+    random = np.random.default_rng(0)
+    inputs = random.standard_normal((seeds, examples, 1 if is_first else trials, features), np.float32)
+    inputs *= random.random(inputs.shape) >= blank
+    delta = random.standard_normal((seeds, examples, trials, units), np.float32)
+    delta *= random.random(delta.shape) >= blank / 2
+    rates = [{"learning_rate": rate} for rate in range(1, trials + 1)]
+    stack = stack_of(*rates, seeds=tuple(range(seeds)), hidden="none", optimizer="sgd", init="normal")
+
+    def products(team):
+        state = State.initial(stack, features, units)
+        optimizer = Optimizer(stack, state, 0)
+        weights = optimizer.parameter("weights_0")
+        results = weighted_sums(inputs, weights.values, team), input_gradient(delta, weights.values, team)
+        descend(weights, inputs, delta, optimizer, team)
+        return *results, weights.values
+
+    weights = State.initial(stack, features, units).tensors["weights_0"].astype(float).swapaxes(1, 2)
+    x = np.concatenate([inputs, np.ones((*inputs.shape[:3], 1))], axis=3).swapaxes(1, 2)
+    d = delta.astype(float).swapaxes(1, 2)
+    plain = x @ weights, d @ weights[:, :, :-1].mT, weights - stack.scalars("learning_rate")[:, None, None] * (x.mT @ d)
+
+    for whole, in_parts, expected in zip(products(Parts(1)), products(Parts(parts)), plain, strict=True):
+        np.testing.assert_allclose(whole.swapaxes(1, 2), expected, rtol=1e-4, atol=2e-4)
+        np.testing.assert_array_equal(whole, in_parts)
+
+
+def test_moments_of_an_idle_input_never_turn_denormal():
+    task, stack = task_of(rows=100), stack_of(hidden="none", batch_size=1)
+    state, _ = advance(task, stack, None, 1)
+    task.train.inputs[:, 0] = 0
+    assert state.tensors["weights_0_velocity"][0, 0].all()
+    state, _ = advance(task, stack, state, 12)
+    assert not state.tensors["weights_0_velocity"][0, 0].any()  # 0.9 times the least denormal rounds back to it
