@@ -1,0 +1,20 @@
+"""nnlib ui"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def ui(
+    workspace: Annotated[Path, typer.Option(help="The folder that holds mlflow.db.")] = Path(),
+    port: Annotated[int, typer.Option(min=1, max=65535, help="Links in reports point at port 5000.")] = 5000,
+    browser: Annotated[bool, typer.Option(help="Open the run table in a browser.")] = True,
+) -> None:
+    """Show the runs in MLflow's UI, to this machine only, until Ctrl-C.
+
+    Example: nnlib ui --workspace results --no-browser
+    """
+    from nnlib.tracking import serve_ui
+
+    serve_ui(workspace, port, browser, lambda address: typer.echo(f"MLflow's UI is at {address}"))

@@ -1,0 +1,94 @@
+"""The trials and finals under a study's run. Ending a child commits it: one that is RUNNING may lack anything."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+
+from mlflow import MlflowClient
+from mlflow.artifacts import load_text
+from mlflow.entities import Run as StoredRun
+from mlflow.entities import ViewType
+from mlflow.exceptions import MlflowException
+
+from nnlib.records import Run
+from nnlib.tracking.heading import KEY
+from nnlib.tracking.runs import curve_points, log_missing, milliseconds, search, summary_points
+
+LEDGER = "runs.json"
+_STATUSES = {"complete": "FINISHED", "diverged": "FAILED", "pruned": "KILLED"}
+
+
+class Children:
+    def __init__(self, client: MlflowClient, parent: StoredRun) -> None:
+        self._client = client
+        self._parent = parent
+        self._half_written: dict[str, StoredRun] = {}
+        self.ids: dict[str, str] = {}  # by Run.key
+        self._final_kinds: dict[str, str] = {}  # "final" or "superseded", by Run.key
+        for deleted in self._search(ViewType.DELETED_ONLY):
+            if _is_committed(deleted):
+                client.restore_run(deleted.info.run_id)
+        if not self._read_ledger():
+            self._read_runs()
+
+    def add(self, run: Run, revision: str) -> None:
+        tags = {"kind": run.kind, "option": run.option, "revision": revision, "outcome": run.status, KEY: run.key}
+        stored = self._half_written.pop(run.key, None) or self._client.create_run(
+            self._parent.info.experiment_id,
+            milliseconds(run.started),
+            tags | {"mlflow.parentRunId": self._parent.info.run_id},
+            run.name,
+        )
+        summary = {name: value for name, value in run.summary.items() if name not in run.curves}
+        points = curve_points(run.curves, run.started, run.ended) + summary_points(summary, run.ended)
+        log_missing(self._client, stored, run.params, points)
+        self._client.set_terminated(stored.info.run_id, _STATUSES[run.status], milliseconds(run.ended))
+        self._note(stored)
+
+    def misfiled(self, finals: set[str]) -> dict[str, str]:
+        """The kinds to change, by key, so that only `finals` are of the kind "final"."""
+        kinds = {key: "final" if key in finals else "superseded" for key in self._final_kinds}
+        return {key: kind for key, kind in kinds.items() if kind != self._final_kinds[key]}
+
+    def refile(self, kinds: dict[str, str]) -> None:
+        for key, kind in kinds.items():
+            self._client.set_tag(self.ids[key], "kind", kind, synchronous=True)
+        self._final_kinds |= kinds
+
+    def close(self) -> None:
+        """Drop what a kill left half written and nobody added again, and write the ledger."""
+        while self._half_written:
+            self._client.delete_run(self._half_written.popitem()[1].info.run_id)
+        if self.ids:
+            ledger = json.dumps({"ids": self.ids, "finals": self._final_kinds})
+            self._client.log_text(self._parent.info.run_id, ledger, LEDGER)
+
+    def _read_ledger(self) -> bool:
+        """Reading 10,000 runs takes seconds, so a parent lists its children before it ends, and reopens to change."""
+        if self._parent.info.status != "RUNNING":
+            with suppress(MlflowException, OSError, ValueError):
+                ledger = json.loads(load_text(f"{self._parent.info.artifact_uri}/{LEDGER}"))
+                self.ids, self._final_kinds = ledger["ids"], ledger["finals"]
+                return True
+        return False
+
+    def _read_runs(self) -> None:
+        for stored in self._search(ViewType.ACTIVE_ONLY):
+            if _is_committed(stored):
+                self._note(stored)
+            elif KEY in stored.data.tags:  # the user may have nested runs of their own here
+                self._half_written[stored.data.tags[KEY]] = stored
+
+    def _note(self, stored: StoredRun) -> None:
+        key, kind = stored.data.tags[KEY], stored.data.tags["kind"]
+        self.ids[key] = stored.info.run_id
+        if kind != "trial":
+            self._final_kinds[key] = kind
+
+    def _search(self, view: int) -> Iterator[StoredRun]:
+        parent = self._parent.info
+        return search(self._client, parent.experiment_id, f"tags.mlflow.parentRunId = '{parent.run_id}'", view)
+
+
+def _is_committed(stored: StoredRun) -> bool:
+    return KEY in stored.data.tags and stored.info.status != "RUNNING"

@@ -1,0 +1,27 @@
+"""Addresses in MLflow's UI."""
+
+from urllib.parse import quote, urlencode
+
+from nnlib.records import Links
+
+_TRAINING_VIEW = {"workflowType": "machine_learning"}  # without it the UI opens on its GenAI pages
+
+
+def experiments_address(ui: str) -> str:
+    return f"{ui}/#/experiments?{urlencode(_TRAINING_VIEW)}"
+
+
+def table_address(ui: str, experiment_id: str, **view: str) -> str:
+    return f"{ui}/#/experiments/{experiment_id}/runs?{urlencode(_TRAINING_VIEW | view, quote_via=quote)}"
+
+
+def finals_filter(parent_id: str) -> str:
+    return f"tags.kind = 'final' and tags.mlflow.parentRunId = '{parent_id}'"
+
+
+def run_links(ui: str, experiment_id: str, run_id: str, children: dict[str, str]) -> Links:
+    def address(run_id: str) -> str:
+        return f"{ui}/#/experiments/{experiment_id}/runs/{run_id}?{urlencode(_TRAINING_VIEW)}"
+
+    finals = table_address(ui, experiment_id, searchFilter=finals_filter(run_id)) if children else ""
+    return Links(run_id, address(run_id), finals, {key: address(child) for key, child in children.items()})

@@ -1,0 +1,107 @@
+"""Saved networks as MLflow models that hold no pickle and run without nnlib installed."""
+
+import hashlib
+import re
+import shutil
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+import mlflow.pyfunc
+import numpy as np
+from mlflow import MlflowClient
+from mlflow.entities import LoggedModel, LoggedModelOutput
+from mlflow.exceptions import MlflowException
+from mlflow.models import Model as Manifest
+from mlflow.models import ModelSignature
+from mlflow.types import ParamSchema, ParamSpec, Schema, TensorSpec
+
+from nnlib.errors import NnlibError
+
+_NAME = "model"  # as in runs:/ID/model
+_DIGEST = "nnlib.digest"
+_SOURCE = Path(__file__).parents[1]
+_SHIPPED = ("core/*.py", "data/*.py", "models/*.py", "errors.py", "files.py", "machine.py", "records.py")
+_REQUIREMENTS = ("mlflow", "numpy")
+
+
+def log_model(client: MlflowClient, experiment_id: str, run_id: str, path: Path) -> LoggedModel:
+    """The run's model, logged unless its newest one is this very file."""
+    with tempfile.TemporaryDirectory() as scratch:
+        weights = Path(shutil.copyfile(path, Path(scratch, "model.npz")))
+        digest = hashlib.sha256(weights.read_bytes()).hexdigest()
+        for earlier in client.search_logged_models([experiment_id], f"source_run_id = '{run_id}'"):  # newest first
+            if earlier.status != "READY":  # cut short by a kill
+                client.delete_logged_model(earlier.model_id)
+            elif earlier.tags.get(_DIGEST) == digest:
+                return earlier
+            else:
+                break
+        folder = Path(scratch, "model")
+        settings = _save(weights, folder, run_id)
+        logged = client.create_logged_model(experiment_id, _NAME, run_id, {_DIGEST: digest}, settings)
+        client.log_model_artifacts(logged.model_id, str(folder))
+    client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, step=0)])
+    return client.finalize_logged_model(logged.model_id, "READY")
+
+
+def register(client: MlflowClient, model: LoggedModel, name: str) -> None:
+    """Make `model` a version of the registered model `name`, unless it is one."""
+    versions = client.search_model_versions(f"run_id = '{model.source_run_id}'")
+    if not any(known.name == name and known.source == model.model_uri for known in versions):
+        try:
+            mlflow.register_model(model.model_uri, name)
+        except MlflowException as error:
+            raise NnlibError(f"The model could not be registered as {name!r}: {error.message}") from None
+
+
+def download(uri: str, folder: Path) -> Path:
+    """The .npz inside a logged model. None of the model's code is run."""
+    found = next(Path(mlflow.artifacts.download_artifacts(uri, dst_path=str(folder))).rglob("model.npz"), None)
+    if found is None:
+        raise NnlibError("it holds no nnlib model")
+    return found
+
+
+def _save(weights: Path, folder: Path, run_id: str) -> dict[str, str]:
+    from nnlib.models import Model
+
+    model = Model.load(weights)
+    example = np.asarray(model.example(), dtype=np.float64)
+    labels = np.asarray(model.predict(example))
+    signature = ModelSignature(
+        Schema([TensorSpec(example.dtype, (-1, example.shape[1]))]),
+        Schema([TensorSpec(np.dtype(labels.dtype.type), (-1,))]),
+        ParamSchema([ParamSpec("probabilities", "boolean", False)]),
+    )
+    # MLflow holds a tensor to one dtype, and drops a table's surplus columns in silence. This mark in the MLmodel
+    # file leaves the checking to the model, which takes any numbers and refuses the wrong count.
+    signature._is_signature_from_type_hint = True
+    package, entry = _copy_source(weights.parent)
+    mlflow.pyfunc.save_model(
+        str(folder),
+        python_model=str(entry),
+        code_paths=[str(package)],
+        artifacts={"model": weights.as_uri()},
+        mlflow_model=Manifest(run_id=run_id),
+        signature=signature,
+        input_example=example,
+        pip_requirements=[f"{name}=={version(name)}" for name in _REQUIREMENTS],
+    )
+    return {name: str(value) for name, value in model.settings.items()}
+
+
+def _copy_source(folder: Path) -> tuple[Path, Path]:
+    """The source that predicts, as a package and its entry script.
+
+    The package is renamed after its content, so that it neither hides an installed nnlib nor is hidden by one.
+    """
+    sources = {path: path.read_bytes() for pattern in _SHIPPED for path in sorted(_SOURCE.glob(pattern))}
+    package = folder / f"nnlib_{hashlib.sha256(b''.join(sources.values())).hexdigest()[:12]}"
+    entry = folder / "served.py"
+    copies = {package / path.relative_to(_SOURCE): source for path, source in sources.items()}
+    copies |= {package / "__init__.py": b"", entry: Path(__file__).with_name(entry.name).read_bytes()}
+    for path, source in copies.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(re.sub(rb"(?<=from )nnlib\b", package.name.encode(), source))
+    return package, entry

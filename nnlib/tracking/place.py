@@ -1,0 +1,81 @@
+"""Where a workspace's runs go: its own database, or wherever MLFLOW_TRACKING_URI says."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from nnlib.secrets import hide_passwords
+
+UI_HOST = "127.0.0.1"
+UI_PORT = 5000
+
+_DEFAULTS = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",  # otherwise fetched from GitHub
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # also saves a request a run
+    "MLFLOW_UV_AUTO_DETECT": "false",  # or the current folder's uv.lock would be shipped with each model
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",  # retries back off for minutes, and can create a run twice
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "8",
+    "PGCONNECT_TIMEOUT": "8",
+}
+
+
+@dataclass(frozen=True)
+class Place:
+    uri: str
+    database: Path | None  # set for SQLite
+    folder: Path  # mlruns/: locks and, unless a server keeps them, artifacts
+    environment: dict[str, str]  # for the process that imports MLflow
+
+    @classmethod
+    def of(cls, workspace: Path) -> "Place":
+        environment = _DEFAULTS | {name: value for name, value in os.environ.items() if name.startswith("MLFLOW_")}
+        uri = environment.pop("MLFLOW_TRACKING_URI", "")
+        if uri and not uri.startswith("sqlite:///"):
+            return cls(uri, None, workspace.resolve() / "mlruns", environment)
+        named = unquote(uri.removeprefix("sqlite:///").partition("?")[0])
+        database = (Path(named) if named else workspace / "mlflow.db").resolve()
+        return cls(sqlite_uri(database), database, database.parent / "mlruns", environment)
+
+    @property
+    def is_server(self) -> bool:
+        return self.uri.startswith(("http://", "https://"))
+
+    @property
+    def is_sql(self) -> bool:
+        return self.uri.startswith(("sqlite", "postgresql", "mysql", "mssql"))
+
+    @property
+    def ui(self) -> str:
+        """The address of the UI that shows these runs, without credentials."""
+        if not self.is_server:
+            return f"http://{UI_HOST}:{UI_PORT}"
+        return re.sub(r"(?<=://)[^/]*@|\?.*", "", hide_passwords(self.uri)).rstrip("/")
+
+    def cause(self, error: BaseException) -> str:
+        """What went wrong, in one line."""
+        while earlier := error.__cause__ or (None if error.__suppress_context__ else error.__context__):
+            error = earlier
+        # A parser that chokes on a password can quote pieces of it, which no mask would recognise.
+        if hide_passwords(self.uri) != self.uri or not str(error).strip():
+            return str(getattr(error, "error_code", type(error).__name__))
+        return hide_passwords(str(error).strip().splitlines()[0][:300].rstrip("."))
+
+    def problem(self, cause: str) -> str:
+        """Why MLflow could not be used, and what to do."""
+        if self.database is None:
+            advice = "Check the server and MLFLOW_TRACKING_URI"
+        elif re.search("schema|revision|not a database|malformed", cause):
+            advice = (
+                f"It is damaged, or from another version of MLflow. Back it up and run `mlflow db upgrade {self.uri}` "
+                "with an MLflow at least as new, or move it away to start a new one"
+            )
+        else:
+            advice = "Check that its folder can be written to and has space"
+        return f"MLflow at {self.database or hide_passwords(self.uri)} failed: {cause}. {advice}."
+
+
+def sqlite_uri(database: Path) -> str:
+    return f"sqlite:///{quote(database.as_posix(), safe='/:')}"

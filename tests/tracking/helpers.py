@@ -1,0 +1,61 @@
+import socket
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+from nnlib.records import About, Axis, DataFacts, Run
+from nnlib.tracking import Publisher
+
+DATA = DataFacts("digits", "f" * 64, 1200, 597, 64, list("0123456789"), 0.1, [])
+SHAPES = ["20x1", "10x2", "5x4", "4x5"]
+
+
+def about(name="shape", **changes):
+    first = About(
+        name=name, revision=1, key="a" * 16, question="Wide or deep?", title="Shape", author="", notes="", data=DATA,
+        compare={"hidden": Axis(SHAPES)}, tune={"learning_rate": Axis([0.01, 0.1], 0.01, 0.1)}, fixed={"epochs": 5},
+        seed=0, seeds=5, final_seeds=10, validation_rows=240, sampler="grid", halving=False, trade_off=False,
+        target=None, command="nnlib run shape", versions={"numpy": "2.4"}, activation_curves={},
+    )  # fmt: skip
+    return replace(first, **changes)
+
+
+def run(number, kind="trial", epochs=5, **changes):
+    option = SHAPES[number % 4]
+    steps = range(1, epochs + 1)
+    curves = {
+        "train_loss": [1 / epoch for epoch in steps],
+        "val_accuracy" if kind == "trial" else "test_accuracy": [epoch / (epoch + 1 + number) for epoch in steps],
+        "solo_seconds": [0.01 * epoch * (1 + number % 4) for epoch in steps],
+    }
+    params = {"hidden": option, "learning_rate": 0.1}
+    started = 1.7e9 + number
+    plain = Run(kind, f"{kind}-{number}", f"{option} {kind} {number}", option, "complete", params, {"parameters": 1510}, curves, started, started + 1)  # fmt: skip
+    return replace(plain, **changes)
+
+
+def runs(trials=4, finals=2):
+    return [run(number) for number in range(trials)] + [run(number, "final") for number in range(finals)]
+
+
+def publish(workspace, heading, children, model=None, finished=True, verdict="20x1 wins."):
+    """One whole command. Returns its links and its problem."""
+    with Publisher(workspace) as publisher:
+        publication = publisher.study(heading)
+        publication.add(children)
+        if model:
+            publication.add_model(model, register_as=heading.name)
+        links = publication.links()
+        publication.finish(verdict, {"best_accuracy": 0.9}, {"trials.csv": "trial\n0\n"}, finished)
+    return links, publisher.problem
+
+
+def query(workspace, sql, *values):
+    """Read the database behind MLflow's back."""
+    with closing(sqlite3.connect(workspace / "mlflow.db", timeout=20)) as connection, connection:
+        return connection.execute(sql, values).fetchall()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
