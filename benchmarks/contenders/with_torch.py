@@ -1,0 +1,60 @@
+"""PyTorch: fused optimizers, the data in one tensor with no DataLoader, and denormals flushed."""
+
+from itertools import pairwise
+
+import torch
+from torch import nn
+from workloads import CLASSES
+
+torch.set_flush_denormal(True)
+
+
+def can(work):
+    return work.networks == 1
+
+
+class Trainer:
+    def __init__(self, work, layout):
+        torch.manual_seed(0)
+        self.inputs, self.labels, *self.test = map(torch.tensor, work.examples())
+        layers = []
+        for inputs, units in pairwise((self.inputs.shape[1], *layout.hidden)):
+            layers.append(linear(inputs, units, nn.init.kaiming_normal_))
+            layers += [nn.BatchNorm1d(units)] if layout.batch_norm else []
+            layers.append(nn.ReLU(inplace=True))
+            layers += [nn.Dropout(layout.dropout)] if layout.dropout else []
+        self.model = nn.Sequential(*layers, linear(layout.hidden[-1], CLASSES, nn.init.xavier_uniform_))
+        rule = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}[layout.optimizer]
+        self.optimizer = rule(self.model.parameters(), work.rates[0], fused=True)
+        self.epochs, self.batch_size = work.epochs, layout.batch_size
+
+    def go(self):
+        for _ in range(self.epochs):
+            for rows in torch.randperm(len(self.inputs)).split(self.batch_size):
+                self.optimizer.zero_grad()
+                nn.functional.cross_entropy(self.model(self.inputs.index_select(0, rows)), self.labels[rows]).backward()
+                self.optimizer.step()
+
+    @torch.inference_mode()
+    def accuracy(self):
+        return (self.model.eval()(self.test[0]).argmax(1) == self.test[1]).float().mean()
+
+
+def linear(inputs, units, draw):
+    layer = nn.Linear(inputs, units)
+    draw(layer.weight)
+    nn.init.zeros_(layer.bias)
+    return layer
+
+
+def predictor(network):
+    layers = [(torch.tensor(w), torch.tensor(b)) for w, b in zip(network.weights, network.biases, strict=True)]
+
+    @torch.inference_mode()
+    def predict(images):
+        x = torch.from_numpy(images)
+        for layer in layers[:-1]:
+            x = nn.functional.linear(x, *layer).relu_()
+        return nn.functional.linear(x, *layers[-1]).argmax(1).numpy()
+
+    return predict

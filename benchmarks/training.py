@@ -1,0 +1,130 @@
+"""Time nnlib's training and prediction beside JAX, PyTorch and scikit-learn, and print a Markdown table.
+
+    python benchmarks/training.py                 every row, in about four minutes
+    python benchmarks/training.py wide sweep --peers jax
+
+Each library runs in a process of its own, one at a time, on the same cores. All train three times in a row. The first
+go compiles and warms up; the faster of the other two counts. A peer that ends on another accuracy fails the run.
+"""
+
+import argparse
+import importlib
+import sys
+import time
+import timeit
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from multiprocessing import get_context
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+from threadpoolctl import threadpool_limits
+from workloads import WORKLOADS, Prediction, Training, arrays
+
+from nnlib.core import Network, fit
+
+PEERS = {"jax": "JAX", "torch": "PyTorch", "sklearn": "scikit-learn"}
+SAME_ACCURACY = 0.02  # each library draws its own first weights and batches
+
+
+class Result(NamedTuple):
+    seconds: float
+    accuracy: float
+
+
+def train(library: str, work: Training) -> Result | None:
+    contender = importlib.import_module(f"contenders.with_{library}")
+    if not contender.can(work):
+        return None
+    trainers = [contender.Trainer(work, layout) for layout in work.layouts]
+    seconds = sum(min(timeit.repeat(trainer.go, number=1, repeat=3)[1:]) for trainer in trainers)
+    return Result(seconds, np.mean([float(trainer.accuracy()) for trainer in trainers]))
+
+
+def predict(library: str, work: Prediction, network: Network) -> Result:
+    label = importlib.import_module(f"contenders.with_{library}").predictor(network)
+    *_, images, labels = arrays("mnist")
+    calls = max(1, 200 // work.images)
+    seconds = min(timeit.repeat(lambda: label(images[: work.images]), number=calls, repeat=10)) / calls
+    return Result(seconds, np.mean(label(images) == labels))
+
+
+def product_limit() -> float:
+    """The FLOPs a second of a large float32 matrix product in NumPy's BLAS."""
+    square = np.ones((2048, 2048), np.float32)
+    return 2 * 2048**3 / min(timeit.repeat(lambda: square @ square, number=1, repeat=6))
+
+
+def keep_to_one_core() -> None:
+    threadpool_limits(1)
+    if not psutil.MACOS:  # which cannot pin a process, so there JAX may use more
+        process = psutil.Process()
+        process.cpu_affinity(process.cpu_affinity()[-1:])
+
+
+@cache
+def process(library: str, one_core: bool) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, get_context("spawn"), keep_to_one_core if one_core else None)
+
+
+@cache
+def trained_network() -> Network:
+    return fit(*arrays("mnist")[:2], hidden=784, batch_size=128, epochs=1)
+
+
+@cache
+def limit(one_core: bool) -> float:
+    return process("nnlib", one_core).submit(product_limit).result()
+
+
+def measure(library: str, work: Training | Prediction) -> Result | None:
+    job = (train, library, work) if isinstance(work, Training) else (predict, library, work, trained_network())
+    time.sleep(0.3)  # the last library's idle threads stop spinning
+    return process(library, work.one_core).submit(*job).result()
+
+
+def cell(result: Result | None) -> str:
+    if result is None:
+        return ""
+    return f"{duration(result.seconds)} ({result.accuracy:.1%})"
+
+
+def duration(seconds: float) -> str:
+    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
+    return f"{seconds * scale:.3g} {unit}"
+
+
+def print_row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main() -> None:
+    works = {work.name: work for work in WORKLOADS}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(works))
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
+    options = parser.parse_args()
+    if unknown := set(options.rows) - set(works):
+        parser.error(f"no row {unknown.pop()!r}; choose from {', '.join(works)}")
+
+    header = ["work", "nnlib", *map(PEERS.get, options.peers), "lead", "target", "dense products at peak", "nnlib/peak"]
+    print_row(*header)
+    print_row(*["---"] * len(header))
+    disagreements = []
+    for work in map(works.get, options.rows or works):
+        ours, *theirs = (measure(library, work) for library in ["nnlib", *options.peers])
+        ran = [result for result in theirs if result]
+        lead = f"{min(result.seconds for result in ran) / ours.seconds:.2f}×" if ran else ""
+        at_peak = work.flops() / limit(work.one_core)
+        distance = duration(at_peak), f"{ours.seconds / at_peak:.2f}"
+        print_row(work.title, cell(ours), *map(cell, theirs), lead, f"{work.target:g}×", *distance)
+        if any(abs(result.accuracy - ours.accuracy) > SAME_ACCURACY for result in ran):
+            disagreements.append(work.name)
+    print("\nTest accuracy is in brackets. nnlib skips blank inputs, so it can pass the peak for dense products.")
+    if disagreements:
+        sys.exit(f"The libraries' accuracies differ by more than {SAME_ACCURACY:.0%} in: {', '.join(disagreements)}")
+
+
+if __name__ == "__main__":
+    main()
