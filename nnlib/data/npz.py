@@ -5,7 +5,6 @@ import zipfile
 from tokenize import TokenError
 from typing import IO, Any
 
-import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 

@@ -16,7 +16,7 @@ from nnlib.errors import InputError
 from nnlib.files import replacing
 from nnlib.models.model import Model
 
-_FORMULA = re.compile(r"(?![-+][\d.,]*(e[-+]?\d+)?\Z)[=+\-@\t\r]", re.IGNORECASE)
+_FORMULA = re.compile(r"(?![-+][\d.,]*(e[-+]?\d+)?\Z)[=+\-@]", re.IGNORECASE)
 _BLOCK_ROWS = 2000  # bounds the memory that a wide layer's outputs take
 
 
@@ -35,7 +35,7 @@ def prediction_rows(
     labels = [_as_text(name) for name in model.classes]
     header = [_as_text(ids.name), "Label"]
     if probabilities:
-        header += [f"p_{name}" for name in model.classes]
+        header += [_as_text(f"p_{name}") for name in model.classes]
     if features:
         header += [f"feature_{unit}" for unit in range(model.network.weights[-1].shape[1])]
     yield header
@@ -60,4 +60,5 @@ def save_csv(rows: Iterable[list[str]], path: Path) -> None:
 
 def _as_text(cell: str) -> str:
     """A quote before whatever a spreadsheet would run as a formula. Numbers such as -1 stay as they are."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+    text = cell.replace("\r", "\n")  # before Python 3.13, a lone carriage return is not quoted and ends the row
+    return f"'{text}" if _FORMULA.match(text.lstrip()) else text

@@ -1,0 +1,54 @@
+"""`nnlib predict`: a model's labels for tables and pictures."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nnlib.cli.data import printable
+from nnlib.errors import InputError
+
+
+def predict(
+    reference: Annotated[str, typer.Argument(metavar="MODEL", help="A model file, a study's name or an MLflow URI.")],
+    sources: Annotated[list[str], typer.Argument(metavar="INPUT...", help="Tables, pictures or folders of pictures.")],
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write CSV here.")] = None,
+    probabilities: Annotated[bool, typer.Option("--probabilities", help="Add each class's probability.")] = False,
+    features: Annotated[bool, typer.Option("--features", help="Add the last hidden layer's outputs.")] = False,
+    workspace: Annotated[Path, typer.Option(metavar="DIR", help="Where studies and MLflow's runs are.")] = Path(),
+) -> None:
+    """Predict labels: CSV for a table, a label with its confidence for a picture.
+
+    Example: nnlib predict model.npz test.csv -o submission.csv
+    """
+    from nnlib.data.unseen import read_unseen
+    from nnlib.loading import load_model
+    from nnlib.models.submission import prediction_rows, save_csv, write_csv
+
+    if output:
+        _check_output(output, [Path(name).expanduser() for name in (reference, *sources)])
+    model = load_model(reference, workspace)
+    unseen = read_unseen(sources, model.scaling)
+    for warning in unseen.warnings:
+        typer.echo(printable(warning), err=True)
+
+    rows = prediction_rows(model, unseen.inputs, unseen.ids, probabilities=probabilities, features=features)
+    if output:
+        save_csv(rows, output)
+        typer.echo(printable(f"Wrote {len(unseen.inputs):,} predictions to {output}."), err=True)
+    elif unseen.are_pictures and unseen.ids and not (probabilities or features):
+        for name, chances in zip(unseen.ids.values, model.network.probabilities(unseen.inputs), strict=True):
+            typer.echo(printable(f"{name}: {model.classes[chances.argmax()]} ({chances.max():.1%})"))
+    else:
+        write_csv((list(map(printable, row)) for row in rows) if sys.stdout.isatty() else rows, sys.stdout)
+
+
+def _check_output(output: Path, inputs: list[Path]) -> None:
+    if output.is_dir():
+        raise InputError(f"{output} is a folder. Give -o the name of a file.")
+    if not output.exists():
+        return
+    for given in filter(Path.exists, inputs):
+        if any(place.samefile(given) for place in (output, *output.resolve().parents)):
+            raise InputError(f"Writing {output} would overwrite the input {given}. Give -o another name.")

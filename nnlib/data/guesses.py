@@ -1,0 +1,130 @@
+"""Which column of a table holds the labels, and which only number its rows."""
+
+import re
+
+import numpy as np
+
+from nnlib.data.labels import listed
+from nnlib.data.pixels import are_numbered, square_shape
+from nnlib.data.table import Column, Table, name_key
+from nnlib.errors import InputError, unknown
+
+LABEL_NAMES = frozenset({"label", "labels", "class", "classes", "target", "class label", "class id", "digit"})
+_LIKELY_LABEL_NAMES = frozenset({"y", "species", "category", "outcome", "diagnosis", "quality", "cultivar", "variety"})
+
+_ID_NAME = re.compile(r"id|(image|img|row|sample|record) ?id|level 0|index level \d|index|idx")
+_LIKELY_ID_NAME = re.compile(
+    r".* id|id .*|(row|sample|record|case|serial)( (no\.?|number))?|no\.?|nr\.?|#|(file ?)?name"
+)
+_MOST_LIKELY_CLASSES = 100
+_ROWS_TO_JUDGE_BY = 20
+
+
+def named_column(table: Table, label: str) -> Column:
+    """The column that --label means: a name, a number from 1, `first` or `last`."""
+    for matches in (
+        [c for c in table.columns if c.name == label],
+        [c for c in table.columns if c.key == name_key(label)],
+    ):
+        if len(matches) > 1:
+            raise InputError(f"{table.origin} has {len(matches)} columns called {label!r}. Give --label a number.")
+        if matches:
+            return matches[0]
+    places = {"first": table.columns[0], "last": table.columns[-1]} | {str(c.position): c for c in table.columns}
+    if label.lower() in places:
+        return places[label.lower()]
+    names = [column.name for column in table.columns if column.name]
+    choices = names if len(names) <= 30 else [*names[:15], *names[-15:]]
+    raise unknown(f"column of {table.origin}", label, [*choices, "first", "last", f"1 to {table.columns[-1].position}"])
+
+
+def label_by_name(table: Table, columns: list[Column]) -> Column | None:
+    """The column that is called what labels are usually called."""
+    named = [column for column in columns if column.key in LABEL_NAMES]
+    named = named or [column for column in columns if column.key in _LIKELY_LABEL_NAMES and _holds_classes(column)]
+    if len(named) > 1:
+        raise _ambiguous(table, named)
+    return named[0] if named else None
+
+
+def label_by_values(table: Table, columns: list[Column]) -> Column | None:
+    """The one column that holds classes, if it is text or stands first or last."""
+    names = [column.name for column in columns if column.name]
+    is_image = square_shape(len(columns) - 1) is not None
+    if square_shape(len(columns)) and not any(c.is_text for c in columns) and (not names or are_numbered(names)):
+        return None  # a whole image, with no column to spare
+    if len(names) > 2 and not are_numbered(names):
+        for odd, others in ((columns[0], names[1:]), (columns[-1], names[:-1])):
+            if are_numbered(others) and _holds_classes(odd):
+                return odd
+
+    ends = list(dict.fromkeys(columns[:1] + columns[-1:]))
+    if table.has_header and not is_image:
+        candidates = [column for column in columns if _holds_classes(column)]
+    else:
+        candidates = [column for column in columns if (column in ends or column.is_text) and _holds_classes(column)]
+        candidates = [column for column in candidates if column.is_text] or candidates
+    if is_image:  # a corner pixel is nearly always blank
+        candidates = [column for column in candidates if not _is_mostly_zero(column)] or candidates
+    if len(candidates) > 1 or any(column not in ends and not column.is_text for column in candidates):
+        raise _ambiguous(table, candidates)
+    return candidates[0] if candidates else None
+
+
+def id_columns(table: Table, columns: list[Column]) -> list[Column]:
+    """Those that name or count the rows."""
+    ids = [column for column in columns if _is_called_id(column)]
+    first = next((column for column in columns if column not in ids), None)
+    if first is None:
+        return ids
+    is_index = first.name is not None and not first.key  # pandas leaves its index unnamed
+    return [*ids, first] if is_index or _counts_rows(first, table) else ids
+
+
+def _is_called_id(column: Column) -> bool:
+    is_likely = _LIKELY_ID_NAME.fullmatch(column.key) or re.search("[a-z](Id|ID)$", column.name or "")
+    if not is_likely and not _ID_NAME.fullmatch(column.key):
+        return False
+    is_certain = bool(_ID_NAME.fullmatch(column.key)) or column.key.endswith("id")
+    return (column.is_text or _is_whole(column)) and (is_certain or _is_unique(column))
+
+
+def _counts_rows(column: Column, table: Table) -> bool:
+    if column.is_text:
+        return _is_unique(column) and len(table) > 10
+    if not _is_whole(column) or len(table) < 5 or not _is_unique(column):
+        return False
+    numbers = column.numbers.astype(np.float64)
+    is_run = np.ptp(numbers) == len(table) - 1
+    # With no name to go by, whole numbers that never repeat are an id too.
+    return bool(is_run or (not table.has_header and len(table) >= 5 * _ROWS_TO_JUDGE_BY))
+
+
+def _holds_classes(column: Column) -> bool:
+    if column.is_text:
+        return len(column.spellings[0]) <= max(len(column.numbers) / 2, 10)
+    numbers = column.numbers[np.isfinite(column.numbers)]  # a gap is reported once the column is known for labels
+    different = np.unique(numbers)
+    is_few = len(different) <= min(_MOST_LIKELY_CLASSES, len(numbers) / 5)
+    is_run = 0 < len(different) <= max(len(numbers) / 2, 10) and np.ptp(different) < max(2 * len(different), 10)
+    return len(different) > 1 and _is_whole(column) and bool(is_few or is_run)
+
+
+def _is_whole(column: Column) -> bool:
+    return not (column.numbers != column.numbers.round())[np.isfinite(column.numbers)].any()
+
+
+def _is_unique(column: Column) -> bool:
+    return len(column.spellings[0]) == len(column.numbers)
+
+
+def _is_mostly_zero(column: Column) -> bool:
+    return bool(np.mean(column.numbers == 0) > 0.8)
+
+
+def _ambiguous(table: Table, candidates: list[Column]) -> InputError:
+    names = listed([column.name or str(column.position) for column in candidates])
+    return InputError(
+        f"Cannot tell which column of {table.origin} holds the labels; it could be {names}. "
+        "Choose with --label: a name, a number from 1, first or last."
+    )

@@ -1,0 +1,45 @@
+"""Reading the files that a trained model is asked about."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnlib.data.folders import is_picture, pictures_in
+from nnlib.data.part import Ids
+from nnlib.data.scaling import Scaling
+from nnlib.data.sources import as_part, find
+
+
+@dataclass(frozen=True, eq=False)
+class Unseen:
+    inputs: NDArray[np.float32]  # scaled
+    ids: Ids | None
+    are_pictures: bool
+    warnings: list[str]
+
+
+def read_unseen(sources: list[str], scaling: Scaling) -> Unseen:
+    """The rows of all sources in order, scaled as the training data was. Any labels in them are passed over."""
+    each = [_read(source, scaling) for source in sources]
+    ids = [one.ids for one in each if one.ids]
+    return Unseen(
+        inputs=np.concatenate([one.inputs for one in each]),
+        ids=Ids(ids[0].name, [value for own in ids for value in own.values]) if len(ids) == len(each) else None,
+        are_pictures=all(one.are_pictures for one in each),
+        warnings=[warning for one in each for warning in one.warnings],
+    )
+
+
+def _read(source: str, scaling: Scaling) -> Unseen:
+    path = Path(source)
+    if files := pictures_in(path) if path.is_dir() else [path] * is_picture(path):
+        from nnlib.data.pictures import prepared
+
+        rows = np.array([prepared(file, scaling) for file in files])
+        return Unseen(scaling.apply(rows), Ids("ImageId", list(map(str, files))), True, [])
+    part = as_part(find(source)[-1], like=scaling.schema, labelled=False)
+    mismatch = scaling.mismatch(part)
+    warnings = [f"{mismatch} They were scaled as the training data was."] if mismatch else []
+    return Unseen(scaling.apply(part.values), part.ids, False, warnings)
