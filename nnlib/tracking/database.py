@@ -25,7 +25,20 @@ _ARTIFACT_COLUMNS = (
 )
 
 _engines: set[sqlalchemy.Engine] = set()
-sqlalchemy.event.listen(sqlalchemy.Engine, "engine_connect", lambda connection: _engines.add(connection.engine))
+
+
+@sqlalchemy.event.listens_for(sqlalchemy.Engine, "engine_connect")
+def _note_engine(connection: sqlalchemy.Connection) -> None:
+    _engines.add(connection.engine)
+
+
+@sqlalchemy.event.listens_for(sqlalchemy.Engine, "connect")
+def _spare_the_disk(connection: object, _: object) -> None:
+    """A run is four commits. With a write-ahead log they need not wait for the disk, and a power cut does no harm."""
+    if isinstance(connection, sqlite3.Connection) and connection.execute("PRAGMA journal_mode").fetchall() == [
+        ("wal",)
+    ]:
+        connection.execute("PRAGMA synchronous = NORMAL")
 
 
 def connect(place: Place) -> MlflowClient:
@@ -67,14 +80,16 @@ def _create(database: Path, folder: Path) -> None:
         if database.exists() and database.stat().st_size:
             return
         # SQLite would play the journal of a deleted database back into the new one.
-        for leftover in [*database.parent.glob(f".????????.{database.name}*"), Path(f"{database}-journal")]:
+        journals = [Path(f"{database}-{kind}") for kind in ("wal", "shm", "journal")]
+        for leftover in [*journals, *database.parent.glob(f".????????.{database.name}*")]:
             leftover.unlink(missing_ok=True)
-        # MLflow writes the current folder into SQL unquoted, as the place of the default experiment's artifacts.
-        with replacing(database) as scratch, chdir(tempfile.gettempdir()):
-            MlflowClient(sqlite_uri(scratch))
+        with replacing(database) as scratch, closing(sqlite3.connect(scratch, isolation_level=None)) as connection:
+            connection.execute("PRAGMA journal_mode = WAL")  # also lets the UI read while a study is written
+            with chdir(tempfile.gettempdir()):  # MLflow puts the current folder's name into SQL, badly quoted
+                MlflowClient(sqlite_uri(scratch))
             disconnect()
-            with closing(sqlite3.connect(scratch)) as connection, connection:
-                connection.execute("UPDATE experiments SET artifact_location = ?", [(folder / "0").as_uri()])
+            connection.execute("UPDATE experiments SET artifact_location = ?", [(folder / "0").as_uri()])
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # fails if the disk is full, unlike closing
 
 
 def _follow_move(database: Path, folder: Path) -> None:

@@ -3,6 +3,7 @@
 from urllib.parse import quote, urlencode
 
 from nnlib.records import Links
+from nnlib.tracking.views import finals_view
 
 _TRAINING_VIEW = {"workflowType": "machine_learning"}  # without it the UI opens on its GenAI pages
 
@@ -15,13 +16,10 @@ def table_address(ui: str, experiment_id: str, **view: str) -> str:
     return f"{ui}/#/experiments/{experiment_id}/runs?{urlencode(_TRAINING_VIEW | view, quote_via=quote)}"
 
 
-def finals_filter(parent_id: str) -> str:
-    return f"tags.kind = 'final' and tags.mlflow.parentRunId = '{parent_id}'"
-
-
 def run_links(ui: str, experiment_id: str, run_id: str, children: dict[str, str]) -> Links:
     def address(run_id: str) -> str:
         return f"{ui}/#/experiments/{experiment_id}/runs/{run_id}?{urlencode(_TRAINING_VIEW)}"
 
-    finals = table_address(ui, experiment_id, searchFilter=finals_filter(run_id)) if children else ""
+    view = {"viewStateShareKey": finals_view(run_id), "compareRunsMode": "CHART"}
+    finals = table_address(ui, experiment_id, **view) if children else ""
     return Links(run_id, address(run_id), finals, {key: address(child) for key, child in children.items()})

@@ -14,7 +14,8 @@ from mlflow.entities import LoggedModel, LoggedModelOutput
 from mlflow.exceptions import MlflowException
 from mlflow.models import Model as Manifest
 from mlflow.models import ModelSignature
-from mlflow.types import ParamSchema, ParamSpec, Schema, TensorSpec
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema, TensorSpec
+from mlflow.types.schema import AnyType
 
 from nnlib.errors import NnlibError
 
@@ -22,7 +23,7 @@ _NAME = "model"  # as in runs:/ID/model
 _DIGEST = "nnlib.digest"
 _SOURCE = Path(__file__).parents[1]
 _SHIPPED = ("core/*.py", "data/*.py", "models/*.py", "errors.py", "files.py", "machine.py", "records.py")
-_REQUIREMENTS = ("mlflow", "numpy")
+_REQUIREMENTS = ("mlflow", "numpy", "pandas", "pillow", "psutil", "pyarrow")
 
 
 def log_model(client: MlflowClient, experiment_id: str, run_id: str, path: Path) -> LoggedModel:
@@ -67,16 +68,14 @@ def _save(weights: Path, folder: Path, run_id: str) -> dict[str, str]:
     from nnlib.models import Model
 
     model = Model.load(weights)
-    example = np.asarray(model.example(), dtype=np.float64)
-    labels = np.asarray(model.predict(example))
+    example = model.example()
+    labels = model.predict(example)
     signature = ModelSignature(
-        Schema([TensorSpec(example.dtype, (-1, example.shape[1]))]),
+        # MLflow takes only one dtype for a tensor, and no int64 for a column of doubles. The model checks the values.
+        Schema([ColSpec(AnyType())] * example.shape[1]),
         Schema([TensorSpec(np.dtype(labels.dtype.type), (-1,))]),
         ParamSchema([ParamSpec("probabilities", "boolean", False)]),
     )
-    # MLflow holds a tensor to one dtype, and drops a table's surplus columns in silence. This mark in the MLmodel
-    # file leaves the checking to the model, which takes any numbers and refuses the wrong count.
-    signature._is_signature_from_type_hint = True
     package, entry = _copy_source(weights.parent)
     mlflow.pyfunc.save_model(
         str(folder),

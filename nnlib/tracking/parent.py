@@ -20,6 +20,7 @@ from nnlib.tracking.links import run_links
 from nnlib.tracking.models import log_model, register
 from nnlib.tracking.place import Place
 from nnlib.tracking.runs import curve_points, log_dataset, log_missing, milliseconds, search, summary_points, valid_key
+from nnlib.tracking.views import view_tags
 
 
 class Parent:
@@ -39,6 +40,9 @@ class Parent:
         self._children = Children(client, stored)
         if heading.outcome:
             self._end(heading.outcome)
+        elif self._status == "RUNNING":
+            for key, view in view_tags(heading, self._id).items():
+                client.set_experiment_tag(self._experiment_id, key, view)
 
     def keys(self) -> set[str]:
         return set(self._children.ids)

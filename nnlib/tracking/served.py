@@ -15,6 +15,8 @@ class Classifier(PythonModel):
         self.model = Model.load(context.artifacts["model"])
 
     def predict(self, context: PythonModelContext, model_input: Any, params: dict[str, Any] | None = None) -> Any:
+        if not any(isinstance(column, str) for column in model_input.columns):  # MLflow makes a table of an array
+            model_input = model_input.to_numpy()
         if params and params["probabilities"]:
             return self.model.probabilities(model_input)
         return self.model.predict(model_input)

@@ -30,7 +30,8 @@ def run(number, kind="trial", epochs=5, **changes):
     }
     params = {"hidden": option, "learning_rate": 0.1}
     started = 1.7e9 + number
-    plain = Run(kind, f"{kind}-{number}", f"{option} {kind} {number}", option, "complete", params, {"parameters": 1510}, curves, started, started + 1)  # fmt: skip
+    key, name, summary = f"{kind}-{number}", f"{option} {kind} {number}", {"parameters": 1510}
+    plain = Run(kind, key, name, option, "complete", params, summary, curves, started, started + 1)
     return replace(plain, **changes)
 
 
