@@ -1,0 +1,9 @@
+"""Self-contained HTML reports: seaborn figures, set in Jinja templates."""
+
+from nnlib.report.comparison import draw_comparison
+from nnlib.report.experiment import draw_experiment
+from nnlib.report.network import draw_network
+from nnlib.report.page import Page
+from nnlib.report.study import draw_study
+
+__all__ = ["Page", "draw_comparison", "draw_experiment", "draw_network", "draw_study"]

@@ -1,0 +1,150 @@
+"""What went wrong or was left undone. Advice on settings rests on validation, never on test scores."""
+
+import math
+from collections.abc import Iterator
+
+import pandas as pd
+
+from nnlib.analysis.diagnosis import Diagnosis, rerun, vary
+from nnlib.analysis.edges import edges
+from nnlib.analysis.trends import Trend
+from nnlib.analysis.verdict import ENOUGH_SEEDS, Verdict
+from nnlib.analysis.wording import capital, count, named, percent, points, rounded
+from nnlib.records import About, StudyRecord, Value
+
+
+def diagnose(record: StudyRecord, verdict: Verdict | None, options: pd.DataFrame) -> list[Diagnosis]:
+    found = []
+    if not record.finished:
+        found.append(Diagnosis("Unfinished", "The same command goes on from where it stopped.", record.about.command))
+    found += _diverged(record)
+    if verdict is not None:
+        trends = _trends(record)
+        about = record.about
+        stuck = [o for o, trend in trends.items() if trend.is_at_chance(about.data.chance, about.validation_rows)]
+        learning = {option: trend for option, trend in trends.items() if option not in stuck}
+        found += _at_chance(record, stuck)
+        found += edges(record) if learning else ()
+        found += [*_improving(about, learning), *_overfitting(about, learning), *_search_unsettled(record)]
+        found += [*_far_apart(about, options[options["option"].isin(learning)]), *_more_seeds(about, verdict)]
+    return found
+
+
+def _trends(record: StudyRecord) -> dict[str, Trend]:
+    """Mean validation curves of the trials behind the finals, but for those that diverged."""
+    columns = ["train_loss", "val_loss", "val_accuracy"]
+    return {
+        str(option): Trend(*curves.groupby("epoch")[columns].mean().to_numpy(float).T)
+        for option, curves in record.tuning_curves.groupby("option", sort=False)
+        if curves["val_loss"].notna().all()
+    }
+
+
+def _settings(record: StudyRecord, option: str) -> dict[str, Value]:
+    final = record.finals.set_index("option").loc[option].to_dict()
+    return record.about.fixed | {name: final[name] for name in record.about.compare | record.about.tune}
+
+
+def _diverged(record: StudyRecord) -> Iterator[Diagnosis]:
+    about, trials, finals = record.about, record.trials, record.finals
+    failed = [table[table["diverged_seeds"] > 0] for table in (trials, finals)]
+    if all(table.empty for table in failed):
+        return
+    where = [f"{len(failed[0]):,} of {count(len(trials), 'trial')}"] if len(failed[0]) else []
+    where += [f"the finals of {named(about, *failed[1]['option'])}"] if len(failed[1]) else []
+    if "learning_rate" in trials:
+        rate = min(table["learning_rate"].min() for table in failed if len(table))
+    else:
+        rate = float(about.fixed["learning_rate"])
+    yield Diagnosis(
+        "Diverged",
+        f"The loss blew up in {' and in '.join(where)}, at learning rates from {rounded(rate)}. "
+        "A diverged seed scores 0% and stays in its option's mean. Lower rates should be stable.",
+        vary(about, "learning_rate", f"{rounded(rate / 300)}..{rounded(rate / 3)}:5"),
+    )
+
+
+def _at_chance(record: StudyRecord, stuck: list[str]) -> Iterator[Diagnosis]:
+    if not stuck:
+        return
+    about, settings = record.about, _settings(record, stuck[0])
+    if settings["activation"] == "sigmoid" and "activation" not in about.compare:
+        advice = "Gradients fade through sigmoid layers; tanh passes them on better."
+        command = rerun(about, "--set", "activation=tanh")
+    elif settings["activation"] == "sigmoid" and not settings["batch_norm"] and "batch_norm" not in about.compare:
+        advice = "Gradients fade through sigmoid layers; batch normalisation restores them."
+        command = rerun(about, "--set", "batch_norm=true")
+    else:
+        advice = "The learning rate may be far too low or too high."
+        command = vary(about, "learning_rate", "0.0001,0.001,0.01,0.1,1")
+    text = f"Validation accuracy stayed at chance ({percent(about.data.chance)}) for {named(about, *stuck)}. {advice}"
+    yield Diagnosis("Never left chance", text, command)
+
+
+def _improving(about: About, trends: dict[str, Trend]) -> Iterator[Diagnosis]:
+    rising = {option: trend for option, trend in trends.items() if trend.is_improving()}
+    if rising and "epochs" not in about.compare:
+        steepest = max(rising.values(), key=lambda trend: trend.late_gain)
+        yield Diagnosis(
+            "Still improving",
+            f"Validation accuracy was still rising at the end for {named(about, *rising)}, by "
+            f"{'up to ' if len(rising) > 1 else ''}{points(steepest.late_gain)} over the last "
+            f"{count(steepest.late_epochs, 'epoch')}. Longer training could change the answer.",
+            rerun(about, "--set", f"epochs={2 * max(len(trend.loss) for trend in trends.values())}"),
+        )
+
+
+def _overfitting(about: About, trends: dict[str, Trend]) -> Iterator[Diagnosis]:
+    past_best = {option: trend.best_epoch for option, trend in trends.items() if trend.is_overfitting()}
+    if not past_best:
+        return
+    epoch = min(past_best.values())
+    if "dropout" in about.fixed and not about.fixed["dropout"]:
+        advice, command = "Dropout may help.", vary(about, "dropout", "0,0.1,0.3")
+    elif "weight_decay" in about.fixed and not about.fixed["weight_decay"]:
+        advice, command = "Weight decay may help.", vary(about, "weight_decay", "0,0.0001,0.001")
+    else:
+        advice, command = "Stopping earlier may help.", vary(about, "epochs", f"{epoch},{2 * epoch}")
+    yield Diagnosis(
+        "Overfitting",
+        f"Validation loss rose again for {named(about, *past_best)}, from epoch {epoch}, "
+        f"while training loss kept falling. {advice}",
+        command,
+    )
+
+
+def _search_unsettled(record: StudyRecord) -> Iterator[Diagnosis]:
+    scores = record.trials.sort_values("trial")["val_accuracy"]
+    early = scores.iloc[: math.ceil(0.75 * len(scores))]
+    if record.about.sampler != "grid" and (gain := scores.max() - early.max()) >= 0.002:
+        yield Diagnosis(
+            "Search not settled",
+            f"The last quarter of the trials still gained {points(gain)} on validation. More may gain more.",
+            rerun(record.about, "--trials", 2 * len(scores)),
+        )
+
+
+def _far_apart(about: About, options: pd.DataFrame) -> Iterator[Diagnosis]:
+    gaps = options["val_accuracy"] - options["test_accuracy"]
+    far = gaps.abs() > ((options["high"] - options["low"]) / 2).clip(lower=0.02)
+    if not far.any():
+        return
+    gap = max(gaps[far], key=abs)
+    cause = "choosing the best trial flattered it" if gap > 0 else "the finals gained from their extra rows"
+    yield Diagnosis(
+        "Validation and test far apart",
+        f"Validation accuracy is {'up to ' if far.sum() > 1 else ''}{points(abs(gap))} "
+        f"{'above' if gap > 0 else 'below'} test accuracy for {named(about, *options['option'][far])}. "
+        f"Either {cause}, or the test rows differ from the training rows; quote the test figure. "
+        "A gap that is luck shrinks with more seeds.",
+        rerun(about, "--seeds", 2 * about.seeds),
+    )
+
+
+def _more_seeds(about: About, verdict: Verdict) -> Iterator[Diagnosis]:
+    if settled := verdict.settled_by_seeds:
+        text = f"more final seeds would probably tell {named(about, verdict.top)} from {named(about, *settled)}."
+        yield Diagnosis("Close call", capital(text), rerun(about, "--final-seeds", max(settled.values())))
+    elif verdict.score.seeds < ENOUGH_SEEDS and verdict.score.mean > 0:
+        text = f"The intervals rest on {count(verdict.score.seeds, 'final seed')}; they are dependable from ten."
+        yield Diagnosis("Few seeds", text, rerun(about, "--final-seeds", ENOUGH_SEEDS))

@@ -1,0 +1,64 @@
+"""Finding a best value that lies at the edge of those tried, and values to try beyond it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from nnlib.analysis.diagnosis import Diagnosis, vary
+from nnlib.analysis.effects import is_numeric
+from nnlib.analysis.wording import named, rounded, setting_name, value_text
+from nnlib.records import Axis, StudyRecord
+
+_WHOLE = ("batch_size", "epochs", "width", "depth")
+_BELOW_ONE = {"momentum": 0.99, "rms_decay": 0.999, "dropout": 0.8}  # the most that is worth suggesting
+_SAMPLED_EDGE = 0.05  # of the range
+
+
+def edges(record: StudyRecord) -> Iterator[Diagnosis]:
+    about, trials = record.about, record.trials
+    for setting, axis in (about.compare | about.tune).items():
+        if not is_numeric(trials[setting]) or trials[setting].nunique() < 3:
+            continue
+        is_per_option = bool(about.compare) and setting in about.tune
+        groups = dict(list(trials.groupby("option", sort=False))) if is_per_option else {"": trials}
+        bests = {str(option): _best_values(group, setting) for option, group in groups.items()}
+        for end, upward in (("top", True), ("bottom", False)):
+            edge = trials[setting].max() if upward else trials[setting].min()
+            at_edge = [option for option, best in bests.items() if _is_at(edge, best, axis)]
+            keep = [value for best in bests.values() for value in best[:1]]
+            if at_edge and (values := _beyond(setting, edge, min(keep) if upward else max(keep), upward=upward)):
+                whose = f" for {named(about, *at_edge)}" if is_per_option else ""
+                yield Diagnosis(
+                    "Best at the edge",
+                    f"The best {setting_name(setting)}{whose} lies at the {end} of the values tried "
+                    f"({value_text(edge)}), so a better one may lie beyond it.",
+                    vary(about, setting, values),
+                )
+
+
+def _best_values(trials: pd.DataFrame, setting: str) -> list[float]:
+    """All that share the best validation accuracy: a plateau that reaches inward is not an edge."""
+    complete = trials[trials["status"] == "complete"]
+    return list(complete[setting][complete["val_accuracy"] == complete["val_accuracy"].max()])
+
+
+def _is_at(edge: float, values: list[float], axis: Axis) -> bool:
+    if axis.values or axis.low is None or axis.high is None:
+        return set(values) == {edge}
+    scale = np.log if axis.log else np.asarray
+    near = _SAMPLED_EDGE * (scale(axis.high) - scale(axis.low))
+    return bool(values) and bool((np.abs(scale(values) - scale(edge)) <= near).all())
+
+
+def _beyond(setting: str, edge: float, keep: float, *, upward: bool) -> str | None:
+    """Values past the edge, reaching back to `keep` so that no option loses its best. None at a natural limit."""
+    if setting in _WHOLE:
+        further = (edge + 1, edge + 2) if setting == "depth" else (2 * edge, 4 * edge)
+        if not upward:
+            further = (max(edge // 2, 1), max(edge // 4, 1))
+        return None if edge in further else ",".join(str(int(value)) for value in sorted({keep, edge, *further}))
+    far = min(10 * edge, _BELOW_ONE.get(setting, np.inf)) if upward else edge / 10
+    if far <= edge if upward else edge == 0:
+        return None
+    return f"{rounded(min(keep, far))}..{rounded(max(keep, far))}:{5 if keep == edge else 8}"

@@ -1,0 +1,36 @@
+"""Which settings matter, in points of validation accuracy."""
+
+import numpy as np
+import pandas as pd
+
+from nnlib.records import Axis, StudyRecord
+
+
+def is_numeric(values: "pd.Series[float]") -> bool:
+    return pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
+
+
+def levels(values: "pd.Series[float]", axis: Axis, bins: int) -> "pd.Series[float]":
+    """Each trial's value of a setting. Sampled values are pooled in equally full bins, each known by its median."""
+    if axis.values or not is_numeric(values) or values.nunique() <= bins:
+        return values
+    return values.groupby(pd.qcut(values, bins, labels=False, duplicates="drop")).transform("median")
+
+
+def effects(record: StudyRecord) -> pd.DataFrame:
+    """For each setting, what its worst value loses to its best when the other settings are the best tried with each.
+
+    `noise` is the typical standard deviation between the seeds of those trials, or NaN with one seed.
+    """
+    trials = record.trials
+    deviations = record.trial_seeds.groupby("trial")["val_accuracy"].std()
+    rows = []
+    for name, axis in (record.about.compare | record.about.tune).items():
+        if trials.empty or trials[name].nunique() < 2:
+            continue
+        leaders = trials.loc[trials.groupby(levels(trials[name], axis, bins=4), sort=False)["val_accuracy"].idxmax()]
+        spread = deviations.reindex(leaders["trial"]).dropna()
+        noise = spread.median() if len(spread) else np.nan
+        rows.append((name, np.ptp(leaders["val_accuracy"].to_numpy()), noise))
+    table = pd.DataFrame(rows, columns=["setting", "effect", "noise"])
+    return table.sort_values("effect", ascending=False, kind="stable", ignore_index=True)

@@ -1,0 +1,55 @@
+"""Everything that is concluded from one study."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from nnlib.analysis.answer import sentences
+from nnlib.analysis.diagnoses import diagnose
+from nnlib.analysis.diagnosis import Diagnosis
+from nnlib.analysis.effects import effects
+from nnlib.analysis.speed import Speed, learning_speed
+from nnlib.analysis.verdict import Verdict, judge, options_table
+from nnlib.records import StudyRecord
+
+
+@dataclass(frozen=True)
+class Findings:
+    record: StudyRecord = field(repr=False)
+    sentences: list[str]  # the headline first
+    verdict: Verdict | None  # None until there are finals
+    options: pd.DataFrame
+    speed: Speed | None
+    effects: pd.DataFrame
+    diagnoses: list[Diagnosis]
+
+    @property
+    def answer(self) -> str:
+        return " ".join(self.sentences)
+
+    @property
+    def best(self) -> list[str]:
+        """The top option, then those not shown to be worse than it."""
+        return self.verdict.best if self.verdict else []
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tidy tables, by name."""
+        record = self.record
+        return {
+            "options": self.options,
+            "trials": record.trials,
+            "trial_seeds": record.trial_seeds,
+            "final_curves": record.final_curves,
+            "tuning_curves": record.tuning_curves,
+            "effects": self.effects,
+        } | ({"speed": self.speed.table} if self.speed else {})
+
+
+def analyse(record: StudyRecord) -> Findings:
+    verdict = judge(record, record.finals["option"]) if len(record.finals) else None
+    options = options_table(record, verdict)
+    speed = learning_speed(record, verdict.score.mean) if verdict else None
+    said = sentences(record, verdict, options)
+    if speed and record.about.target:  # a study that names a target is asking about speed
+        said.insert(1, speed.summary)
+    return Findings(record, said, verdict, options, speed, effects(record), diagnose(record, verdict, options))

@@ -1,0 +1,94 @@
+"""Speed of learning: epochs and seconds until a final first reaches a target accuracy."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from nnlib.analysis.estimates import alpha_for_pairs, critical_t
+from nnlib.analysis.wording import count, duration, named, percent
+from nnlib.records import About, StudyRecord
+
+
+@dataclass(frozen=True)
+class Speed:
+    target: float
+    table: pd.DataFrame  # option, target, reached, seeds, epochs, seconds: the median seed's, infinite for "never"
+    summary: str
+
+
+def learning_speed(record: StudyRecord, top_accuracy: float) -> Speed | None:
+    """None where no target is named and nothing was learnt to set one by."""
+    about, curves = record.about, record.final_curves
+    target = about.target or _default_target(top_accuracy, about.data.chance)
+    if target is None:
+        return None
+    finals = record.finals.set_index("option")
+    arrivals = (
+        curves.assign(epoch=curves["epoch"].where(curves["test_accuracy"] >= target - 1e-7, np.inf))
+        .pivot_table(index="seed", columns="option", values="epoch", aggfunc="min")
+        .reindex(columns=finals.index)
+    )
+    epochs = arrivals.quantile(0.5, interpolation="lower")  # "never" once most seeds never get there
+    table = pd.DataFrame(
+        {
+            "target": target,
+            "reached": (arrivals < np.inf).sum(),
+            "seeds": len(arrivals),
+            "epochs": epochs,
+            "seconds": epochs * finals["epoch_seconds"],
+        }
+    )
+    return Speed(target, table.reset_index(), _summary(about, target, table, arrivals, finals))
+
+
+def _default_target(top_accuracy: float, chance: float) -> float | None:
+    """A whole percentage at about one and a half times the top option's error: demanding, yet within its reach."""
+    wanted = max(1 - 1.5 * (1 - top_accuracy), (top_accuracy + chance) / 2)
+    target = min(math.floor(100 * wanted), 99) / 100
+    return target if chance < target < top_accuracy else None
+
+
+def _summary(about: About, target: float, table: pd.DataFrame, arrivals: pd.DataFrame, finals: pd.DataFrame) -> str:
+    goal = f"{percent(target)} test accuracy"
+    epochs = table["epochs"].sort_values(kind="stable")
+    arriving, never = list(epochs.index[epochs < np.inf]), list(epochs.index[epochs == np.inf])
+    if not arriving:
+        return f"No option reaches {goal} with most of its seeds."
+    first, *later = arriving
+    if len(epochs) == 1:
+        return f"The median seed reaches {goal} in {count(epochs[first], 'epoch')}."
+
+    censored = arrivals.clip(upper=finals["epochs_trained"].max() + 1)  # the soonest that "never" could be
+    level = [option for option in later if not _is_sooner(censored[first], censored[option], len(epochs))]
+    text = f"The first to reach {goal} is {named(about, first)}, in {count(epochs[first], 'epoch')}"
+    if level:
+        text += f", though not reliably sooner than {named(about, *level)}"
+    elif later:
+        text += f", against {epochs[later[0]]:.0f} for {named(about, later[0])}"
+    if never:
+        text += f"; most seeds of {named(about, *never)} never do"
+    return f"{text}.{_by_the_clock(about, first, table.loc[arriving], finals)}"
+
+
+def _is_sooner(first: "pd.Series[float]", second: "pd.Series[float]", options: int) -> bool:
+    """A paired t-test over seeds."""
+    gaps = (second - first).to_numpy()
+    if len(gaps) < 2:
+        return False
+    margin = critical_t(len(gaps) - 1, alpha_for_pairs(options)) * gaps.std(ddof=1) / math.sqrt(len(gaps))
+    return bool(gaps.mean() > margin)
+
+
+def _by_the_clock(about: About, first: str, table: pd.DataFrame, finals: pd.DataFrame) -> str:
+    """Fewer epochs may still take longer. Says so where the gap is beyond the probes' spread."""
+    at_most = (table["epochs"] * finals["epoch_seconds_high"]).dropna()
+    quicker = at_most[at_most < table["epochs"][first] * finals["epoch_seconds_low"][first]]
+    if quicker.empty:
+        return ""
+    quickest, seconds = str(quicker.idxmin()), table["seconds"]
+    return (
+        f" By the clock, {named(about, quickest)} gets there first: "
+        f"{duration(seconds[quickest])} against {duration(seconds[first])}."
+    )

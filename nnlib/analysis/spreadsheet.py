@@ -1,0 +1,20 @@
+"""Tables as CSV that a spreadsheet shows rather than runs."""
+
+import pandas as pd
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """The table as CSV, with an apostrophe before any text that would be taken for a formula."""
+    safe = table.copy()
+    for column in table.select_dtypes(exclude=["number", "bool"]):
+        safe[column] = table[column].map(_as_text)
+    # With both characters as the terminator, a cell that holds either of them is quoted.
+    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\r\n")
+
+
+def _as_text(cell: object) -> object:
+    if isinstance(cell, str) and (cell.startswith(FORMULA_STARTS) or cell.lstrip().startswith(FORMULA_STARTS)):
+        return f"'{cell}"
+    return cell

@@ -1,0 +1,83 @@
+"""Numbers, names and lists as they are written in a sentence."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from nnlib.records import About
+
+MOST_NAMED = 5
+
+
+def percent(fraction: float) -> str:
+    return f"{100 * fraction:.{_decimals(1 - fraction)}f}%"
+
+
+def points(fraction: float) -> str:
+    """A difference of accuracies, in percentage points."""
+    return f"{100 * fraction:.{2 if 0 < abs(fraction) < 0.0095 else 1}f} points"
+
+
+def _decimals(error: float) -> int:
+    return 2 if 0 < error < 0.001 else 1  # so that only a perfect score reads 100.0%
+
+
+def rounded(number: float, digits: int = 3) -> str:
+    """To so many significant digits, without an exponent."""
+    if not math.isfinite(number):
+        return "–"
+    return np.format_float_positional(number, digits, fractional=False, trim="-")
+
+
+def duration(seconds: float) -> str:
+    return f"{rounded(seconds, 2 if seconds < 100 else 3)} s"
+
+
+def count(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def value_text(value: object) -> str:
+    """A setting's value as it would be typed."""
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    return rounded(value) if isinstance(value, float) else str(value)
+
+
+def setting_name(setting: str) -> str:
+    return setting.replace("_", " ")
+
+
+def settings_text(settings: Mapping[str, object]) -> str:
+    return ", ".join(f"{setting_name(name)} {value_text(value)}" for name, value in settings.items())
+
+
+def listing(names: Iterable[str]) -> str:
+    """Such as "a, b and c". A long list is cut short."""
+    items = list(names)
+    if len(items) > MOST_NAMED:
+        items[MOST_NAMED - 1 :] = [f"{len(items) - MOST_NAMED + 1} others"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def named(about: About, *options: str) -> str:
+    """Options as a sentence names them: "tanh and relu" speak for themselves, "0.01" and "true" do not."""
+    if not about.compare:
+        return listing(f"the “{option}” network" for option in options)
+    (setting, axis), *others = about.compare.items()
+    if others:
+        return listing(f"“{option}”" for option in options)
+    if setting in ("hidden", "activation", "optimizer", "loss"):
+        return listing(options)
+    if all(isinstance(value, bool) for value in axis.values):
+        return listing(f"{'' if option.lower() == 'true' else 'no '}{setting_name(setting)}" for option in options)
+    return f"{setting_name(setting)} {listing(options)}"
+
+
+def revision_name(about: About) -> str:
+    return f"{about.name}@{about.revision}" if about.revision > 1 else about.name
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

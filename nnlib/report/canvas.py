@@ -1,0 +1,149 @@
+"""Panels of one size and style, drawn without pyplot and in a single pass: margins are worked out, not fitted."""
+
+import base64
+import io
+import threading
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal
+
+import matplotlib.style
+import numpy as np
+import seaborn as sns
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+from numpy.typing import NDArray
+from PIL import Image
+
+from nnlib.analysis.wording import rounded
+from nnlib.report.blocks import Panel
+
+INK, GREY, FAINT, ACCENT = "#22252a", "#6b7280", "#c3c8d0", "#0072b2"
+PANEL_INCHES = 3.9  # two fill the page, and one a phone
+_MOST_MARKS = 400  # beyond this, dots are smaller as pixels than as shapes
+
+_STYLE = sns.axes_style("ticks") | {
+    "font.size": 9,
+    "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],
+    "axes.labelsize": 9.5,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,
+    "axes.edgecolor": GREY,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#eceef1",
+    "lines.linewidth": 1.6,
+    "xtick.major.size": 3,
+    "ytick.major.size": 3,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "nnlib",
+    "text.parse_math": False,  # a label with dollar signs is still a label
+}
+_drawing = threading.RLock()
+
+
+@contextmanager
+def paper_style() -> Iterator[None]:
+    """Matplotlib's settings are global, so one report at a time borrows them, and gives them back."""
+    with _drawing, matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser sets the text, in its own fonts
+        yield
+
+
+def new_axes(
+    height: float = 2.7,
+    *,
+    is_wide: bool = False,
+    left: float = 0.62,
+    bottom: float = 0.48,
+    right: float = 0.2,
+    title: str = "",
+) -> Axes:
+    """Sizes are in inches."""
+    width, top = PANEL_INCHES * (2 if is_wide else 1), 0.3 if title else 0.1
+    figure = Figure(figsize=(width, height), dpi=150)
+    FigureCanvasSVG(figure)
+    axes = figure.add_axes((left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height))
+    axes.set_title(short(title, 48))
+    axes.xaxis.set_label_coords(0.5, -(bottom - 0.18) / (height - bottom - top))
+    axes.yaxis.set_label_coords(-(left - 0.18) / (width - left - right), 0.5)
+    return axes
+
+
+def row_axes(labels: Sequence[str], title: str = "") -> Axes:
+    """Axes with a labelled row at y = 0, 1, 2..., from the top down."""
+    labels = [short(label) for label in labels]
+    height = 0.75 + 0.2 * bool(title) + max(0.9, len(labels) * (0.36 if len(labels) < 7 else 0.22))
+    axes = new_axes(height, left=text_inches(labels) + 0.2, title=title)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    return axes
+
+
+def panel(axes: Axes, alt: str, x: str = "", y: str = "") -> Panel:
+    """Label the axes and draw them."""
+    axes.set_xlabel(x, visible=True)
+    axes.set_ylabel(y, visible=True)
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    svg = io.BytesIO()
+    FigureCanvasSVG(figure).print_svg(svg, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    return Panel(_address("svg+xml", svg), alt, is_wide=float(figure.get_figwidth()) > PANEL_INCHES)
+
+
+def picture(pixels: NDArray[np.uint8], alt: str) -> Panel:
+    image, png = Image.fromarray(pixels), io.BytesIO()
+    image.thumbnail((96, 96))
+    image.save(png, "PNG")
+    return Panel(_address("png", png), alt)
+
+
+def _address(kind: str, content: io.BytesIO) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content.getvalue()).decode()}"
+
+
+def dots(axes: Axes, x: Any, y: Any, colours: str | Iterable[str], size: float = 14, **style: Any) -> None:
+    paint = {"color": colours} if isinstance(colours, str) else {"c": list(colours)}
+    x, y = np.asarray(x, float), np.asarray(y, float)
+    sns.scatterplot(x=x, y=y, s=size, linewidth=0, rasterized=len(x) > _MOST_MARKS, ax=axes, **paint, **style)
+
+
+def log_scale(axes: Axes, which: Literal["x", "y"], *, is_large: bool = False) -> None:
+    """Make an axis logarithmic, once its data is drawn, with a few round ticks. Large numbers read 20 M, 1 G."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    low, high = axis.get_view_interval()
+    decades = np.log10(high / low)
+    steps = (1, 2, 5) if decades < 2 else (1, 3) if decades < 3 else (1,)
+    axis.set_major_locator(ticker.MaxNLocator(4) if decades < 0.8 else ticker.LogLocator(subs=steps, numticks=7))
+    axis.set_major_formatter(ticker.EngFormatter() if is_large else ticker.FuncFormatter(lambda x, _: tick_text(x)))
+    axis.set_minor_locator(ticker.NullLocator())
+
+
+def whole_ticks(axes: Axes) -> None:
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
+def tick_text(number: float) -> str:
+    return rounded(number) if number == 0 or 1e-3 <= abs(number) < 1e5 else f"{number:.2g}".replace("e-0", "e-")
+
+
+def short(label: str, most: int = 24) -> str:
+    """A label that fits a figure: its ends, which tend to tell labels apart, and nothing that XML forbids."""
+    label = "".join(character if character.isprintable() else " " for character in label)
+    return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"
+
+
+def text_inches(labels: Iterable[str]) -> float:
+    """The width of the widest, with a tenth to spare for the reader's font."""
+    widths = (text_to_path.get_text_width_height_descent(label, FontProperties(), False)[0] for label in labels)
+    return 1.1 * max(widths) / 72

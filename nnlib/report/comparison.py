@@ -1,0 +1,94 @@
+"""Several studies side by side, such as one question on two data sets."""
+
+from collections.abc import Sequence
+
+from nnlib.analysis import Findings
+from nnlib.analysis.wording import listing, named, revision_name
+from nnlib.records import StudyRecord
+from nnlib.report.blocks import Block, Column, Command, Figure, Section, Table
+from nnlib.report.canvas import panel, paper_style
+from nnlib.report.cells import MISSING, percents
+from nnlib.report.curves import chance_line, lines, over_seeds
+from nnlib.report.method import data_paragraph
+from nnlib.report.page import Page
+from nnlib.report.palette import Palette, palette
+from nnlib.report.scores import accuracy_panel, drawn_options
+
+
+@paper_style()
+def draw_comparison(studies: Sequence[tuple[StudyRecord, Findings]]) -> Page:
+    by_label = {_label(record): findings for record, findings in studies}
+    scored = {label: findings for label, findings in by_label.items() if findings.verdict}
+    colours = palette(option for findings in scored.values() for option in findings.options["option"])
+    questions = {record.about.question for record, _ in studies}
+    sections = [Section("Side by side", [_table(scored, colours), *_figures(scored, colours)] if scored else [])]
+    for label, findings in by_label.items():
+        about = findings.record.about
+        question = about.question if len(questions) > 1 else None
+        sections.append(Section(label, [question, findings.answer, data_paragraph(about.data), Command(about.command)]))
+    return Page(
+        kind="comparison",
+        name=", ".join(by_label),
+        title=f"{listing(by_label)}, side by side",
+        question=questions.pop() if len(questions) == 1 else "",
+        answer=_answer(by_label, scored),
+        sections=sections,
+    )
+
+
+def _label(record: StudyRecord) -> str:
+    return f"{revision_name(record.about)} on {record.about.data.name}"
+
+
+def _answer(studies: dict[str, Findings], scored: dict[str, Findings]) -> list[str]:
+    each = [f"{label}: {findings.sentences[0]}" for label, findings in studies.items()]
+    if len(scored) < len(studies):
+        return ["Not every study has finals to compare yet.", *each]
+    first, *others = scored.values()
+    shared = [o for o in first.options["option"] if all(o in findings.record.correct for findings in others)]
+    if len(shared) < 2 or not first.record.about.compare:
+        return ["These studies do not compare the same options, so each has its own answer.", *each]
+    agreed = [option for option in shared if all(option in findings.best for findings in scored.values())]
+    if not agreed:
+        return ["The studies disagree: no option is among the best in all of them.", *each]
+    verb = "is" if len(agreed) == 1 else "are"
+    return [f"The studies agree: {named(first.record.about, *agreed)} {verb} among the best in each.", *each]
+
+
+def _table(studies: dict[str, Findings], colours: Palette) -> Table:
+    columns = [Column("Option", list(colours), is_numeric=False)]
+    for label, findings in studies.items():
+        options = findings.options
+        parts = zip(
+            *(percents(options[name]) for name in ("test_accuracy", "low", "high")), options["best"], strict=True
+        )
+        texts = (f"{mean} ({low}–{high}){' ★' if is_best else ''}" for mean, low, high, is_best in parts)
+        cells = dict(zip(options["option"], texts, strict=True))
+        columns.append(Column(label, [cells.get(option, MISSING) for option in colours]))
+    caption = (
+        "With 95% intervals. A star marks the options not shown to be worse than their own study's top one; "
+        "no test is made between studies."
+    )
+    return Table("Test accuracy (%)", caption, columns, [key.colour for key in colours.values()])
+
+
+def _figures(studies: dict[str, Findings], colours: Palette) -> list[Block]:
+    scores = [accuracy_panel(findings, colours, title=label) for label, findings in studies.items()]
+    learning, legend = [], {}
+    for label, findings in studies.items():
+        curves, options = findings.record.final_curves, drawn_options(findings)["option"]
+        axes = lines(over_seeds(curves[curves["option"].isin(options)], "test_accuracy", 100), colours, title=label)
+        chance_line(axes, findings.record.about.data.chance)
+        learning.append(panel(axes, f"Test accuracy against epoch in {label}.", "Epoch", "Test accuracy (%)"))
+        legend |= {option: colours[option] for option in options}
+    return [
+        Figure(
+            "Test accuracy", "Means with 95% intervals; small dots are seeds. Each study has its own scale.", scores
+        ),
+        Figure(
+            "Accuracy during training",
+            "Means over seeds, with the middle 80% of them as a band. The grey dashes are chance.",
+            learning,
+            list(legend.values()),
+        ),
+    ]

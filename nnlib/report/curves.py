@@ -1,0 +1,141 @@
+"""Learning curves: accuracy and loss against epoch and against time."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+
+from nnlib.analysis import Findings
+from nnlib.analysis.wording import count, named, percent
+from nnlib.records import About
+from nnlib.report.blocks import Figure, Key, Panel
+from nnlib.report.canvas import GREY, log_scale, new_axes, panel, whole_ticks
+from nnlib.report.palette import Palette, palette
+from nnlib.report.scores import drawn_options
+
+_MOST_POINTS = 120
+_CLOSE = 0.03  # options this near the top are one line on a scale that starts at chance
+
+
+def over_seeds(curves: pd.DataFrame, measure: str, scale: float = 1) -> pd.DataFrame:
+    """Columns option, x (the epoch), y (the mean), low and high. A loss ends where any seed's does."""
+    values = (scale * curves[measure].astype(float)).replace([np.inf, -np.inf], np.nan)
+    groups = values.groupby([curves["option"], curves["epoch"].rename("x")], sort=False)
+    bands = pd.DataFrame({"y": groups.mean(skipna=False), "low": groups.quantile(0.1), "high": groups.quantile(0.9)})
+    bands = bands.dropna().reset_index()
+    last = bands.groupby("option")["x"].transform("max")
+    is_kept = (bands["x"] % np.ceil(last / _MOST_POINTS) == 0) | (bands["x"] <= 20) | (bands["x"] == last)
+    return bands[is_kept]
+
+
+def lines(bands: pd.DataFrame, colours: Palette, *, is_by_epoch: bool = True, title: str = "") -> Axes:
+    axes = new_axes(title=title)
+    if is_by_epoch:
+        whole_ticks(axes)
+    if bands.empty:
+        return axes
+    groups = bands.groupby("option", sort=False)
+    sns.lineplot(
+        bands,
+        x="x",
+        y="y",
+        hue="option",
+        style="option",
+        palette={label: key.colour for label, key in colours.items()},
+        dashes={label: key.dashes or "" for label, key in colours.items()},
+        marker="o" if groups.size().min() <= 6 else "",
+        markersize=4,
+        estimator=None,
+        legend=False,
+        ax=axes,
+    )
+    opacity = 0.16 if len(groups) < 8 else 0.08
+    for label, band in groups:
+        if "low" in band:
+            colour = colours[str(label)].colour
+            axes.fill_between(band["x"], band["low"], band["high"], color=colour, alpha=opacity, linewidth=0)
+    return axes
+
+
+def chance_line(axes: Axes, chance: float) -> Key:
+    axes.axhline(100 * chance, color=GREY, linewidth=1, dashes=(2, 2))
+    axes.set_ylim(-2, 102)
+    return Key(f"chance ({percent(chance)})", GREY, (2, 2))
+
+
+def loss_panel(bands: pd.DataFrame, colours: Palette, name: str) -> Panel:
+    positive = bands[bands["low"] > 0]
+    axes = lines(positive, colours)
+    if len(positive):
+        log_scale(axes, "y")
+    return panel(axes, f"{name} against epoch, on a logarithmic scale.", "Epoch", name)
+
+
+def accuracy_figure(findings: Findings, colours: Palette) -> Figure:
+    about, options = findings.record.about, drawn_options(findings).set_index("option")
+    curves = findings.record.final_curves
+    by_epoch = over_seeds(curves[curves["option"].isin(options.index)], "test_accuracy", 100)
+    by_time = by_epoch.assign(x=by_epoch["x"] * by_epoch["option"].map(options["seconds"] / options["epochs"])).dropna()
+    views = {"Epoch": by_epoch} | ({"Training time (s)": by_time} if len(by_time) else {})
+    leaders = options[options["behind"] < _CLOSE]
+    caption = f"Lines are means of {count(about.final_seeds, 'seed')}; bands hold the middle 80% of them."
+    if len(by_time):
+        caption += " Time is epochs multiplied by the seconds that an epoch of one network took, timed alone."
+
+    panels = []
+    for is_close_up in (False, True) if len(leaders) > 1 and leaders["test_accuracy"].min() > 0.7 else (False,):
+        for label, bands in views.items():
+            axes = lines(bands, colours, is_by_epoch=bands is by_epoch)
+            if bands is by_time and options["seconds"].max() > 8 * options["seconds"].min():
+                log_scale(axes, "x")
+            chance = chance_line(axes, about.data.chance)
+            if is_close_up:
+                top = 100 * leaders["test_accuracy"].max()
+                span = np.clip(1.5 * (100 - top), 4, 10)
+                axes.set_ylim(top - span, min(top + span / 4, 100.2))
+            alt = f"Test accuracy against {label.lower()}; {named(about, findings.best[0])} ends highest."
+            panels.append(panel(axes, f"Close-up. {alt}" if is_close_up else alt, label, "Test accuracy (%)"))
+    if len(panels) > len(views):
+        caption += " The later panels show the top of the same curves, close up."
+    return Figure("Accuracy during training", caption, panels, [*(colours[o] for o in options.index), chance])
+
+
+def loss_figure(findings: Findings, colours: Palette) -> Figure | None:
+    record, options = findings.record, list(drawn_options(findings)["option"])
+    finals, tuning = (table[table["option"].isin(options)] for table in (record.final_curves, record.tuning_curves))
+    training, validation = over_seeds(finals, "train_loss"), over_seeds(tuning, "val_loss")
+    if training.empty:
+        return None
+    caption = (
+        "(a) The finals' loss on their training rows. (b) The loss on validation rows of the trial behind each "
+        "final; a rise there, while (a) still falls, is overfitting."
+    )
+    if finals["train_loss"].isna().any():
+        caption += " A line ends where one of its seeds diverged."
+    panels = [loss_panel(training, colours, "Training loss"), loss_panel(validation, colours, "Validation loss")]
+    return Figure("Loss during training", caption, panels, [colours[option] for option in options])
+
+
+def activation_figure(about: About, option_colours: Mapping[str, Key]) -> Figure | None:
+    shapes = about.activation_curves
+    if "activation" not in about.compare or len(shapes) < 2:
+        return None
+    colours = {name: replace(option_colours.get(name, key), label=name) for name, key in palette(shapes).items()}
+    values = pd.concat(
+        pd.DataFrame(
+            {"option": name, "x": np.linspace(-4, 4, len(y)), "y": y, "slope": np.gradient(y, 8 / (len(y) - 1))}
+        )
+        for name, y in shapes.items()
+    ).reset_index(drop=True)
+    outputs = lines(values, colours)
+    outputs.set_ylim(top=min(outputs.get_ylim()[1], 2.1))
+    slopes = lines(values.assign(y=values["slope"]), colours)
+    panels = [
+        panel(outputs, "Each activation's output, for inputs from -4 to 4.", "Input", "Output"),
+        panel(slopes, "Each activation's slope, for inputs from -4 to 4.", "Input", "Slope"),
+    ]
+    caption = "(a) Their outputs and (b) their slopes. Where the slope is near zero, little gradient passes back."
+    return Figure("The activations compared", caption, panels, list(colours.values()))

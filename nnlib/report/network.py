@@ -1,0 +1,74 @@
+"""The report of one network, trained once."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from nnlib.analysis.convergence import convergence, network_answer
+from nnlib.analysis.wording import count, duration
+from nnlib.records import NetworkRecord
+from nnlib.report import inside
+from nnlib.report.blocks import Advice, Block, Command, Figure, Section
+from nnlib.report.canvas import panel, paper_style
+from nnlib.report.curves import chance_line, lines, loss_panel, over_seeds
+from nnlib.report.method import data_paragraph, settings_in_use
+from nnlib.report.page import Page
+from nnlib.report.palette import palette
+from nnlib.report.portrait import portrait_blocks
+
+if TYPE_CHECKING:
+    from nnlib.core import Network
+    from nnlib.data import Dataset
+
+
+@paper_style()
+def draw_network(record: NetworkRecord, network: Network, dataset: Dataset) -> Page:
+    outcome = convergence(record)
+    learnt: list[Block | None] = []
+    if not record.diverged:
+        learnt = [
+            inside.weights_gallery(network, dataset.image_shape),
+            inside.feature_maps(network, dataset, record.seed),
+        ]
+    sections = [
+        Section("The network", [inside.diagram(record)]),
+        Section("Training", [_curves(record), Advice([outcome]) if outcome.command else None]),
+        Section("Mistakes", portrait_blocks(record.portrait, record.data.classes) if record.portrait else []),
+        Section("What it learnt", learnt),
+        Section("Method", _method(record)),
+    ]
+    return Page(
+        kind="network",
+        name=record.name,
+        title=f"A {'-'.join(map(str, record.widths))} network on {record.data.name}",
+        byline=[record.name, count(record.parameters, "parameter"), f"Seed {record.seed}"],
+        answer=[network_answer(record), outcome.text],
+        notes=record.notes,
+        sections=sections,
+        versions=record.versions,
+    )
+
+
+def _curves(record: NetworkRecord) -> Figure:
+    curves, colours = record.curves, palette(["test rows", "training rows"])
+    test, training = curves.assign(option="test rows"), curves.assign(option="training rows")
+    losses = pd.concat([over_seeds(training, "train_loss"), over_seeds(test, "test_loss")], ignore_index=True)
+    axes = lines(over_seeds(test, "test_accuracy", 100), colours)
+    legend = list(colours.values())
+    if curves["test_accuracy"].min() < (1 + record.data.chance) / 2:
+        legend.append(chance_line(axes, record.data.chance))
+    panels = [loss_panel(losses, colours, "Loss"), panel(axes, network_answer(record), "Epoch", "Test accuracy (%)")]
+    caption = "(a) Training loss is the mean during each epoch, and test loss is taken at its end. (b) Test accuracy."
+    return Figure("Loss and accuracy by epoch", caption, panels, legend)
+
+
+def _method(record: NetworkRecord) -> list[Block]:
+    training = (
+        f"The settings were: {settings_in_use(record.settings)}. Training took "
+        f"{duration(record.curves['epoch_seconds'].sum())}, evaluation left out. The interval allows for the finite "
+        "test set only; another seed would give a somewhat different network."
+    )
+    command: list[Block] = ["This command reproduces it:", Command(record.command)] if record.command else []
+    return [data_paragraph(record.data), training, *command]

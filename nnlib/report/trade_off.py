@@ -1,0 +1,59 @@
+"""Accuracy against cost: the Pareto front and the trials recommended from it."""
+
+from dataclasses import replace
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from nnlib.records import StudyRecord
+from nnlib.report.blocks import Figure, Key
+from nnlib.report.canvas import FAINT, INK, dots, log_scale, new_axes, panel
+from nnlib.report.palette import Palette
+from nnlib.report.tuning import VALIDATION
+
+RULES = (
+    "The recommendations follow fixed rules, on validation alone. The most accurate is the trial with the highest "
+    "validation accuracy. The fastest within a point has the lowest cost among the trials within one point of it. "
+    "The best balance is the trial on the Pareto front nearest the ideal corner, when validation error and the "
+    "logarithm of cost are each scaled to 0..1 over the front's trials within ten points of the best. Cost is counted "
+    "(arithmetic plus a charge for each call), not timed, so that the search repeats exactly."
+)
+
+
+def front_figure(record: StudyRecord, colours: Palette) -> Figure | None:
+    trials, finals = (
+        table.assign(y=100 * table["val_accuracy"], seconds=table["epoch_seconds"] * table["epochs_trained"])
+        for table in (record.trials, record.finals)
+    )
+    front = trials[trials["on_front"].astype(bool)].sort_values("cost")
+    if not record.about.trade_off or front.empty:
+        return None
+    axes = new_axes()
+    dots(axes, trials["cost"], trials["y"], FAINT)
+    axes.step(front["cost"], front["y"], where="post", color=INK, linewidth=1)
+    _mark(axes, "cost", front, finals, colours)
+    log_scale(axes, "x", is_large=True)
+    alt = f"Validation accuracy against cost for {len(trials)} trials, of which {len(front)} form the Pareto front."
+    panels = [panel(axes, alt, "Cost of training (FLOPs, with overhead)", VALIDATION)]
+    caption = "No trial is both cheaper and more accurate than one on the front."
+
+    timed = front[front["y"] >= front["y"].max() - 10].dropna(subset="seconds")
+    if len(timed):
+        axes = new_axes()
+        spread = (timed[end] * timed["epochs_trained"] for end in ("epoch_seconds_low", "epoch_seconds_high"))
+        axes.hlines(timed["y"], *spread, INK, linewidth=1)
+        _mark(axes, "seconds", timed, finals, colours)
+        log_scale(axes, "x")
+        panels.append(panel(axes, "The top of the front against measured seconds.", "Training time (s)", VALIDATION))
+        caption += (
+            " (a) Every trial, against the counted cost that steered the search. (b) The front's top ten points, "
+            "against the measured time of one network alone; bars span the timings."
+        )
+    keys = [Key("trial", FAINT), Key("Pareto front", INK), *(colours[option] for option in finals["option"])]
+    return Figure("Accuracy against cost", caption, panels, [replace(key, is_dot=True) for key in keys])
+
+
+def _mark(axes: Axes, x: str, front: pd.DataFrame, finals: pd.DataFrame, colours: Palette) -> None:
+    dots(axes, front[x], front["y"], INK, zorder=3)
+    finals = finals.dropna(subset=x)
+    dots(axes, finals[x], finals["y"], [colours[option].colour for option in finals["option"]], size=80, zorder=2.5)

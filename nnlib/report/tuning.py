@@ -1,0 +1,143 @@
+"""What the trials show: how validation accuracy depends on each setting."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+
+from nnlib.analysis import Findings
+from nnlib.analysis.effects import is_numeric, levels
+from nnlib.analysis.wording import capital, percent, points, setting_name, value_text
+from nnlib.records import Axis
+from nnlib.report.blocks import Figure, Key, Panel
+from nnlib.report.canvas import ACCENT, INK, dots, log_scale, new_axes, panel, row_axes, short, text_inches, tick_text
+from nnlib.report.curves import lines
+from nnlib.report.palette import Palette
+from nnlib.report.scores import MOST_DRAWN, drawn_options
+
+VALIDATION = "Validation accuracy (%)"
+ALL_TRIALS = {"all": Key("all trials", ACCENT)}  # where nothing is compared
+
+
+def drawn_trials(findings: Findings) -> pd.DataFrame:
+    trials = findings.record.trials
+    if trials["option"].nunique() <= MOST_DRAWN:
+        return trials
+    options = drawn_options(findings)["option"] if findings.verdict else trials["option"].unique()[:MOST_DRAWN]
+    return trials[trials["option"].isin(options)]
+
+
+def heat_map(findings: Findings) -> Figure | None:
+    about, trials = findings.record.about, drawn_trials(findings)
+    if "learning_rate" not in about.tune or trials["learning_rate"].nunique() < 2:
+        return None
+    others = [name for name, axis in about.tune.items() if name != "learning_rate" and 1 < len(axis.values) <= 12]
+    if not about.compare and not others:
+        return None
+    rows = trials["option"] if about.compare else trials[others[0]].map(value_text)
+    order = rows.unique() if about.compare else [value_text(value) for value in about.tune[others[0]].values]
+    is_binned = not about.tune["learning_rate"].values or trials["learning_rate"].nunique() > 18
+    rates = levels(trials["learning_rate"], Axis([]), bins=8) if is_binned else trials["learning_rate"]
+    grid = (100 * trials["val_accuracy"]).groupby([rows, rates]).max().unstack().reindex(order).dropna(how="all")
+
+    labels = [short(label) for label in grid.index]
+    is_wide = grid.shape[1] * 0.45 + text_inches(labels) > 3.3
+    axes = new_axes(0.65 + 0.3 * len(grid), is_wide=is_wide, left=text_inches(labels) + 0.4, right=0.05)
+    floor = max(grid.min(axis=None), grid.max(axis=None) - 30)
+    sns.heatmap(
+        grid, vmin=floor, cmap="mako_r", annot=True, fmt=".1f", cbar=False, linewidths=1, ax=axes,
+        xticklabels=False, yticklabels=False, annot_kws={"size": 8.5},
+    )  # fmt: skip
+    axes.set_xticks(np.arange(grid.shape[1]) + 0.5, [tick_text(float(f"{rate:.2g}")) for rate in grid], size=8.5)
+    axes.set_yticks(np.arange(len(grid)) + 0.5, labels)
+    axes.tick_params(length=0)
+    axes.grid(visible=False)
+    axes.scatter(np.nanargmax(grid, axis=1) + 0.5, np.arange(len(grid)) + 0.8, marker="_", s=260, color="#e69f00")
+
+    subject = "option" if about.compare else setting_name(others[0])
+    caption = "Darker is better, and each row's best is underlined."
+    if len(about.tune) > 1 or is_binned:
+        caption += " A cell is the best of its trials, whatever their other settings."
+    if is_binned:
+        caption += " Rates are pooled in bins, each labelled by its median."
+    alt = f"Heat map of validation accuracy by {subject} and learning rate, up to {grid.max(axis=None):.1f}%."
+    drawn = panel(axes, alt, "Learning rate", "" if about.compare else capital(subject))
+    return Figure(f"Validation accuracy (%) by {subject} and learning rate", caption, [drawn])
+
+
+def settings_figure(findings: Findings, colours: Palette) -> Figure | None:
+    about, trials = findings.record.about, drawn_trials(findings)
+    panels = [
+        _setting_panel(trials, name, axis, colours) for name, axis in about.tune.items() if trials[name].nunique() > 1
+    ]
+    caption = "A small dot is one trial, averaged over its seeds. Lines join the best trial at each value."
+    if not about.tune and len(about.compare) == 1:  # the options themselves may lie along an axis
+        ((name, axis),) = about.compare.items()
+        if is_numeric(trials[name]) and len(trials) > 2:
+            panels = [_setting_panel(trials, name, axis, colours, is_one_line=True)]
+            caption = "A dot is one option, averaged over its seeds."
+    if not panels:
+        return None
+    if (trials["status"] == "pruned").any():
+        caption += " Pruned trials are shown at the score that they had when they were stopped."
+    legend = [colours[option] for option in trials["option"].unique()] if about.compare and about.tune else []
+    return Figure("Validation accuracy against each setting", caption, panels, legend)
+
+
+def _setting_panel(trials: pd.DataFrame, name: str, axis: Axis, colours: Palette, is_one_line: bool = False) -> Panel:
+    values, scores = trials[name], 100 * trials["val_accuracy"]
+    if is_ordered := is_numeric(values):
+        x, level = values, levels(values, axis, bins=8)
+    else:
+        labels = list(dict.fromkeys([*map(value_text, axis.values), *values.map(value_text)]))
+        x = level = values.map(value_text).map(labels.index)
+    series = trials["option"].mask(pd.Series(is_one_line, trials.index), "all")
+    leaders = scores.groupby([series, level], sort=False).idxmax()
+    profile = pd.DataFrame({"option": series, "x": x, "y": scores}).loc[leaders]
+    axes = lines(profile, ALL_TRIALS if is_one_line else colours, is_by_epoch=pd.api.types.is_integer_dtype(x))
+    paint = [colours[option].colour for option in trials["option"]]
+    dots(axes, x, scores, paint, size=30 if is_one_line else 9, alpha=1 if is_one_line else 0.35, zorder=3)
+    if not is_ordered:
+        axes.set_xlim(-0.4, len(labels) - 0.6)
+        step = -(-len(labels) // 8)
+        ticks = range(0, len(labels), step)
+        axes.set_xticks(ticks, [short(label, 44 // len(ticks)) for label in labels[::step]])
+    elif values.min() > 0 and (axis.log or values.max() > 12 * values.min()):
+        log_scale(axes, "x")
+    if is_ordered and pd.api.types.is_integer_dtype(x) and x.nunique() <= 6:
+        axes.set_xticks(sorted(x.unique()))
+    best = value_text(values[scores.idxmax()])
+    alt = f"Validation accuracy against {setting_name(name)}; the best trial has {best}."
+    return panel(axes, alt, capital(setting_name(name)), VALIDATION)
+
+
+def effects_figure(findings: Findings) -> Figure | None:
+    effects = findings.effects
+    if len(effects) < 2:
+        return None
+    axes, rows = row_axes([setting_name(name) for name in effects["setting"]]), np.arange(len(effects))
+    axes.barh(rows, 100 * effects["effect"], height=0.55, color="#8fa3b8")
+    axes.vlines(100 * effects["noise"], rows - 0.38, rows + 0.38, INK, linewidth=1.6)
+    axes.grid(visible=False, axis="y")
+    first = effects.iloc[0]
+    summary = f"{capital(setting_name(first['setting']))} matters most, at {points(first['effect'])}."
+    caption = f"{summary} A bar is what a setting's worst value loses to its best, with the others at their best."
+    if effects["noise"].notna().any():
+        caption += " The black tick is the standard deviation between seeds: a bar near it may be noise."
+    return Figure("Which settings matter", caption, [panel(axes, summary, "Validation accuracy at stake (points)")])
+
+
+def progress_figure(findings: Findings, colours: Palette) -> Figure | None:
+    about, trials = findings.record.about, drawn_trials(findings).sort_values("trial")
+    if about.sampler == "grid" or len(trials) < 2 * trials["option"].nunique():
+        return None  # a grid's order means nothing
+    scores = (100 * trials["val_accuracy"]).groupby(trials["option"])
+    steps = pd.DataFrame({"option": trials["option"], "x": scores.cumcount() + 1, "y": scores.cummax()})
+    corners = steps[~steps.duplicated(["option", "y"]) | ~steps.duplicated("option", keep="last")]
+    axes = lines(corners, colours)
+    for line in axes.lines:
+        line.set(drawstyle="steps-post", marker="")
+    alt = f"The best validation accuracy so far rises to {percent(trials['val_accuracy'].max())}."
+    drawn = panel(axes, alt, "Trials of each option" if about.compare else "Trials", "Best validation accuracy (%)")
+    legend = [colours[option] for option in trials["option"].unique()] if about.compare else []
+    return Figure("Progress of the search", "The best trial so far. A long flat end means that more trials "
+                  "are unlikely to help.", [drawn], legend)  # fmt: skip
