@@ -9,8 +9,7 @@ import numpy as np
 from nnlib.core.activations import Array, Floats
 from nnlib.core.products import weighted_sums
 from nnlib.core.randomness import Generators
-from nnlib.core.team import Team
-from nnlib.core.vectors import compiled
+from nnlib.core.team import Team, in_parts
 
 ROTATION = np.radians(12)  # each is the most, either way
 STRETCH = 0.12
@@ -63,7 +62,7 @@ def _waves(side: int) -> Array:
     return strongest
 
 
-@compiled
+@in_parts
 def _resample(images: Floats, points: Floats, distorted: Floats, part: int, parts: int) -> None:
     """Read images (image, y, x, channel) at points (image, axis, pixel), bilinearly. The edge goes on for ever."""
     count, height, width, channels = images.shape

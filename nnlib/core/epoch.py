@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from nnlib.core import layers
 from nnlib.core.activations import Floats
 from nnlib.core.augment import Distortion
-from nnlib.core.losses import LOSSES
+from nnlib.core.batches import batches_of
+from nnlib.core.losses import LOSSES, Totals
 from nnlib.core.optimizers import Optimizer
 from nnlib.core.randomness import generators
 from nnlib.core.state import State
@@ -26,27 +27,20 @@ class Epoch:
         self.optimizer = Optimizer(stack, state, state.epoch * math.ceil(len(task.train) / self.batch_rows))
         self.layers = layers.build(stack, state, self.optimizer, team)
         self.loss = LOSSES[stack.shared.loss]
-        self.classes = np.arange(task.classes).reshape(-1, 1, 1, 1)
 
-    def step(self, inputs: Floats, labels: Integers) -> Floats:
-        """Learn from one batch. Returns each example's loss, as it was beforehand."""
-        losses, delta = self.loss(self.scores(inputs, training=True), self.one_hot(labels))
-        delta /= labels.shape[1]  # the batch's loss is the mean of its examples'
-        delta = delta.transpose(1, 2, 3, 0).copy()
+    def step(self, inputs: Floats, labels: Integers) -> Totals:
+        """Learn from one batch. Returns the sum of its examples' losses as they were beforehand, (seed, trial)."""
+        losses, delta = self.loss(self.scores(inputs, training=True), labels)
         self.optimizer.begin_step()
         for layer in reversed(self.layers):
             delta = layer.backward(delta)
         return losses
 
     def scores(self, signal: Floats, training: bool) -> Floats:
-        """The forward pass: from inputs (seed, example, 1, feature) to scores (class, seed, example, trial)."""
+        """The forward pass: from inputs (seed, example, 1, feature) to scores (seed, example, trial, class)."""
         for layer in self.layers:
             signal = layer.forward(signal, training)
-        return signal.transpose(3, 0, 1, 2).copy()
-
-    def one_hot(self, labels: Integers) -> Floats:
-        targets: Floats = (self.classes == labels[:, :, None]).astype(np.float32)
-        return targets
+        return signal
 
     def batches(self) -> Iterator[tuple[Floats, Integers]]:
         """Every training row once, in each seed's own random order."""
@@ -57,24 +51,21 @@ class Epoch:
         distort = None
         if augment != "none" and self.task.image_shape:
             distort = Distortion(augment, self.task.image_shape, generators(seeds, "augment", self.number), self.team)
-        for start in range(0, len(rows), self.batch_rows):
-            inputs, labels = rows.batch(order[:, start : start + self.batch_rows])
+        for inputs, labels in batches_of(rows, order, self.batch_rows, self.team):
             yield distort(inputs) if distort else inputs, labels
 
-    def train(self) -> NDArray[np.float64]:
+    def train(self) -> Totals:
         """Take a step for each batch. Returns the mean loss, (seed, trial)."""
         total = np.zeros(self.stack.shape)
         for inputs, labels in self.batches():
-            total += self.step(inputs, labels).sum(axis=1)
+            total += self.step(inputs, labels)
         return total / len(self.task.train)
 
-    def score(self, rows: Rows) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    def score(self, rows: Rows) -> tuple[Totals, NDArray[np.bool_]]:
         """The mean loss (seed, trial), and which rows each network gets right (seed, trial, row)."""
-        total, correct = np.zeros(self.stack.shape), np.empty((*self.stack.shape, len(rows)), bool)
-        numbers, at_once = rows.numbers(), self.stack.scoring_rows(self.task.classes)
-        for start in range(0, len(rows), at_once):
-            inputs, labels = rows.batch(numbers[:, start : start + at_once])
+        total, correct = np.zeros(self.stack.shape), []
+        for inputs, labels in batches_of(rows, rows.numbers(), self.stack.scoring_rows(self.task.classes), self.team):
             scores = self.scores(inputs, training=False)
-            total += self.loss(scores, self.one_hot(labels))[0].sum(axis=1, dtype=np.float64)
-            correct[:, :, start : start + at_once] = (scores.argmax(axis=0) == labels[:, :, None]).transpose(0, 2, 1)
-        return total / len(rows), correct
+            total += self.loss(scores, labels)[0]
+            correct.append(scores.argmax(axis=3) == labels[:, :, None])
+        return total / len(rows), np.concatenate(correct, axis=1).transpose(0, 2, 1).copy()

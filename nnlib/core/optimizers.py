@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nnlib.core.activations import Floats
+from nnlib.core.compiling import helper
 from nnlib.core.state import State
 from nnlib.core.task import Stack
-from nnlib.core.vectors import Vector, helper, sqrt
+from nnlib.core.vectors import Vector, sqrt
 
 SGD, RMSPROP, ADAM = range(3)
 RULES = {"sgd": SGD, "rmsprop": RMSPROP, "adam": ADAM}

@@ -32,4 +32,4 @@ def input_gradient(delta: Floats, weights: Floats, team: Team) -> Floats:
 def descend(weights: Parameter, inputs: Floats, delta: Floats, optimizer: Optimizer, team: Team) -> None:
     """Update the weights in place by their gradient, np.vstack([inputs.T @ delta, delta.sum(axis=0)])"""
     work = weights.values.size * (delta.shape[1] + 16)
-    team.run(tiles.descend, work, inputs, delta, *weights, optimizer.rule, *optimizer.warm_up)
+    team.run(tiles.descend, work, inputs, delta, *weights, optimizer.rule, optimizer.warm_up)

@@ -28,11 +28,6 @@ class Rows:
         """The rows in use: (seed, pick), or (1, row) where all seeds use the same."""
         return np.arange(len(self))[None] if self.picks is None else self.picks
 
-    def batch(self, numbers: Integers) -> tuple[Floats, Integers]:
-        """For row numbers (seed, example): inputs (seed, example, 1, feature) and labels (seed, example)."""
-        inputs = np.asarray(self.inputs)[numbers[:, :, None]]
-        return np.ascontiguousarray(inputs, np.float32), np.asarray(self.labels)[numbers]
-
 
 @dataclass(frozen=True, eq=False)
 class Task:

@@ -68,6 +68,8 @@ def _check(task: Task, stack: Stack, state: State | None) -> None:
             raise InputError(f"Labels must be from 0 to {task.classes - 1}, for {task.classes} classes.")
         if rows.picks is not None and len(rows.picks) != len(stack.seeds):
             raise InputError(f"Rows were picked for {len(rows.picks)} seeds, but the stack has {len(stack.seeds)}.")
+        if rows.numbers().min() < 0 or rows.numbers().max() >= len(rows.labels):
+            raise InputError(f"Picked rows must be from 0 to {len(rows.labels) - 1}.")
     if stack.shared.augment != "none" and math.prod(task.image_shape or [0]) != task.features:
         raise InputError(f"augment={stack.shared.augment} distorts images, and these rows are not images.")
     shapes = State.shapes(stack, task.features, task.classes)

@@ -8,34 +8,21 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numba
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
-Vector = Pointer = Any  # they exist only inside compiled code
+from nnlib.core.compiling import call, instruction, like_first, nothing
 
-NARROW = 16  # lanes: one cache line
-WIDE = 64 if binding.get_host_cpu_features().get("avx512f") else NARROW  # four of these must fit in the registers
+Vector = Block = Pointer = Any  # they exist only inside compiled code. A block is a tuple of vectors, one for each row
+
+# A block has to fit in the registers: 32 of 16 lanes with AVX-512, and a quarter of that room on other processors.
+_IS_ROOMY = binding.get_host_cpu_features().get("avx512f", False)
+NARROW, NARROW_ROWS = 16, 8 if _IS_ROOMY else 4
+WIDE, WIDE_ROWS = 64 if _IS_ROOMY else 16, 4
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
-
-
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile on first use, run without the GIL, and keep the machine code for later processes."""
-    kernel: Any = numba.njit(function, nogil=True, error_model="numpy")
-    try:  # noqa: SIM105
-        kernel.enable_caching()
-    except RuntimeError:
-        pass  # neither the installation nor the user's cache folder is writable: compile in each process
-    return kernel  # type: ignore[no-any-return]
-
-
-def helper(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A part of a compiled function, which Python never calls."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return numba.njit(function, error_model="numpy", **options)  # type: ignore[no-any-return]
 
 
 class _VectorType(types.Type):  # type: ignore[misc]
@@ -50,75 +37,105 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, vector, ir.VectorType(_FLOAT, vector.lanes))
 
 
-def _instruction(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Make `emit(builder, result's LLVM type, *arguments)` callable in compiled code. `result` maps argument types."""
-
-    def decorate(emit: Callable[..., Any]) -> Callable[..., Any]:
-        def typed(_: Any, *given: Any) -> Any:
-            def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
-                returned = context.get_value_type(signature.return_type)
-                return emit(builder, returned, *cgutils.unpack_tuple(builder, packed[0]))
-
-            kinds = [types.unliteral(kind) for kind in given]
-            return result(*kinds)(types.StarArgTuple.from_types(kinds)), generate
-
-        typed.__name__ = emit.__name__
-        return intrinsic(typed)  # type: ignore[no-any-return]
-
-    return decorate
-
-
-def _first(kind: Any, *_: Any) -> Any:
-    return kind
-
-
-def _llvm(builder: Any, name: str, returned: Any, *arguments: Any) -> Any:
-    signature = ir.FunctionType(returned, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}"), arguments)
+def _integers(values: Any) -> Any:
+    return ir.VectorType(_INT, len(values))(list(values))
 
 
 def _spread(builder: Any, value: Any, lanes: int) -> Any:
-    """A number in every lane. A vector stays as it is."""
+    """A number in every lane, in 32 bits. A vector stays as it is."""
     if isinstance(value.type, ir.VectorType):
         return value
-    if isinstance(value.type, ir.DoubleType):
-        value = builder.fptrunc(value, _FLOAT)
+    value = builder.trunc(value, _INT) if isinstance(value.type, ir.IntType) else builder.fptrunc(value, _FLOAT)
     vector = builder.insert_element(ir.VectorType(value.type, lanes)(ir.Undefined), value, _INT(0))
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT, lanes)(None))
+    return builder.shuffle_vector(vector, vector, _integers([0] * lanes))
 
 
 def _first_lanes(builder: Any, count: Any, lanes: int) -> Any:
-    numbers = ir.VectorType(_INT, lanes)(list(range(lanes)))
-    return builder.icmp_signed("<", numbers, _spread(builder, builder.trunc(count, _INT), lanes))
+    return builder.icmp_signed("<", _integers(range(lanes)), _spread(builder, count, lanes))
 
 
-@_instruction(lambda array: types.CPointer(array.dtype))
+def _row(builder: Any, first: Pointer, row: int, step: Any, rows: Any) -> Pointer:
+    """Where a row starts. From `rows` on, the first row stands in."""
+    exists = builder.icmp_signed("<", rows.type(row), rows)
+    return builder.gep(first, [builder.select(exists, builder.mul(step, step.type(row)), step.type(0))])
+
+
+def _load_some(builder: Any, kind: Any, pointer: Pointer, count: Any) -> Vector:
+    arguments = builder.bitcast(pointer, kind.as_pointer()), _INT(4), _first_lanes(builder, count, kind.count)
+    return call(builder, f"llvm.masked.load.v{kind.count}f32.p0", kind, *arguments, kind(None))
+
+
+def _store(builder: Any, vector: Vector, pointer: Pointer, count: Any) -> None:
+    address, lanes = builder.bitcast(pointer, vector.type.as_pointer()), vector.type.count
+    with builder.if_else(builder.icmp_signed(">=", count, count.type(lanes))) as (whole, partial):
+        with whole:
+            builder.store(vector, address, align=4)
+        with partial:
+            arguments = vector, address, _INT(4), _first_lanes(builder, count, lanes)
+            call(builder, f"llvm.masked.store.v{lanes}f32.p0", ir.VoidType(), *arguments)
+
+
+def _store_rows(builder: Any, vectors: list[Vector], pointer: Pointer, step: Any, rows: Any, count: Any) -> None:
+    for row, vector in enumerate(vectors):
+        with builder.if_then(builder.icmp_signed("<", rows.type(row), rows), likely=True):
+            _store(builder, vector, builder.gep(pointer, [builder.mul(step, step.type(row))]), count)
+
+
+@instruction(lambda array: types.CPointer(array.dtype))
 def start_of(builder: Any, returned: Any, array: Any) -> Pointer:
     """A pointer to an array's first element. The caller keeps the array alive."""
     return builder.extract_value(array, 4)  # the `data` field of Numba's ArrayModel
 
 
-@_instruction(_first)
+@instruction(lambda count: types.CPointer(types.float32))
+def allocate(builder: Any, returned: Any, count: Any) -> Pointer:
+    return call(builder, "PyMem_RawMalloc", returned, builder.mul(count, count.type(4)))
+
+
+@instruction(nothing)
+def release(builder: Any, returned: Any, pointer: Pointer) -> None:
+    call(builder, "PyMem_RawFree", ir.VoidType(), pointer)
+
+
+@instruction(lambda pointer: types.intp)
+def address_of(builder: Any, returned: Any, pointer: Pointer) -> Any:
+    return builder.ptrtoint(pointer, returned)
+
+
+@instruction(lambda pointer: types.CPointer(types.int32))
+def as_integers(builder: Any, returned: Any, pointer: Pointer) -> Pointer:
+    return builder.bitcast(pointer, returned)
+
+
+@instruction(like_first)
 def ahead(builder: Any, returned: Any, pointer: Pointer, elements: Any) -> Pointer:
     return builder.gep(pointer, [elements])
 
 
-@_instruction(lambda: _VectorType(NARROW))
-def narrow(builder: Any, returned: Any) -> Vector:
+@instruction(nothing)
+def prefetch(builder: Any, returned: Any, pointer: Pointer) -> None:
+    """Start to bring a cache line in. Any address will do."""
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, _INT(0), _INT(2), _INT(1))
+
+
+@instruction(lambda: types.UniTuple(_VectorType(NARROW), NARROW_ROWS))
+def narrow_block(builder: Any, returned: Any) -> Block:
+    """All zero."""
     return returned(None)
 
 
-@_instruction(lambda: _VectorType(WIDE))
-def wide(builder: Any, returned: Any) -> Vector:
+@instruction(lambda: types.UniTuple(_VectorType(WIDE), WIDE_ROWS))
+def wide_block(builder: Any, returned: Any) -> Block:
+    """All zero."""
     return returned(None)
 
 
-@_instruction(lambda like: types.intp)
-def lanes_of(builder: Any, returned: Any, like: Vector) -> Any:
-    return returned(like.type.count)
+@instruction(lambda vector: types.intp)
+def lanes_of(builder: Any, returned: Any, vector: Vector) -> Any:
+    return returned(vector.type.count)
 
 
-@_instruction(_first)
+@instruction(like_first)
 def load(builder: Any, returned: Any, like: Vector, pointer: Pointer, count: Any) -> Vector:
     """A vector as long as `like`: up to `count` numbers from memory, then zeros."""
     address, lanes = builder.bitcast(pointer, returned.as_pointer()), returned.count
@@ -127,53 +144,85 @@ def load(builder: Any, returned: Any, like: Vector, pointer: Pointer, count: Any
         with whole:
             builder.store(builder.load(address, align=4), result)
         with partial:
-            arguments = address, _INT(4), _first_lanes(builder, count, lanes), returned(None)
-            builder.store(_llvm(builder, f"masked.load.v{lanes}f32.p0", returned, *arguments), result)
+            builder.store(_load_some(builder, returned, pointer, count), result)
     return builder.load(result)
 
 
-@_instruction(_first)
-def store(builder: Any, returned: Any, vector: Vector, pointer: Pointer, count: Any) -> Vector:
+@instruction(nothing)
+def store(builder: Any, returned: Any, vector: Vector, pointer: Pointer, count: Any) -> None:
     """Write up to `count` lanes to memory."""
-    address, lanes = builder.bitcast(pointer, returned.as_pointer()), returned.count
-    with builder.if_else(builder.icmp_signed(">=", count, count.type(lanes))) as (whole, partial):
-        with whole:
-            builder.store(vector, address, align=4)
-        with partial:
-            arguments = vector, address, _INT(4), _first_lanes(builder, count, lanes)
-            _llvm(builder, f"masked.store.v{lanes}f32.p0", ir.VoidType(), *arguments)
-    return vector
+    _store(builder, vector, pointer, count)
 
 
-@_instruction(_first)
-def prefetch(builder: Any, returned: Any, pointer: Pointer) -> Pointer:
-    """Start to bring a cache line in. Any address will do."""
-    _llvm(builder, "prefetch.p0", ir.VoidType(), pointer, _INT(0), _INT(2), _INT(1))
-    return pointer
+@instruction(nothing)
+def store_rows(builder: Any, returned: Any, block: Block, pointer: Pointer, step: Any, rows: Any, count: Any) -> None:
+    """Write up to `count` lanes of up to `rows` rows to memory, `step` apart."""
+    _store_rows(builder, cgutils.unpack_tuple(builder, block), pointer, step, rows, count)
 
 
-@_instruction(_first)
-def add_product(builder: Any, returned: Any, total: Vector, factor: Any, vector: Vector) -> Vector:
-    """total + factor * vector, as one instruction where the processor has it."""
-    lanes = returned.count
-    return _llvm(builder, f"fmuladd.v{lanes}f32", returned, _spread(builder, factor, lanes), vector, total)
+@instruction(like_first)
+def repeated(builder: Any, returned: Any, like: Block, vector: Vector) -> Block:
+    return cgutils.pack_array(builder, [vector] * returned.count)
 
 
-@_instruction(_first)
+@instruction(like_first)
+def add_outer(
+    builder: Any, returned: Any, block: Block, column: Pointer, step: Any, rows: Any, vector: Vector
+) -> Block:
+    """`block[row] + column[row * step] * vector` for each row. Rows from `rows` on mean nothing."""
+    sums, lanes = [], vector.type.count
+    for row, total in enumerate(cgutils.unpack_tuple(builder, block)):
+        factor = _spread(builder, builder.load(_row(builder, column, row, step, rows)), lanes)
+        sums.append(call(builder, f"llvm.fmuladd.v{lanes}f32", vector.type, factor, vector, total))
+    return cgutils.pack_array(builder, sums)
+
+
+@instruction(nothing)
+def transpose(
+    builder: Any, returned: Any, source: Pointer, step: Any, rows: Any, count: Any, to: Pointer, to_step: Any
+) -> None:
+    """Turn up to NARROW rows of up to NARROW numbers into `count` rows of NARROW. Lanes from `rows` on mean nothing."""
+    kind, half = ir.VectorType(_FLOAT, NARROW), NARROW // 2
+    vectors = [_load_some(builder, kind, _row(builder, source, row, step, rows), count) for row in range(NARROW)]
+    riffles = [_integers([start + lane // 2 + NARROW * (lane % 2) for lane in range(NARROW)]) for start in (0, half)]
+    for _ in range(half.bit_length()):  # so many perfect riffles of the two halves make a transposition
+        vectors = [
+            builder.shuffle_vector(vectors[row], vectors[row + half], riffle)
+            for row in range(half)
+            for riffle in riffles
+        ]
+    _store_rows(builder, vectors, to, to_step, count, count.type(NARROW))
+
+
+@instruction(lambda *_: types.intp)
+def list_nonzero(builder: Any, returned: Any, vector: Vector, first: Any, listed: Pointer) -> Any:
+    """Write the numbers of the lanes that are not zero, counting from `first`. Returns how many there are."""
+    lanes = vector.type.count
+    is_nonzero = builder.fcmp_unordered("!=", vector, vector.type(None))
+    numbers = builder.add(_integers(range(lanes)), _spread(builder, first, lanes))
+    call(builder, f"llvm.masked.compressstore.v{lanes}i32", ir.VoidType(), numbers, listed, is_nonzero)
+    return builder.ctpop(builder.zext(builder.bitcast(is_nonzero, ir.IntType(lanes)), returned))
+
+
+@instruction(like_first)
 def sqrt(builder: Any, returned: Any, vector: Vector) -> Vector:
-    return _llvm(builder, f"sqrt.v{returned.count}f32", returned, vector)
+    return call(builder, f"llvm.sqrt.v{returned.count}f32", returned, vector)
 
 
-@_instruction(_first)
-def zero_below(builder: Any, returned: Any, vector: Vector, least: Any) -> Vector:
+@instruction(like_first)
+def size_of(builder: Any, returned: Any, vector: Vector) -> Vector:
+    return call(builder, f"llvm.fabs.v{returned.count}f32", returned, vector)
+
+
+@instruction(like_first)
+def zero_below(builder: Any, returned: Any, vector: Vector, size: Vector, least: Any) -> Vector:
     """Zero in the lanes whose size is below `least`."""
-    size = _llvm(builder, f"fabs.v{returned.count}f32", returned, vector)
     is_small = builder.fcmp_ordered("<", size, _spread(builder, least, returned.count))
     return builder.select(is_small, returned(None), vector)
 
 
 def _define(operation: Callable[[Any, Any], Any], name: str) -> None:
-    @_instruction(lambda left, right: left if isinstance(left, _VectorType) else right)
+    @instruction(lambda left, right: left if isinstance(left, _VectorType) else right)
     def lanewise(builder: Any, returned: Any, left: Any, right: Any) -> Vector:
         return getattr(builder, name)(_spread(builder, left, returned.count), _spread(builder, right, returned.count))
 

@@ -23,10 +23,10 @@ def assert_one_step_follows_the_gradient(**settings):
     inputs, labels = task.train.inputs, task.train.labels
 
     epoch = Epoch(task, stack, state, Team(1))
-    losses = epoch.step(*task.train.batch(task.train.numbers()))
+    losses = epoch.step(inputs[None, :, None], labels[None])
 
     masks = [layer.mask[0, :, 0] != 0 for layer in epoch.layers if isinstance(layer, Dropout)]
-    assert losses.mean() == pytest.approx(reference.loss(inputs, labels, masks=masks), rel=1e-5)
+    assert losses.item() / 9 == pytest.approx(reference.loss(inputs, labels, masks=masks), rel=1e-5)
     gradients = reference.gradients(inputs, labels, masks)
     assert abs(gradients["weights_0"]).max() > 1e-3
     for name, gradient in gradients.items():
@@ -106,7 +106,7 @@ def test_nothing_is_promoted_to_float64(activation, loss):
         seen.append(layer.forward(seen[-1], training=True))
     for layer in reversed(epoch.layers):
         seen.append(layer.backward(seen[-1]))
-    seen += [epoch.step(signal, labels), *state.tensors.values()]
+    seen += [epoch.loss(epoch.scores(signal, training=True), labels)[1], *state.tensors.values()]
     seen.append(state.network(stack, 0, 0).probabilities(np.zeros((2, 4))))
     assert {array.dtype for array in seen} == {np.dtype(np.float32)}
 
@@ -118,5 +118,5 @@ def test_the_softmax_is_stable_for_each_example():
     state.tensors["weights_0"][0, :, 0] = [[1, 2], [0, 0]]
     inputs = np.array([5000, -5000, 0], np.float32).reshape(1, 3, 1, 1)
     losses = Epoch(task, stack, state, Team(1)).step(inputs, np.array([[0, 0, 0]]))
-    np.testing.assert_allclose(losses.ravel(), [5000, 0, np.log(2)], rtol=1e-6)
+    assert losses.item() == pytest.approx(5000 + 0 + np.log(2), abs=1e-4)
     assert np.isfinite(state.tensors["weights_0"]).all()

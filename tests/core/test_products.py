@@ -11,14 +11,13 @@ from tests.core.helpers import stack_of, task_of
 
 
 class Parts:
-    """A team that cuts any work, however small, into so many parts, and does them last first."""
+    """A team with no helpers that cuts any work, however small, into so many parts."""
 
     def __init__(self, parts):
-        self.parts = parts
+        self.board = np.zeros((parts, 16), np.int64)
 
     def run(self, kernel, work, *arguments):
-        for part in reversed(range(self.parts)):
-            kernel(*arguments, part, self.parts)
+        kernel(self.board, len(self.board), arguments)
 
 
 sizes = st.sampled_from([1, 2, 3, 4, 5, 8, 15, 16, 17, 33, 63, 64, 65, 80, 131, 300])
