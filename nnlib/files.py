@@ -2,10 +2,13 @@
 
 import hashlib
 import re
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from nnlib.errors import InputError
 
 
 @contextmanager
@@ -27,3 +30,15 @@ def file_stem(name: str) -> str:
     if stem == name and not is_reserved:
         return stem
     return f"{stem or 'study'}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+
+
+def require_writable(folder: Path) -> None:
+    """Make the folder if need be, and fail now if what follows could not be saved in it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder):
+            pass
+    except OSError as error:
+        raise InputError(
+            f"Cannot write in {folder}: {error.strerror}. Choose another folder, as with --workspace."
+        ) from error

@@ -1,0 +1,67 @@
+"""The `nnlib` command: its subcommands, and how it ends."""
+
+import errno
+import signal
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import typer
+
+from nnlib.cli.data import data
+from nnlib.cli.list import list_studies
+from nnlib.cli.new import new
+from nnlib.cli.predict import predict
+from nnlib.cli.report import report
+from nnlib.cli.run import run
+from nnlib.cli.train import train
+from nnlib.cli.ui import ui
+from nnlib.errors import InputError, NnlibError
+from nnlib.secrets import hide_passwords
+
+if TYPE_CHECKING:
+    from nnlib.search.definition import Definition
+
+_PLAIN: dict[str, Any] = {
+    "add_completion": False,
+    "pretty_exceptions_enable": False,
+    "rich_markup_mode": None,
+    "context_settings": {"help_option_names": ["-h", "--help"], "max_content_width": 120},
+}
+
+app = typer.Typer(
+    help="Hyperparameter studies of small neural networks.\n\nExample: nnlib run shape", no_args_is_help=True, **_PLAIN
+)
+for command in (run, train, predict, data, new, report, ui):
+    app.command()(command)
+app.command("list")(list_studies)
+
+
+def main() -> NoReturn:
+    _run_to_exit(app, sys.argv[1:], "nnlib")
+
+
+def run_script(study: "Definition", argv: Sequence[str]) -> NoReturn:
+    """`nnlib run`, for the study of the script that is running."""
+    script = typer.Typer(**_PLAIN)
+    script.command(help=study.question or study.name)(run)
+    _run_to_exit(script, argv[1:], f"python {argv[0]}", (study, argv[0]))
+
+
+def _run_to_exit(program: typer.Typer, arguments: Sequence[str], name: str, script: object = None) -> NoReturn:
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # unwinds, as Ctrl-C does
+    try:
+        program(list(arguments), prog_name=name, obj=script)
+    except NnlibError as error:
+        _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except MemoryError:
+        _fail("Out of memory. What was recorded is kept: run the command again with fewer --workers.", 1)
+    except OSError as error:
+        remedy = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Mend that"
+        _fail(f"{error}. What was recorded is kept. {remedy}, and run the command again.", 1)
+    sys.exit(0)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"Error: {hide_passwords(message)}", file=sys.stderr)
+    sys.exit(status)

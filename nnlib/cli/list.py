@@ -1,0 +1,36 @@
+"""nnlib list"""
+
+from pathlib import Path
+
+from nnlib.cli import options
+from nnlib.cli.printing import print_table
+
+
+def list_studies(storage: options.Storage = None, workspace: options.Workspace = Path()) -> None:
+    """Show the studies in the workspace, and the built-in ones.
+
+    \b
+    Example:
+      nnlib list --workspace coursework
+    """
+    from nnlib.catalog import ON_DIGITS, ON_MNIST, built_in
+    from nnlib.search.storage import Storage
+    from nnlib.search.store import stored_revisions
+
+    revisions = sorted(
+        stored_revisions(Storage(workspace, storage)), key=lambda one: (one.about.name, one.about.revision)
+    )
+    if revisions:
+        rows = [
+            [
+                one.reference,
+                one.about.data.name,
+                f"{len(one.trials.results):,}",
+                "finished" if one.get("finished") else "unfinished",
+                one.about.question,
+            ]
+            for one in revisions
+        ]
+        print_table(["Study here", "Data", "Trials", "State", "Question"], rows, right=["Trials"])
+    studies = map(built_in, (*ON_DIGITS, *ON_MNIST))
+    print_table(["Built in", "Data", "Question"], [[study.name, study.data, study.question] for study in studies])

@@ -1,0 +1,30 @@
+"""nnlib new"""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from nnlib.cli import options
+
+
+def new(
+    name: Annotated[str, Argument(metavar="NAME")],
+    source: Annotated[str, Option("--from", metavar="STUDY", help="A built-in study, or one run here.")] = "shape",
+    storage: options.Storage = None,
+    workspace: options.Workspace = Path(),
+) -> None:
+    """Write a study script to edit.
+
+    \b
+    Example:
+      nnlib new my-search --from efficiency
+    """
+    from nnlib.catalog import Request
+    from nnlib.scripts import write_script
+    from nnlib.search.storage import Storage
+
+    study = Request.named(source, {"name": name.removesuffix(".py")}, Storage(workspace, storage)).study
+    path = write_script(study, workspace)
+    print(f"Wrote {path}. Edit it, and then run: python {shlex.quote(str(path))}")

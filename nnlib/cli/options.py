@@ -1,0 +1,32 @@
+"""Options that several commands take, and reading KEY=VALUE."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from nnlib.errors import InputError
+
+Data = Annotated[str | None, Option(metavar="SRC", help="digits, mnist, fashion-mnist, a file or a folder.")]
+Test = Annotated[str | None, Option(metavar="SRC", help="Test rows. Without labels, they get a submission.")]
+Label = Annotated[str | None, Option(metavar="COLUMN", help="The column of a table that holds the labels.")]
+Shrink = Annotated[int | None, Option(metavar="SIDE", help="Shrink images to this many pixels a side.")]
+Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Fix a setting. Repeats.")]
+Register = Annotated[str | None, Option(metavar="NAME", help="Register the model in MLflow under this name.")]
+Workspace = Annotated[Path, Option(metavar="DIR", help="Where studies, models, reports and MLflow's files are.")]
+Storage = Annotated[str | None, Option(metavar="URL", help="Keep the record in a database, such as PostgreSQL.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
+
+
+def assignments(flag: str, texts: Iterable[str] | None) -> dict[str, str]:
+    """`Learning-Rate = 0.1` gives {"learning_rate": "0.1"}."""
+    values: dict[str, str] = {}
+    for text in texts or ():
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not (key and equals and value):
+            raise InputError(f"{flag} takes KEY=VALUE, such as hidden=20x1, not {text!r}.")
+        if (name := key.lower().replace("-", "_")) in values:
+            raise InputError(f"{flag} names {name} twice. Give its values once.")
+        values[name] = value
+    return values

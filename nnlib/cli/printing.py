@@ -1,0 +1,34 @@
+"""Results on stdout. Users' text is never read as markup."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+
+def print_json(content: dict[str, Any]) -> None:
+    print(json.dumps(_without_nan(content)), flush=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], right: Sequence[str] = ()) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = [Column(name, justify="right" if name in right else "left", overflow="fold") for name in header]
+    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 200
+    console.print(table)
+
+
+def _without_nan(content: Any) -> Any:
+    """JSON has no NaN."""
+    if isinstance(content, dict):
+        return {key: _without_nan(value) for key, value in content.items()}
+    if isinstance(content, list):
+        return list(map(_without_nan, content))
+    return None if isinstance(content, float) and not math.isfinite(content) else content

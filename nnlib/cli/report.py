@@ -1,0 +1,29 @@
+"""nnlib report"""
+
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from nnlib.cli import options
+
+
+def report(
+    studies: Annotated[list[str] | None, Argument(metavar="[STUDY]...", show_default=False)] = None,
+    storage: options.Storage = None,
+    workspace: options.Workspace = Path(),
+) -> None:
+    """Write reports again from the store. Two or more studies are also set side by side.
+
+    \b
+    Examples:
+      nnlib report
+      nnlib report shape@1 shape@2
+    """
+    from nnlib.reporting import write_reports
+    from nnlib.search.storage import Storage
+
+    for path in write_reports(studies or [], Storage(workspace.resolve(), storage), partial(print, file=sys.stderr)):
+        print(path)

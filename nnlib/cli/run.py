@@ -1,0 +1,136 @@
+"""nnlib run"""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Context, Option
+
+from nnlib.cli import options
+from nnlib.cli.printing import print_json, print_table
+from nnlib.errors import InputError
+
+if TYPE_CHECKING:
+    from nnlib.catalog import Request
+    from nnlib.results import StudyResult
+    from nnlib.runner import Setup
+
+_VALUES = "KEY=A,B or KEY=LOW..HIGH[:POINTS]"
+
+
+def run(
+    context: Context,
+    studies: Annotated[list[str] | None, Argument(metavar="[STUDY|SCRIPT]...", show_default=False)] = None,
+    compare: Annotated[list[str] | None, Option(metavar="KEY=VALUES", help=f"Options: {_VALUES}. Repeats.")] = None,
+    tune: Annotated[list[str] | None, Option(metavar="KEY=VALUES", help="Tune for each option, likewise.")] = None,
+    fixed: options.Set = None,
+    data: options.Data = None,
+    test: options.Test = None,
+    label: options.Label = None,
+    shrink: options.Shrink = None,
+    name: Annotated[str | None, Option(help="Keep the study under this name.")] = None,
+    seeds: Annotated[int | None, Option(metavar="N", help="Networks a trial; 5 by default.")] = None,
+    final_seeds: Annotated[int | None, Option(metavar="N", help="Networks a final; 10 by default.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Where all randomness starts; 0 by default.")] = None,
+    trials: Annotated[int | None, Option(metavar="N", help="Trials in all, shared evenly among the options.")] = None,
+    time: Annotated[float | None, Option(metavar="SECONDS", help="Start no round of trials after this.")] = None,
+    sampler: Annotated[str | None, Option(metavar="NAME", help="grid, quasi-random or tpe.")] = None,
+    halving: Annotated[bool | None, Option(help="Stop an option's weaker trials early.")] = None,
+    widen: Annotated[int | None, Option(metavar="N", help="Let ranges widen themselves up to N times.")] = None,
+    trade_off: Annotated[bool | None, Option(help="Search for accuracy against cost.")] = None,
+    target: Annotated[float | None, Option(metavar="ACCURACY", help="Time the learning to this accuracy.")] = None,
+    register: options.Register = None,
+    workers: Annotated[int | None, Option(metavar="N", help="Processes that train; one a core by default.")] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Train on this Dask cluster.")] = None,
+    storage: options.Storage = None,
+    workspace: options.Workspace = Path(),
+    dry_run: Annotated[bool, Option("--dry-run", help="Only estimate networks, time and memory.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Run studies, or resume them, and write their reports.
+
+    With no name, --compare or --tune, it runs every built-in study of the 8x8 digits. With a name or a script,
+    the options override it.
+
+    \b
+    Examples:
+      nnlib run shape
+      nnlib run --compare hidden=20x1,10x2 --tune learning_rate=0.001..0.01:4 --set epochs=20
+    """
+    from nnlib.runner import Setup, run_studies
+
+    given = {"data": data, "test": test, "label": label, "shrink": shrink, "name": name, "seed": seed, "seeds": seeds}
+    given |= {"final_seeds": final_seeds, "trials": trials, "sampler": sampler, "widen": widen}
+    changes: dict[str, Any] = {**given, "time": time, "halving": halving, "trade_off": trade_off, "target": target}
+    changes = {field: value for field, value in changes.items() if value is not None}
+    changes["compare"], changes["tune"] = _searched("--compare", compare), _searched("--tune", tune)
+    changes["fixed"] = options.assignments("--set", fixed)
+
+    setup = Setup(workspace, workers, scheduler, storage, register)
+    requests = _requests(studies or [], changes, setup, context.obj)
+    if len(requests) > 1 and (name or register):
+        raise InputError(f"--name and --register suit one study, but {len(requests)} would run. Say which.")
+    if dry_run:
+        _print_estimates(requests, setup, as_json)
+    else:
+        run_studies(requests, setup, (lambda result: print_json(result.summary())) if as_json else _print_result)
+
+
+def _searched(flag: str, texts: list[str] | None) -> dict[str, Any]:
+    from nnlib.search.space import Range
+
+    return {
+        name: Range.parse(text) if ".." in text else [value.strip() for value in text.split(",") if value.strip()]
+        for name, text in options.assignments(flag, texts).items()
+    }
+
+
+def _requests(sources: list[str], changes: dict[str, Any], setup: "Setup", script: Any) -> list["Request"]:
+    from nnlib.catalog import ON_DIGITS, Request
+    from nnlib.search.definition import Definition
+    from nnlib.search.storage import Storage
+
+    if script:
+        if sources:
+            raise InputError(f"A script runs its own study; it does not take {sources[0]!r}.")
+        study, path = script
+        return [Request.of(study, changes, path)]
+    if not sources and (role := "compare" if changes["compare"] else "tune" if changes["tune"] else None):
+        return [Request.of(Definition("-".join([role, *changes[role]]).replace("_", "-")), changes)]
+    storage = Storage(setup.workspace, setup.storage)
+    return [Request.named(source, changes, storage) for source in dict.fromkeys(sources or ON_DIGITS)]
+
+
+def _print_result(result: "StudyResult") -> None:
+    about, table = result.findings.record.about, result.table()
+    print(f"{about.name}: {about.question}\n{result.answer}")
+    print_table(list(table.columns), table.to_numpy().tolist(), right=list(table.columns[1:-1]))
+    for diagnosis in result.findings.diagnoses:
+        print(f"Note: {diagnosis.text}\n      {diagnosis.command}")
+    for what, path in {"Model": result.model, "Submission": result.submission, "Report": result.report}.items():
+        if path:
+            print(f"{what}: {path}")
+    print(flush=True)
+
+
+def _print_estimates(requests: list["Request"], setup: "Setup", as_json: bool) -> None:
+    from nnlib.machine import size_text
+    from nnlib.runner import estimate_studies
+
+    estimates = estimate_studies(requests, setup)
+    if as_json:
+        for estimate in estimates:
+            print_json(asdict(estimate))
+        return
+    header = ["Study", "Trials", "Networks", "Training time", "Memory"]
+    rows = [
+        [
+            one.study,
+            f"{one.trials:,}",
+            f"{one.networks:,}",
+            f"about {max(1, one.seconds):,.0f} s",
+            size_text(one.memory),
+        ]
+        for one in estimates
+    ]
+    print_table(header, rows, right=header[1:])

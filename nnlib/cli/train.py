@@ -1,0 +1,49 @@
+"""nnlib train"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from nnlib.cli import options
+from nnlib.cli.printing import print_json
+
+
+def train(
+    data: options.Data = "digits",
+    test: options.Test = None,
+    label: options.Label = None,
+    shrink: options.Shrink = None,
+    fixed: options.Set = None,
+    seed: Annotated[int, Option(metavar="N", help="Where all randomness starts.")] = 0,
+    name: Annotated[str, Option(help="The MLflow experiment, and the start of the files' names.")] = "train",
+    save: Annotated[Path | None, Option(metavar="MODEL.npz", help="Save the model here, not in models/.")] = None,
+    register: options.Register = None,
+    report: Annotated[bool, Option(help="Write the HTML report.")] = True,
+    workspace: options.Workspace = Path(),
+    as_json: options.Json = False,
+) -> None:
+    """Train one network, log it to MLflow and write its report.
+
+    \b
+    Example:
+      nnlib train --data mnist --set hidden=784 --set batch_size=128 --set epochs=15 --save model.npz
+    """
+    from nnlib.search.definition import Definition
+    from nnlib.single import train_definition
+
+    settings: dict[str, Any] = options.assignments("--set", fixed)
+    network = Definition(name, data=data, test=test, label=label, shrink=shrink, seed=seed, fixed=settings)
+    result = train_definition(network, workspace, save=save, register=register, report=report)
+    if as_json:
+        print_json(result.summary())
+        return
+    curves = result.record.curves
+    if result.record.diverged:
+        print(f"Training diverged. Lower learning_rate from {result.record.settings['learning_rate']}.")
+    else:
+        seconds = curves["epoch_seconds"].sum()
+        print(f"Test accuracy {result.test_accuracy:.2%} after {len(curves)} epochs, trained in {seconds:.3g} s.")
+    for what, path in {"Model": result.model_path, "Submission": result.submission, "Report": result.report}.items():
+        if path:
+            print(f"{what}: {path}")

@@ -1,0 +1,61 @@
+"""Writing a study as a script for its user to edit."""
+
+import json
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from nnlib.errors import InputError
+from nnlib.files import file_stem, require_writable
+from nnlib.search.definition import Definition
+from nnlib.search.design import Design
+from nnlib.search.recipes import from_recipe, to_recipe
+from nnlib.search.space import Range
+
+_SCRIPT = '''\
+"""Run this file with Python. It takes the options of `nnlib run`; see them with --help."""
+
+from nnlib import Activation, Range, Study
+
+# An activation of your own: its name, y = f(x), and the slope given x and y. To try it, list it with the others.
+softsign = Activation("softsign", lambda x: x / (1 + abs(x)), lambda x, y: (1 - abs(y)) ** 2)
+
+study = Study(
+{arguments}
+)
+
+if __name__ == "__main__":
+    study.main()
+'''
+
+
+def write_script(study: Definition, folder: Path) -> Path:
+    Design(study)
+    if (recipe := to_recipe(study)) is None:
+        raise InputError("That study holds Python objects of its own. Copy its script instead.")
+    stem = file_stem(study.name)
+    # A script's folder comes first on Python's path, so a script called random.py would break every import.
+    path = folder / (f"{stem}_study.py" if _is_library(stem, folder) else f"{stem}.py")
+    if path.exists():
+        raise InputError(f"{path} exists. Choose another name, or move it away.")
+    fields = {"question": "", "data": study.data, **from_recipe(recipe), "author": study.author, "notes": study.notes}
+    lines = [_source(fields.pop("name"))]
+    lines += [f"{field}={_source(value)}" for field, value in fields.items() if value not in ({}, [])]
+    require_writable(folder)
+    path.write_text(_SCRIPT.format(arguments="\n".join(f"    {line}," for line in lines)), encoding="utf-8")
+    return path
+
+
+def _is_library(stem: str, folder: Path) -> bool:
+    return not (folder / f"{stem}.py").exists() and find_spec(stem) is not None
+
+
+def _source(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{\n" + "".join(f"        {_source(key)}: {_source(one)},\n" for key, one in value.items()) + "    }"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_source, value))}]"
+    if isinstance(value, Range):
+        extras = [f"{name}={one}" for name, one in (("points", value.points), ("log", value.log)) if one is not None]
+        return f"Range({', '.join([str(value.low), str(value.high), *extras])})"
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)

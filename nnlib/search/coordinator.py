@@ -1,0 +1,120 @@
+"""A study from its first trial to its saved model: search, choose on validation, train the finals."""
+
+import time
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from nnlib.digests import digest
+from nnlib.files import file_stem
+from nnlib.models import Model, portrait, write_submission
+from nnlib.search.estimate import finals_cost, trials_cost
+from nnlib.search.jobs import Purpose
+from nnlib.search.listener import Listener
+from nnlib.search.probes import MOST_PROBES
+from nnlib.search.problem import Problem
+from nnlib.search.rounds import Rounds
+from nnlib.search.runs import final_run, trial_run
+from nnlib.search.selection import best_of_each, pareto_front, recommend
+from nnlib.search.store import Revision
+from nnlib.search.trainer import Trainer
+from nnlib.search.trials import Result, Trial, best_of
+
+
+class Coordinator:
+    def __init__(
+        self, problem: Problem, revision: Revision, trainer: Trainer, workspace: Path, listener: Listener
+    ) -> None:
+        self._problem = problem
+        self._revision = revision
+        self._trainer = trainer
+        self._workspace = workspace
+        self._listener = listener
+
+    def run(self) -> None:
+        """Every step takes from the store what is there, so running again resumes."""
+        rounds = Rounds(self._problem, self._revision.trials.results)
+        results = self._search(rounds)
+        if self._problem.study.trade_off:
+            chosen = recommend(results)
+            self._trainer.time_alone([result.trial for result in pareto_front(results)])
+        else:
+            chosen = best_of_each(rounds.options, results)
+        winner = next(option for option, result in chosen.items() if result is best_of(chosen.values()))
+        seeds = self._problem.study.final_seeds
+        finals = {option: replace(best.trial, slot=f"{best.trial.slot} x{seeds}") for option, best in chosen.items()}
+        choice = {
+            "trials": sorted(result.number for result in results),
+            "finals": [[option, best.trial.slot, finals[option].slot] for option, best in chosen.items()],
+            "winner": winner,
+        }
+        self._revision.set("choice", choice)
+        self._train_finals(finals, chosen, winner)
+        self._save_model(finals[winner], list(finals.values()))
+        self._revision.set("finished", True)
+
+    def _search(self, rounds: Rounds) -> list[Result]:
+        revision, budget = self._revision, self._problem.study.time
+        results: list[Result] = []
+        kinds: set[str] = set()
+        for trials in rounds:
+            missing = [trial for trial in trials if trial.slot not in revision.trials.results]
+            spent = revision.get("search_seconds", 0.0)
+            if budget and results and spent >= budget and len(missing) == len(trials):
+                break
+            started = time.monotonic()
+            kinds |= {trial.work for trial in trials}
+            if missing:
+                revision.set("choice", None)
+                later = 0 if budget else max(0, rounds.expected() - len(results) - len(trials)) / len(trials)
+                share = len(missing) / len(trials) + later
+                self._listener.expecting(
+                    share * trials_cost(self._problem, trials) + finals_cost(self._problem, trials)
+                )
+                if len(kinds) <= MOST_PROBES:
+                    self._trainer.time_alone(trials)
+            for group in self._trainer.results(trials, "trial"):
+                self._listener.recorded([trial_run(revision, result) for result in group])
+            results += [revision.trials.results[trial.slot] for trial in trials]
+            if missing:
+                revision.set("search_seconds", spent + time.monotonic() - started)
+        return results
+
+    def _train_finals(self, finals: dict[str, Trial], chosen: dict[str, Result], winner: str) -> None:
+        options = {trial.slot: option for option, trial in finals.items()}
+        trials = list(finals.values())
+        self._trainer.time_alone(trials)
+        if missing := [trial for trial in trials if trial.slot not in self._revision.finals.results]:
+            self._listener.expecting(trials_cost(self._problem, missing, "final"))
+        for group in self._trainer.results(trials, "final", model_of=finals[winner]):
+            names = [options[final.trial.slot] for final in group]
+            runs = [final_run(self._revision, *one, chosen[one[1]]) for one in zip(group, names, strict=True)]
+            self._listener.recorded(runs)
+
+    def _save_model(self, winner: Trial, finals: list[Trial]) -> None:
+        """The winner's first seed that did not diverge: a test score never picks it."""
+        dataset, seeds = self._problem.dataset, self._problem.design.seeds(final=True)
+        final = self._revision.finals.results[winner.slot]
+        sound = [seed for seed, diverged in zip(seeds, final.scores.diverged, strict=True) if not diverged]
+        if not sound:
+            self._revision.set("model", None)
+            return
+        path = self._model(final, sound[0], "final", finals)
+        saved = dict(self._revision.get("model") or {})
+        if saved.get("path") != path:
+            saved = {"path": path, "portrait": asdict(portrait(Model.load(self._workspace / path), dataset))}
+        saved["submission"] = None
+        if dataset.unlabelled is not None:
+            refitted = Model.load(self._workspace / self._model(final, seeds[0], "refit", [winner]))
+            saved["submission"] = f"reports/{self._revision.file_stem}-submission.csv"
+            write_submission(refitted, dataset, self._workspace / saved["submission"])
+        self._revision.set("model", saved)
+
+    def _model(self, final: Result, seed: int, purpose: Purpose, among: list[Trial]) -> str:
+        """A model's file is named after what made it, so it is trained once and never overwritten."""
+        dataset = self._problem.dataset
+        origin = digest([final.group, final.position, purpose, dataset.scaling.written()])[:8]
+        path = f"models/{file_stem(self._problem.study.name)}-{origin}.npz"
+        if not (self._workspace / path).exists():
+            network = self._trainer.network(final.trial, seed, purpose, among)
+            Model.of(network, self._problem.settings(final.trial), dataset).save(self._workspace / path)
+        return path

@@ -1,0 +1,71 @@
+"""A study as its author states it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
+
+from nnlib.core import Activation
+from nnlib.search.space import Range
+
+if TYPE_CHECKING:
+    from optuna.samplers import BaseSampler
+
+Values = Range | Sequence[Any]
+ROLES = ("compare", "tune", "fixed")
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """One question: what to compare, what to tune so that the comparison is fair, and what stays fixed."""
+
+    name: str
+    _: KW_ONLY
+    question: str = ""
+    data: Any = "digits"  # a name, a path, (inputs, labels) or a DataFrame
+    test: Any = None
+    label: str | None = None
+    shrink: int | None = None
+    compare: Mapping[str, Values] = field(default_factory=dict)
+    tune: Mapping[str, Values] = field(default_factory=dict)
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    activations: Sequence[Activation] = ()  # your own, so that they can be asked for by name
+    seed: int = 0
+    seeds: int = 5
+    sampler: "str | BaseSampler | None" = None  # by default "grid", or "tpe" where a range has no count
+    halving: bool = False
+    widen: int = 0  # how often the ranges may widen themselves
+    trade_off: bool = False  # search for accuracy against cost
+
+    # Budgets and words: changing them continues the study, where the above make a new revision.
+    trials: int | None = None  # in all, shared evenly among the options
+    time: float | None = None  # seconds of search
+    final_seeds: int = 10
+    target: float | None = None
+    title: str = ""
+    author: str = ""
+    notes: str = ""
+
+    def changed(self, **changes: Any) -> Self:
+        """A copy with other fields. A setting named in `compare`, `tune` or `fixed` gives up the role that it had."""
+        named = {name for role in ROLES for name in changes.get(role, {})}
+        if "hidden" in named:
+            named |= {"width", "depth"}
+        elif named & {"width", "depth"}:
+            named.add("hidden")
+        for role in ROLES:
+            given = changes.get(role, {})
+            kept = {name: values for name, values in getattr(self, role).items() if name in given or name not in named}
+            changes[role] = {**kept, **given}
+        if repr(changes["compare"]) != repr(dict(self.compare)):
+            changes.setdefault("question", "")  # it was asked of other options
+        if "data" in changes:
+            changes = {"test": None, "label": None, **changes}
+        return replace(self, **{"activations": tuple(self.own_activations().values()), **changes})
+
+    def own_activations(self) -> dict[str, Activation]:
+        """The author's activations by name, wherever they are mentioned."""
+        mentioned = [*self.activations, self.fixed.get("activation")]
+        for role in (self.compare, self.tune):
+            if isinstance(values := role.get("activation"), Iterable):
+                mentioned += values
+        return {activation.name: activation for activation in mentioned if isinstance(activation, Activation)}

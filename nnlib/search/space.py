@@ -1,0 +1,100 @@
+"""The values that a compared or tuned setting may take."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from nnlib.errors import InputError
+from nnlib.records import Axis, Value
+
+MOST_TRIALS = 100_000
+WHOLE_NUMBERS = ("batch_size", "epochs", "width", "depth")
+_SHORT_LIST = 8  # whole numbers change a network's layout, and only equal layouts train together
+
+Side = Literal["low", "high"]
+
+
+@dataclass(frozen=True)
+class Range:
+    """Numbers from `low` to `high`: a grid of `points`, or sampled if there is no count.
+
+    Spacing is even, or logarithmic once the range spans more than a factor of ten; `log` overrides that.
+    """
+
+    low: float
+    high: float
+    points: int | None = None
+    log: bool | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Range":
+        """Read `LOW..HIGH`, followed by an optional `:POINTS` and an optional `:log` or `:linear`."""
+        number = r"\s*([-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?)\s*"
+        match = re.fullmatch(rf"{number}\.\.{number}(?::\s*(\d+)\s*)?(?::(log|linear))?", text.lower())
+        if not match:
+            raise InputError(f"Cannot read the range {text!r}. Write 0.01..0.1, or 0.01..0.1:10 for ten points.")
+        low, high, points, spacing = match.groups()
+        return cls(float(low), float(high), int(points) if points else None, spacing == "log" if spacing else None)
+
+    def __str__(self) -> str:
+        points = "" if self.points is None else f":{self.points}"
+        spacing = "" if self.log is None else ":log" if self.log else ":linear"
+        return f"{self.low:.12g}..{self.high:.12g}{points}{spacing}"
+
+
+@dataclass(frozen=True)
+class Dimension(Axis):
+    """One setting's checked values. They are empty where numbers are sampled between `low` and `high`."""
+
+    name: str = ""
+
+    @classmethod
+    def from_range(cls, name: str, span: Range) -> "Dimension":
+        if not span.low < span.high:
+            raise InputError(f"A range runs from low to high, but {name} has {span}.")
+        if span.points is not None and not (isinstance(span.points, int) and 2 <= span.points <= MOST_TRIALS):
+            raise InputError(f"A grid has 2 to {MOST_TRIALS:,} points, but {name} has {span.points}.")
+        if span.log and span.low <= 0:
+            raise InputError(f"A logarithmic range starts above zero, but {name} has {span}.")
+        log = 0 < 10 * span.low < span.high * (1 - 1e-9) if span.log is None else span.log
+        dimension = cls([], span.low, span.high, log, name)
+        points = span.points or (_SHORT_LIST if name in WHOLE_NUMBERS else 0)
+        return replace(dimension, values=_distinct(map(dimension.between, np.linspace(0, 1, points))))
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        assert self.low is not None and self.high is not None, "only a range has bounds"
+        return self.low, self.high
+
+    def between(self, share: float) -> float:
+        """The number that lies `share` of the way along the range."""
+        low, high = self.bounds
+        return self.tidy(low * (high / low) ** share if self.log else low + (high - low) * share)
+
+    def tidy(self, number: float) -> float:
+        """A number of this range without the noise of floating point: 0.03, not 0.030000000000000002."""
+        if self.name in WHOLE_NUMBERS:
+            return round(float(number))
+        low, high = self.bounds
+        return min(max(float(f"{number:.6g}"), low), high)
+
+    def pick(self, share: float) -> Value:
+        """The value for a uniform draw from 0..1."""
+        return self.values[int(share * len(self.values))] if self.values else self.between(share)
+
+    def widened(self, side: Side, is_valid: Callable[[Value], bool]) -> "Dimension":
+        """Reach ten times further on one side, in three steps; whole numbers double or halve."""
+        low, high = self.bounds
+        factors = (2.0,) if self.name in WHOLE_NUMBERS else (2.0, 5.0, 10.0)
+        steps = [high * factor if side == "high" else low / factor for factor in factors]
+        wider = replace(self, low=min(low, *steps), high=max(high, *steps))
+        added = [number for number in map(wider.tidy, steps) if is_valid(number) and not low <= number <= high]
+        values = _distinct(sorted([*self.values, *added])) if self.values else []
+        return replace(self, values=values, low=min([low, *added]), high=max([high, *added]))
+
+
+def _distinct(values: Iterable[Value]) -> list[Value]:
+    return list(dict.fromkeys(values))

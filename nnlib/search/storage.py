@@ -1,0 +1,129 @@
+"""Opening Optuna's storage: a journal file for each study name, or a database for all."""
+
+import json
+import mmap
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+import optuna
+from filelock import FileLock, Timeout
+from optuna.storages import BaseStorage, JournalStorage
+from optuna.storages.journal import JournalFileBackend
+
+from nnlib.digests import digest
+from nnlib.errors import InputError, NnlibError
+from nnlib.files import file_stem
+from nnlib.secrets import hide_passwords
+
+_WAITING = "Another command is running this study. Waiting for it to finish."
+
+
+@dataclass(frozen=True)
+class Storage:
+    workspace: Path
+    url: str | None = None
+
+    def __repr__(self) -> str:
+        return hide_passwords(self.url) if self.url else str(self.workspace / "optuna")
+
+    @contextmanager
+    def writing(self, name: str, say: Callable[[str], None]) -> Iterator[BaseStorage]:
+        """The storage of one study name, which no other command writes to meanwhile."""
+        with self._plain_errors(), ExitStack() as held:
+            database = self._database() if self.url else None
+            journal = self._journal_path(name)
+            journal.parent.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(journal.with_name(f".{journal.stem}.lock"))
+            try:
+                held.enter_context(lock.acquire(blocking=False))
+            except Timeout:
+                say(_WAITING)
+                held.enter_context(lock)
+            if database and database.engine.dialect.name == "postgresql":
+                held.enter_context(_advisory_lock(database, name, say))
+            if not database:
+                _drop_torn_line(journal)
+            yield database or _journal(journal, lock)
+
+    @contextmanager
+    def reading(self, name: str | None = None) -> Iterator[list[BaseStorage]]:
+        """Whatever may hold the study of this name, or any study."""
+        with self._plain_errors():
+            if self.url:
+                yield [self._database()]
+            else:
+                paths = [self._journal_path(name)] if name else sorted(self.workspace.glob("optuna/*.journal"))
+                yield [_journal(path, None) for path in paths if path.exists()]
+
+    def _journal_path(self, name: str) -> Path:
+        return self.workspace / "optuna" / f"{file_stem(name)}.journal"
+
+    def _database(self) -> "optuna.storages.RDBStorage":
+        from sqlalchemy import make_url
+        from sqlalchemy.exc import ArgumentError
+
+        assert self.url
+        try:
+            url = make_url(self.url.replace("postgres://", "postgresql://", 1))
+            url.get_dialect()
+        except (ArgumentError, ValueError):
+            raise InputError("--storage takes a URL such as postgresql://USER:PASSWORD@HOST/DATABASE.") from None
+        if url.host and "@" in url.host:
+            raise InputError("Write an @ in the storage's password as %40.")
+        is_postgres = url.get_backend_name() == "postgresql"
+        options = {"connect_args": {"connect_timeout": 10}, "pool_pre_ping": True} if is_postgres else {}
+        try:
+            return optuna.storages.RDBStorage(url.render_as_string(hide_password=False), engine_kwargs=options)
+        except ImportError:
+            hint = 'pip install ".[postgres]" in nnlib\'s folder' if is_postgres else "install its driver"
+            raise NnlibError(f"To use {self!r}, {hint}.") from None
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        optuna.logging.set_verbosity(max(optuna.logging.get_verbosity(), optuna.logging.WARNING))
+        if not self.url:
+            yield
+            return
+        from sqlalchemy.exc import SQLAlchemyError
+
+        try:
+            yield
+        except (SQLAlchemyError, optuna.exceptions.StorageInternalError) as error:
+            cause = hide_passwords(str(error.__cause__ or error).splitlines()[0])
+            raise NnlibError(f"The storage at {self!r} failed: {cause}. Once it works, run this again.") from None
+
+
+def _journal(path: Path, lock: FileLock | None) -> JournalStorage:
+    # Optuna's own lock is a file that a kill leaves behind; this one dies with its process.
+    try:
+        return JournalStorage(JournalFileBackend(str(path), lock_obj=cast(Any, lock)))
+    except (json.JSONDecodeError, UnicodeDecodeError, KeyError) as error:
+        raise NnlibError(f"{path} is damaged ({error}). Restore it, or move it away to start afresh.") from error
+
+
+def _drop_torn_line(path: Path) -> None:
+    """A kill or a full disk can leave half a line. Appending to that would corrupt the journal for good."""
+    if path.exists() and path.stat().st_size:
+        with path.open("r+b") as file:
+            with mmap.mmap(file.fileno(), 0) as content:
+                whole = content.rfind(b"\n") + 1
+            file.truncate(whole)
+
+
+@contextmanager
+def _advisory_lock(database: "optuna.storages.RDBStorage", name: str, say: Callable[[str], None]) -> Iterator[None]:
+    """Keeps out other machines too, and ends with the connection."""
+    from sqlalchemy import func, select
+
+    key = int(digest(name)[:15], 16)
+    with database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        try:
+            if not connection.scalar(select(func.pg_try_advisory_lock(key))):
+                say(_WAITING)
+                connection.execute(select(func.pg_advisory_lock(key)))
+            yield
+        finally:
+            connection.invalidate()
