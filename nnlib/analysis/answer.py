@@ -114,7 +114,7 @@ def _cheapest(about: About, best: pd.DataFrame) -> str:
 
 def _recommendations(record: StudyRecord, verdict: Verdict, options: pd.DataFrame) -> list[str]:
     """Validation chose these; the test rows only say how they do."""
-    said = []
+    said: list[str] = []
     for final in options.to_dict("records"):
         role = " and ".join(final["option"].split(", "))
         subject = f"The {role} of {count(len(record.trials), 'trial')}" if not said else f"The {role}"

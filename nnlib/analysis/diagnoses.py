@@ -60,7 +60,7 @@ def _diverged(record: StudyRecord) -> Iterator[Diagnosis]:
         "Diverged",
         f"The loss blew up in {' and in '.join(where)}, at learning rates from {rounded(rate)}. "
         "A diverged seed scores 0% and stays in its option's mean. Lower rates should be stable.",
-        vary(about, "learning_rate", f"{rounded(rate / 300)}..{rounded(rate / 3)}:5"),
+        vary(about, "learning_rate", f"{rounded(rate / 300, 2)}..{rounded(rate / 3, 2)}:5"),
     )
 
 

@@ -46,7 +46,7 @@ def value_text(value: object) -> str:
 
 
 def setting_name(setting: str) -> str:
-    return setting.replace("_", " ")
+    return "hidden layers" if setting == "hidden" else setting.replace("_", " ")
 
 
 def settings_text(settings: Mapping[str, object]) -> str:

@@ -1,7 +1,7 @@
 """What a page is made of. Each block has a macro of its name in templates/blocks.html; a string is a paragraph."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from nnlib.analysis import Diagnosis
 
@@ -81,4 +81,4 @@ class Section:
     """Left off the page when it has no blocks. None stands for a block that had nothing to say."""
 
     heading: str
-    blocks: Sequence[Block | None] = field(default_factory=list)
+    blocks: Sequence[Block | None]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nnlib.analysis import Findings
 from nnlib.analysis.wording import listing, named, revision_name
 from nnlib.records import StudyRecord
-from nnlib.report.blocks import Block, Column, Command, Figure, Section, Table
+from nnlib.report.blocks import Block, Column, Command, Figure, Panel, Section, Table
 from nnlib.report.canvas import panel, paper_style
 from nnlib.report.cells import MISSING, percents
 from nnlib.report.curves import chance_line, lines, over_seeds
@@ -74,7 +74,8 @@ def _table(studies: dict[str, Findings], colours: Palette) -> Table:
 
 def _figures(studies: dict[str, Findings], colours: Palette) -> list[Block]:
     scores = [accuracy_panel(findings, colours, title=label) for label, findings in studies.items()]
-    learning, legend = [], {}
+    learning: list[Panel] = []
+    legend: Palette = {}
     for label, findings in studies.items():
         curves, options = findings.record.final_curves, drawn_options(findings)["option"]
         axes = lines(over_seeds(curves[curves["option"].isin(options)], "test_accuracy", 100), colours, title=label)

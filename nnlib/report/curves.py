@@ -28,7 +28,7 @@ def over_seeds(curves: pd.DataFrame, measure: str, scale: float = 1) -> pd.DataF
     bands = bands.dropna().reset_index()
     last = bands.groupby("option")["x"].transform("max")
     is_kept = (bands["x"] % np.ceil(last / _MOST_POINTS) == 0) | (bands["x"] <= 20) | (bands["x"] == last)
-    return bands[is_kept]
+    return bands.loc[is_kept.to_numpy(bool)]
 
 
 def lines(bands: pd.DataFrame, colours: Palette, *, is_by_epoch: bool = True, title: str = "") -> Axes:

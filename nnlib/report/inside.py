@@ -100,7 +100,7 @@ def _embed(values: NDArray[np.float32], seed: int) -> NDArray[np.float32]:
 
 def _map(places: NDArray[np.float32], names: NDArray[np.str_], colours: Palette, title: str) -> Panel:
     axes = new_axes(3.6, left=0.1, bottom=0.1, right=0.1, title=title)
-    dots(axes, *places.T, [colours[name].colour for name in names], size=11, alpha=0.85)
+    dots(axes, places[:, 0], places[:, 1], [colours[name].colour for name in names], size=11, alpha=0.85)
     # Labels name the islands for those who cannot tell the colours apart; one that would cover another is left out.
     taken: list[NDArray[np.float32]] = []
     room = np.ptp(places, axis=0) * (0.03 + 0.022 * min(max(map(len, colours)), 12), 0.07)
@@ -108,7 +108,7 @@ def _map(places: NDArray[np.float32], names: NDArray[np.str_], colours: Palette,
         middle = np.median(places[names == name], axis=0)
         if all((np.abs(middle - other) > room).any() for other in taken):
             box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
-            axes.text(*middle, short(name, 12), ha="center", va="center", weight="bold", bbox=box)
+            axes.text(middle[0], middle[1], short(name, 12), ha="center", va="center", weight="bold", bbox=box)
             taken.append(middle)
     axes.set_axis_off()
     return panel(axes, f"{title}: a t-SNE map of test rows, coloured by class.")

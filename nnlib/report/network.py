@@ -24,10 +24,10 @@ if TYPE_CHECKING:
 
 
 @paper_style()
-def draw_network(record: NetworkRecord, network: Network, dataset: Dataset) -> Page:
+def draw_network(record: NetworkRecord, network: Network | None, dataset: Dataset) -> Page:
     outcome = convergence(record)
     learnt: list[Block | None] = []
-    if not record.diverged:
+    if network is not None and not record.diverged:
         learnt = [
             inside.weights_gallery(network, dataset.image_shape),
             inside.feature_maps(network, dataset, record.seed),

@@ -35,7 +35,6 @@ class Page:
     question: str = ""  # where it is not the title
     byline: Sequence[str] = ()
     notes: str = ""
-    revision: int = 1
     versions: Mapping[str, str] = field(default_factory=dict)
 
     def html(self, links: Links | None = None) -> str:
@@ -56,7 +55,7 @@ class Page:
         """What the index shows of this page."""
         figures = (block for section in self.sections for block in section.blocks if isinstance(block, Figure))
         panel = next((asdict(figure.panels[0]) for figure in figures), None) if self.kind == "study" else None
-        shown = ("kind", "name", "revision", "title", "answer", "byline")
+        shown = ("kind", "name", "title", "answer", "byline")
         return {name: getattr(self, name) for name in shown} | {"panel": panel, "written": time.time()}
 
 

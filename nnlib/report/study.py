@@ -29,7 +29,6 @@ def draw_study(record: StudyRecord, findings: Findings) -> Page:
     return Page(
         kind="study",
         name=about.name,
-        revision=about.revision,
         title=about.title or about.question or about.name,
         question=about.question if about.title else "",
         byline=[

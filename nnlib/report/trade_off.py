@@ -40,8 +40,8 @@ def front_figure(record: StudyRecord, colours: Palette) -> Figure | None:
     timed = front[front["y"] >= front["y"].max() - 10].dropna(subset="seconds")
     if len(timed):
         axes = new_axes()
-        spread = (timed[end] * timed["epochs_trained"] for end in ("epoch_seconds_low", "epoch_seconds_high"))
-        axes.hlines(timed["y"], *spread, INK, linewidth=1)
+        low, high = (timed[end] * timed["epochs_trained"] for end in ("epoch_seconds_low", "epoch_seconds_high"))
+        axes.hlines(timed["y"], low, high, INK, linewidth=1)
         _mark(axes, "seconds", timed, finals, colours)
         log_scale(axes, "x")
         panels.append(panel(axes, "The top of the front against measured seconds.", "Training time (s)", VALIDATION))

@@ -42,7 +42,8 @@ def heat_map(findings: Findings) -> Figure | None:
     labels = [short(label) for label in grid.index]
     is_wide = grid.shape[1] * 0.45 + text_inches(labels) > 3.3
     axes = new_axes(0.65 + 0.3 * len(grid), is_wide=is_wide, left=text_inches(labels) + 0.4, right=0.05)
-    floor = max(grid.min(axis=None), grid.max(axis=None) - 30)
+    highest = np.nanmax(grid)
+    floor = max(np.nanmin(grid), highest - 30)  # so that a failed cell does not wash out the rest
     sns.heatmap(
         grid, vmin=floor, cmap="mako_r", annot=True, fmt=".1f", cbar=False, linewidths=1, ax=axes,
         xticklabels=False, yticklabels=False, annot_kws={"size": 8.5},
@@ -59,7 +60,7 @@ def heat_map(findings: Findings) -> Figure | None:
         caption += " A cell is the best of its trials, whatever their other settings."
     if is_binned:
         caption += " Rates are pooled in bins, each labelled by its median."
-    alt = f"Heat map of validation accuracy by {subject} and learning rate, up to {grid.max(axis=None):.1f}%."
+    alt = f"Heat map of validation accuracy by {subject} and learning rate, up to {highest:.1f}%."
     drawn = panel(axes, alt, "Learning rate", "" if about.compare else capital(subject))
     return Figure(f"Validation accuracy (%) by {subject} and learning rate", caption, [drawn])
 
@@ -105,7 +106,7 @@ def _setting_panel(trials: pd.DataFrame, name: str, axis: Axis, colours: Palette
         log_scale(axes, "x")
     if is_ordered and pd.api.types.is_integer_dtype(x) and x.nunique() <= 6:
         axes.set_xticks(sorted(x.unique()))
-    best = value_text(values[scores.idxmax()])
+    best = value_text(values.iloc[int(scores.argmax())])
     alt = f"Validation accuracy against {setting_name(name)}; the best trial has {best}."
     return panel(axes, alt, capital(setting_name(name)), VALIDATION)
 

@@ -1,0 +1,28 @@
+"""What a reader would see as broken, measured in the browser."""
+# ruff: noqa: E501
+
+_FAULTS = """() => {
+  const faults = [];
+  if (document.documentElement.scrollWidth > innerWidth) faults.push("the page scrolls sideways");
+  for (const image of document.images) {
+    if (!image.alt || !image.naturalWidth) faults.push(`a broken image, or one without alt text: ${image.alt}`);
+    if (!image.src.startsWith("data:image/svg")) continue;
+    const drawing = document.body.appendChild(parsed(image.src));
+    const frame = drawing.getBoundingClientRect();
+    const labels = [...drawing.querySelectorAll("text")].map((text) => [text.textContent, text.getBoundingClientRect()]);
+    const shared = (a, b) =>
+      Math.min(Math.min(a.right, b.right) - Math.max(a.left, b.left), Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top));
+    labels.forEach(([text, box], index) => {
+      if (Math.max(frame.left - box.left, box.right - frame.right, frame.top - box.top, box.bottom - frame.bottom) > 1)
+        faults.push(`${text} is cut off in: ${image.alt}`);
+      for (const [other, otherBox] of labels.slice(0, index))
+        if (shared(box, otherBox) > 1) faults.push(`${text} overlaps ${other} in: ${image.alt}`);
+    });
+    drawing.remove();
+  }
+  return faults;
+}"""
+
+
+def layout_faults(tab):
+    return tab.evaluate(_FAULTS)
