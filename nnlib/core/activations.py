@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from nnlib.errors import InputError
 
 Floats = NDArray[np.float32]
 Array = NDArray[Any]
+
+ZERO, ONE = np.float32(0), np.float32(1)  # compiled, a plain 1 would turn the arithmetic into float64
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Activation:
     def __str__(self) -> str:
         return self.name
 
-    @property
+    @cached_property
     def is_built_in(self) -> bool:
         return ACTIVATIONS.get(self.name) == self
 
@@ -64,7 +67,7 @@ def sigmoid(x: Array) -> Array:
 
 
 def sigmoid_slope(x: Array, y: Array) -> Array:
-    return y * (1 - y)
+    return y * (ONE - y)
 
 
 def tanh(x: Array) -> Array:
@@ -73,33 +76,35 @@ def tanh(x: Array) -> Array:
 
 
 def tanh_slope(x: Array, y: Array) -> Array:
-    return 1 - y * y
+    return ONE - y * y
 
 
 def isru(x: Array) -> Array:
-    y: Array = x / np.sqrt(1 + x * x)
+    y: Array = x / np.sqrt(ONE + x * x)
     return y
 
 
 def isru_slope(x: Array, y: Array) -> Array:
-    inverse_root: Array = 1 / np.sqrt(1 + x * x)
+    inverse_root: Array = ONE / np.sqrt(ONE + x * x)
     return inverse_root * inverse_root * inverse_root
 
 
 def hardtanh(x: Array) -> Array:
-    return x.clip(-1, 1)
+    y: Array = np.minimum(np.maximum(x, -ONE), ONE)
+    return y
 
 
 def hardtanh_slope(x: Array, y: Array) -> Array:
-    return np.abs(x) < 1
+    return np.abs(x) < ONE
 
 
 def relu(x: Array) -> Array:
-    return x.clip(0, np.inf)  # several times faster than np.maximum(x, 0)
+    y: Array = np.maximum(x, ZERO)
+    return y
 
 
 def relu_slope(x: Array, y: Array) -> Array:
-    return y > 0
+    return y > ZERO
 
 
 ACTIVATIONS = {

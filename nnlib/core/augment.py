@@ -1,80 +1,94 @@
 """Random distortions of training images, after Simard, Steinkraus and Platt (2003).
 
-Each pixel of a distorted image is read from a nearby point of the original. Those points are a weighted sum of a few
-fixed fields, with random weights: three fields make any affine map, and smooth waves make it elastic.
+Each pixel of a distorted image is read from a nearby point of the original. A coordinate of those points is a random
+mix of a few fixed profiles down the image and across it: `down.T @ weights @ across`. A ramp and a constant make any
+affine map, and smooth waves make it elastic.
 """
 
 import numpy as np
 
-from nnlib.core.activations import Array, Floats
+from nnlib.core.activations import ONE, ZERO, Floats
+from nnlib.core.matrices import cut
 from nnlib.core.products import weighted_sums
 from nnlib.core.randomness import Generators
-from nnlib.core.team import Team, in_parts
+from nnlib.core.team import Desk, Team, in_parts
+from nnlib.core.vectors import ahead, as_integers, start_of
 
 ROTATION = np.radians(12)  # each is the most, either way
 STRETCH = 0.12
 SHIFT = 0.05  # of the side
 SMOOTHING, ELASTICITY = 4 / 28, 34 / 28**2  # Simard's sigma of 4 and alpha of 34, for any side in place of 28
 WAVES = 6  # along each axis
+RAMP, CONSTANT = -2, -1  # the profiles after the waves
+_QUARTER_TURNS = np.array([0, np.pi / 2])
 
 
 class Distortion:
     """Distorts each batch it is called on, afresh."""
 
     def __init__(self, kind: str, image_shape: tuple[int, ...], randoms: Generators, team: Team) -> None:
-        self.height, self.width = image_shape[:2]
-        self.randoms, self.team = randoms, team
-        down, across = np.indices((self.height, self.width)).reshape(2, -1)
-        fields = [down - (self.height - 1) / 2, across - (self.width - 1) / 2]
-        if kind == "elastic":
-            fields.extend(np.kron(_waves(self.height), _waves(self.width)) * ELASTICITY * self.height * self.width)
-        fields += [np.ones(down.size), np.zeros(down.size)]  # a shift; and no biases
-        self.fields = np.array(fields, np.float32)[None, :, None]
+        self.sides, self.randoms = np.array(image_shape[:2]), randoms
+        self.waves = min(WAVES, *image_shape[:2]) if kind == "elastic" else 0
+        down, across = (_profiles(side, self.waves) for side in image_shape[:2])
+        # As a dense layer sees them: it adds the constant to `down` itself, and `across` needs a row of biases.
+        self.down = down[:-1].T[None, :, None].copy()
+        self.across = np.pad(across, ((0, 1), (0, 0)))[None, :, None].copy()
+        self.first_desk, self.desk = Desk(team), Desk(team)
 
     def __call__(self, images: Floats) -> Floats:
         """Images are (seed, example, 1, pixel)."""
-        seeds, examples = images.shape[:2]
-        weights = np.concatenate([self._draw(random, examples) for random in self.randoms])
-        points = weighted_sums(weights.reshape(1, 2 * seeds * examples, 1, -1), self.fields, self.team)
-        distorted = np.empty_like(images)
-        shape = (seeds * examples, self.height, self.width, -1)
-        arguments = images.reshape(shape), points.reshape(seeds * examples, 2, -1), distorted.reshape(shape)
-        self.team.run(_resample, 100 * images.size, *arguments)
+        count, profiles, (height, width) = images.shape[0] * images.shape[1], self.waves + 2, self.sides
+        weights = np.concatenate([self._draw(random, images.shape[1]) for random in self.randoms])
+        lines = weighted_sums(weights.reshape(1, -1, 1, profiles), self.across, self.first_desk)
+        points = weighted_sums(self.down, lines.reshape(2 * count, profiles, 1, width), self.desk)
+        distorted = self.desk.array("distorted", images.shape)
+        arguments = images.reshape(count, height, width, -1), points.reshape(count, 2, -1), distorted.reshape(count, -1)
+        self.desk.run(_resample, 64 * images.size, *arguments, self.desk.array("corners", (count, height * width)))
         return distorted
 
     def _draw(self, random: np.random.Generator, examples: int) -> Floats:
-        """The fields' weights, (example, axis, field)."""
-        weights = 2 * random.random((examples, 2, self.fields.shape[1] - 1), np.float32) - 1
-        angle, stretch = ROTATION * weights[:, 0, 0], 1 + STRETCH * weights[:, :, 1:2]
-        rotation = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-        weights[:, :, :2] = stretch * rotation.transpose(2, 0, 1)
-        sides = np.array([self.height, self.width])
-        weights[:, :, -1] = (sides - 1) / 2 + SHIFT * sides * weights[:, :, -1]
+        """(example, coordinate, profile down, profile across)"""
+        noise = 2 * random.random((examples, 2, self.waves**2 + 3), np.float32) - 1
+        weights = np.zeros((examples, 2, self.waves + 2, self.waves + 2), np.float32)
+        weights[:, :, :-2, :-2] = noise[:, :, 3:].reshape(examples, 2, self.waves, self.waves)
+        angle, stretch = ROTATION * noise[:, :1, 0], 1 + STRETCH * noise[:, :, 1]
+        weights[:, :, RAMP, CONSTANT] = stretch * np.cos(angle - _QUARTER_TURNS)  # cos, sin
+        weights[:, :, CONSTANT, RAMP] = stretch * np.sin(_QUARTER_TURNS - angle)  # -sin, cos
+        weights[:, :, CONSTANT, CONSTANT] = (self.sides - 1) / 2 + SHIFT * self.sides * noise[:, :, 2]
         return weights
 
 
-def _waves(side: int) -> Array:
-    """What is left of white noise after a Gaussian blur: the blur's strongest eigenvectors, (wave, position)."""
-    sigma = SMOOTHING * side
-    distance = np.subtract.outer(np.arange(side), np.arange(side))
-    strengths, waves = np.linalg.eigh(np.exp(-0.5 * (distance / sigma) ** 2) / (sigma * np.sqrt(2 * np.pi)))
-    strongest: Array = (waves * strengths).T[-WAVES:]
-    return strongest
+def _profiles(side: int, waves: int) -> Floats:
+    """(profile, position). The waves are what a Gaussian blur leaves of white noise: its strongest eigenvectors."""
+    position, sigma = np.arange(side) - (side - 1) / 2, SMOOTHING * side
+    blur = np.exp(-0.5 * (np.subtract.outer(position, position) / sigma) ** 2) / (sigma * np.sqrt(2 * np.pi))
+    strengths, shapes = np.linalg.eigh(blur)
+    strongest = (shapes * strengths).T[side - waves :] * side * ELASTICITY**0.5
+    return np.array([*strongest, position, np.ones(side)], np.float32)
 
 
 @in_parts
-def _resample(images: Floats, points: Floats, distorted: Floats, part: int, parts: int) -> None:
-    """Read images (image, y, x, channel) at points (image, axis, pixel), bilinearly. The edge goes on for ever."""
+def _resample(images: Floats, points: Floats, distorted: Floats, room: Floats, part: int, parts: int) -> None:
+    """Read images (image, y, x, channel) at points (image, coordinate, pixel), bilinearly. Edges go on for ever."""
     count, height, width, channels = images.shape
-    zero, one = np.float32(0), np.float32(1)
-    for image in range(count * part // parts, count * (part + 1) // parts):
-        for pixel in range(height * width):
-            y = min(max(points[image, 0, pixel], zero), np.float32(height - 1))
-            x = min(max(points[image, 1, pixel], zero), np.float32(width - 1))
-            top, left = int(y), int(x)
-            bottom, right = min(top + 1, height - 1), min(left + 1, width - 1)
-            down, across = y - np.float32(top), x - np.float32(left)
-            for c in range(channels):
-                upper = (one - across) * images[image, top, left, c] + across * images[image, top, right, c]
-                lower = (one - across) * images[image, bottom, left, c] + across * images[image, bottom, right, c]
-                distorted[image, pixel // width, pixel % width, c] = (one - down) * upper + down * lower
+    last_y, last_x = np.float32(height - 1), np.float32(width - 1)
+    below, beside = width * channels * (height > 1), channels * (width > 1)
+    first, last = cut(count, 1, part, parts)
+    for number in range(first, last):
+        ys, xs, to, corners = (
+            points[number, 0],
+            points[number, 1],
+            distorted[number],
+            as_integers(start_of(room[number])),
+        )
+        for pixel in range(len(ys)):  # a loop of its own, which the compiler runs on vectors
+            y, x = min(max(ys[pixel], ZERO), last_y), min(max(xs[pixel], ZERO), last_x)
+            top, left = np.floor(min(y, max(last_y - ONE, ZERO))), np.floor(min(x, max(last_x - ONE, ZERO)))
+            ys[pixel], xs[pixel], corners[pixel] = y - top, x - left, np.int32(top) * width + np.int32(left)
+        for channel in range(channels):
+            image = ahead(start_of(images), number * len(to) + channel)
+            for pixel in range(len(ys)):
+                corner = ahead(image, corners[pixel] * channels)
+                upper = corner[0] + xs[pixel] * (corner[beside] - corner[0])
+                lower = corner[below] + xs[pixel] * (corner[below + beside] - corner[below])
+                start_of(to)[pixel * channels + channel] = upper + ys[pixel] * (lower - upper)

@@ -1,23 +1,25 @@
 """Copying a batch's rows out of the data."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from nnlib.core.activations import Floats
 from nnlib.core.matrices import cut
 from nnlib.core.task import Integers, Rows
-from nnlib.core.team import Team, in_parts
+from nnlib.core.team import Desk, in_parts
 from nnlib.core.vectors import NARROW, ahead, load, narrow_block, prefetch, start_of, store
 
 
-def batches_of(rows: Rows, numbers: Integers, size: int, team: Team):
+def batches_of(rows: Rows, numbers: Integers, size: int, desk: Desk) -> Iterator[tuple[Floats, Integers]]:
     """For row numbers (seed, pick), so many at a time: inputs (seed, example, 1, feature), labels (seed, example)."""
     source = np.ascontiguousarray(rows.inputs, np.float32).view()
     source.flags.writeable = False  # as a memory map is, so that one compiled loop serves both
     labels = np.asarray(rows.labels, np.int64)[numbers]
     for start in range(0, numbers.shape[1], size):
         chosen = numbers[:, start : start + size].astype(np.int64, order="C")
-        inputs = np.empty((*chosen.shape, 1, source.shape[1]), np.float32)
-        team.run(_take, 32 * inputs.size, source, chosen, inputs)
+        inputs = desk.array("inputs", (*chosen.shape, 1, source.shape[1]))
+        desk.run(_take, 32 * inputs.size, source, chosen, inputs)
         yield inputs, labels[:, start : start + size].copy()
 
 

@@ -15,7 +15,7 @@ from nnlib.core.optimizers import Optimizer
 from nnlib.core.randomness import generators
 from nnlib.core.state import State
 from nnlib.core.task import Integers, Rows, Stack, Task
-from nnlib.core.team import Team
+from nnlib.core.team import Desk, Team
 
 
 class Epoch:
@@ -51,7 +51,7 @@ class Epoch:
         distort = None
         if augment != "none" and self.task.image_shape:
             distort = Distortion(augment, self.task.image_shape, generators(seeds, "augment", self.number), self.team)
-        for inputs, labels in batches_of(rows, order, self.batch_rows, self.team):
+        for inputs, labels in batches_of(rows, order, self.batch_rows, Desk(self.team)):
             yield distort(inputs) if distort else inputs, labels
 
     def train(self) -> Totals:
@@ -64,8 +64,10 @@ class Epoch:
     def score(self, rows: Rows) -> tuple[Totals, NDArray[np.bool_]]:
         """The mean loss (seed, trial), and which rows each network gets right (seed, trial, row)."""
         total, correct = np.zeros(self.stack.shape), []
-        for inputs, labels in batches_of(rows, rows.numbers(), self.stack.scoring_rows(self.task.classes), self.team):
+        for inputs, labels in batches_of(
+            rows, rows.numbers(), self.stack.scoring_rows(self.task.classes), Desk(self.team)
+        ):
             scores = self.scores(inputs, training=False)
-            total += self.loss(scores, labels)[0]
+            total += self.loss(scores, labels.repeat(len(scores) // len(labels), axis=0))[0]
             correct.append(scores.argmax(axis=3) == labels[:, :, None])
         return total / len(rows), np.concatenate(correct, axis=1).transpose(0, 2, 1).copy()

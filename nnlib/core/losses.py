@@ -18,9 +18,9 @@ Totals = NDArray[np.float64]
 
 def cross_entropy(scores: Floats, labels: Integers) -> tuple[Totals, Floats]:
     """Minus the log of the probability that the softmax gives to the right class."""
-    shifted, totals = np.empty_like(scores), np.zeros(scores.shape[::2])
+    shifted = np.empty_like(scores)
     _minus_highest(scores, shifted)  # changes no probability, and keeps exp from overflowing
-    delta = np.exp(shifted)
+    delta, totals = np.exp(shifted), np.zeros(scores.shape[::2])
     _from_odds(shifted, labels, delta, totals)
     return totals, delta
 
@@ -39,13 +39,14 @@ LOSSES = {"cross_entropy": cross_entropy, "squared_error": squared_error}
 # NumPy is slow along an axis as short as the classes, so these two are compiled loops.
 @compiled
 def _minus_highest(scores: Floats, shifted: Floats) -> None:
-    seeds, examples, trials, classes = scores.shape
-    for s, e, t in np.ndindex(seeds, examples, trials):
-        highest = scores[s, e, t, 0]
+    classes = scores.shape[3]
+    rows, to = scores.reshape(-1, classes), shifted.reshape(-1, classes)
+    for row in range(len(rows)):
+        highest = rows[row, 0]
         for c in range(classes):
-            highest = max(highest, scores[s, e, t, c])
+            highest = max(highest, rows[row, c])
         for c in range(classes):
-            shifted[s, e, t, c] = scores[s, e, t, c] - highest
+            to[row, c] = rows[row, c] - highest
 
 
 @compiled
@@ -53,11 +54,14 @@ def _from_odds(shifted: Floats, labels: Integers, odds: Floats, totals: Totals) 
     """Add up the losses, and turn the odds into delta: (probabilities - one-hot targets) / examples."""
     seeds, examples, trials, classes = odds.shape
     share = np.float32(1 / examples)
-    for s, e, t in np.ndindex(seeds, examples, trials):
-        label, total = labels[s % len(labels), e], np.float32(0)
-        for c in range(classes):
-            total += odds[s, e, t, c]
-        totals[s, t] += math.log(total) - shifted[s, e, t, label]
-        for c in range(classes):
-            odds[s, e, t, c] *= share / total
-        odds[s, e, t, label] -= share
+    for s in range(seeds):
+        for e in range(examples):
+            label = labels[s, e]
+            for t in range(trials):
+                total = np.float32(0)
+                for c in range(classes):
+                    total += odds[s, e, t, c]
+                totals[s, t] += math.log(total) - shifted[s, e, t, label]
+                for c in range(classes):
+                    odds[s, e, t, c] *= share / total
+                odds[s, e, t, label] -= share

@@ -14,7 +14,7 @@ from nnlib.core.state import State
 from nnlib.core.task import Stack
 from nnlib.core.vectors import Vector, sqrt
 
-SGD, RMSPROP, ADAM = range(3)
+SGD, MOMENTUM, RMSPROP, ADAM = range(4)
 RULES = {"sgd": SGD, "rmsprop": RMSPROP, "adam": ADAM}
 SCALARS = ("learning_rate", "weight_decay", "momentum", "rms_decay")  # each trial has its own
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
@@ -28,6 +28,8 @@ def update(
     rate, weight_decay, momentum, rms_decay = scalars
     gradient = gradient + weight_decay * weight
     if rule == SGD:
+        change = gradient
+    elif rule == MOMENTUM:
         velocity = momentum * velocity + gradient
         change = velocity
     elif rule == RMSPROP:
@@ -55,6 +57,8 @@ class Optimizer:
 
     def __init__(self, stack: Stack, state: State, steps_taken: int) -> None:
         self.rule = RULES[stack.shared.optimizer]
+        if self.rule == SGD and stack.shared.momentum:
+            self.rule = MOMENTUM
         self.steps_taken = steps_taken
         self.warm_up = (1.0, 1.0)
         self._tensors = state.tensors

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -47,7 +48,7 @@ class State:
     def initial(cls, stack: Stack, features: int, classes: int) -> State:
         """Untrained networks. A seed's trials all start from the same weights."""
         settings, randoms = stack.shared, generators(stack.seeds, "weights")
-        tensors = {name: _zeros(shape) for name, shape in cls.shapes(stack, features, classes).items()}
+        tensors = {name: aligned_zeros(shape) for name, shape in cls.shapes(stack, features, classes).items()}
         for layer, (inputs, units) in enumerate(pairwise(settings.widths(features, classes))):
             is_hidden = layer < len(settings.hidden)
             for weights, random in zip(tensors[f"weights_{layer}"], randoms, strict=True):
@@ -101,9 +102,9 @@ def _first_weights(settings: Settings, inputs: int, units: int, is_hidden: bool,
     return weights
 
 
-def _zeros(shape: tuple[int, ...]) -> Floats:
+def aligned_zeros(shape: tuple[int, ...]) -> Floats:
     """Like `np.zeros`, but starting on a cache line, so that vectors do not straddle two."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     padded = np.zeros(size + 16, np.float32)
     start = -padded.ctypes.data % 64 // padded.itemsize
     return padded[start : start + size].reshape(shape)

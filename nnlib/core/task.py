@@ -80,10 +80,12 @@ class Stack:
         parameters = settings.parameters(features, classes)
         examples = max(settings.batch_rows(rows), self.scoring_rows(classes))
         widest = max((*settings.hidden, classes))
-        kept = (2 + settings.batch_norm + 2 * (settings.dropout > 0)) * sum(settings.hidden)  # for the backward pass
+        kept = (3 + 2 * settings.batch_norm + 2 * (settings.dropout > 0)) * sum(
+            settings.hidden
+        )  # for the backward pass
         units = sum(settings.hidden) + classes
         network = parameters * (1 + len(settings.moments())) + examples * (kept + 4 * widest + 3 * classes)
-        batches = examples * features * (2 if settings.augment == "none" else 5)
+        batches = examples * features * (2 if settings.augment == "none" else 6)
         floats = seeds * (trials * network + batches + 4 * rows) + 4 * trials * units
         scratch = 2 * parameters + 80 * max(features, widest, examples)  # drawing the first weights; the kernels' tiles
         return 4 * (floats + scratch) + seeds * trials * (rows + 24 * settings.epochs)

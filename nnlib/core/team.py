@@ -14,8 +14,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from nnlib.core.activations import Array
+from nnlib.core.activations import Array, Floats
 from nnlib.core.compiling import Function, compiled, helper, instruction
+from nnlib.core.state import aligned_zeros
 from nnlib.core.vectors import Pointer, ahead, start_of
 
 _WORTH_A_THREAD = 400_000  # multiplications, or work that takes as long
@@ -56,6 +57,24 @@ class Team:
     def _help(self, part: int) -> None:
         while not self._closed.wait(_NAP):
             _watch(self._board, part)
+
+
+class Desk:
+    """One layer's place in the team: it runs loops, and keeps the arrays that they write to from step to step.
+
+    Memory that always serves one purpose stays in the cache of the thread that writes it.
+    """
+
+    def __init__(self, team: Team) -> None:
+        self.run = team.run
+        self._arrays: dict[str, Floats] = {}
+
+    def array(self, purpose: str, shape: tuple[int, ...]) -> Floats:
+        """Room for a result, which the next result for this purpose will overwrite."""
+        array = self._arrays.get(purpose)
+        if array is None or array.shape != shape:
+            array = self._arrays[purpose] = aligned_zeros(shape)
+        return array
 
 
 def in_parts(loop: Function) -> Function:

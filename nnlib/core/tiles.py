@@ -12,7 +12,7 @@ from typing import Any
 from nnlib.core.activations import Floats
 from nnlib.core.compiling import helper
 from nnlib.core.matrices import Matrix, Span, at, copy_tile, list_terms, matrix_of, scratch, share, terms_of, transposed
-from nnlib.core.optimizers import update
+from nnlib.core.optimizers import SGD, update
 from nnlib.core.team import in_parts
 from nnlib.core.vectors import (
     NARROW,
@@ -87,23 +87,28 @@ def multiply(signal: Floats, weights: Floats, result: Floats, forward: bool, par
 
 
 @helper
-def _update_row(zero: Vector, gradient: Vector, learner: Any, row: int, column: int, count: int) -> None:
-    weights, velocities, squares, scalars, rule, warm_up = learner
+def _update_rows(
+    zero: Vector, gradients: Pointer, learner: Any, rows: Span, column: int, count: int, rule: int
+) -> None:
+    weights, velocities, squares, scalars, warm_up = learner
+    has_velocity, has_square = rule != SGD and velocities.rows > 0, rule != SGD and squares.rows > 0
     own = (
         load(zero, at(scalars, 0, column), count),
         load(zero, at(scalars, 1, column), count),
         load(zero, at(scalars, 2, column), count),
         load(zero, at(scalars, 3, column), count),
     )
-    weight = load(zero, at(weights, row, column), count)
-    velocity = load(zero, at(velocities, row, column), count) if velocities.rows else zero
-    square = load(zero, at(squares, row, column), count) if squares.rows else zero
-    weight, velocity, square = update(rule, weight, gradient, velocity, square, own, warm_up)
-    _write(weight, weights, row, column, count)
-    if velocities.rows:
-        _write(zero_below(velocity, size_of(velocity), NEGLIGIBLE), velocities, row, column, count)
-    if squares.rows:
-        _write(zero_below(square, square, NEGLIGIBLE), squares, row, column, count)
+    for row in range(rows[0], rows[1]):
+        weight = load(zero, at(weights, row, column), count)
+        gradient = load(zero, ahead(gradients, (row - rows[0]) * lanes_of(zero)), lanes_of(zero))
+        velocity = load(zero, at(velocities, row, column), count) if has_velocity else zero
+        square = load(zero, at(squares, row, column), count) if has_square else zero
+        weight, velocity, square = update(rule, weight, gradient, velocity, square, own, warm_up)
+        _write(weight, weights, row, column, count)
+        if has_velocity:
+            _write(zero_below(velocity, size_of(velocity), NEGLIGIBLE), velocities, row, column, count)
+        if has_square:
+            _write(zero_below(square, square, NEGLIGIBLE), squares, row, column, count)
 
 
 @helper
@@ -115,7 +120,7 @@ def _write(vector: Vector, matrix: Matrix, row: int, column: int, count: int) ->
 
 @helper
 def _descend_tile(zeros: Block, operands: Any, rows: Span, column: int, count: int, lists: Pointer | None) -> None:
-    left, delta, learner, tile = operands
+    left, delta, learner, rule, tile = operands
     zero, lanes = zeros[0], lanes_of(zeros[0])
     gradients = ahead(tile, delta.rows * lanes)
     copy_tile(zero, delta, delta.rows, column, count, tile)
@@ -127,8 +132,11 @@ def _descend_tile(zeros: Block, operands: Any, rows: Span, column: int, count: i
             for example in range(delta.rows):
                 total = total + load(zero, ahead(tile, example * lanes), lanes)
             store(total, ahead(gradients, (left.rows - row) * lanes), lanes)
-        for offset in range(min(len(zeros), rows[1] - row)):
-            _update_row(zero, load(zero, ahead(gradients, offset * lanes), lanes), learner, row + offset, column, count)
+        block = row, min(row + len(zeros), rows[1])
+        if rule == SGD:  # the same call, but the compiler makes a far shorter loop of it
+            _update_rows(zero, gradients, learner, block, column, count, SGD)
+        else:
+            _update_rows(zero, gradients, learner, block, column, count, rule)
 
 
 @in_parts
@@ -158,10 +166,9 @@ def descend(
             matrix_of(velocity, seed, group, groups),
             matrix_of(square, seed, group, groups),
             matrix_of(scalars, seed, group, groups),
-            rule,
             warm_up,
         )
-        operands = left, matrix_of(delta, seed, group, groups), learner, tile
+        operands = left, matrix_of(delta, seed, group, groups), learner, rule, tile
         if width > 2 * NARROW:
             list_terms(left, (rows[0], min(rows[1], features)), lists, tile)
         column = columns[0]

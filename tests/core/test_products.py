@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from nnlib.core import State, advance
 from nnlib.core.optimizers import Optimizer
 from nnlib.core.products import descend, input_gradient, weighted_sums
+from nnlib.core.team import Desk
 from tests.core.helpers import stack_of, task_of
 
 
@@ -35,12 +36,12 @@ def test_the_three_products(seeds, examples, trials, features, units, is_first, 
     rates = [{"learning_rate": rate} for rate in range(1, trials + 1)]
     stack = stack_of(*rates, seeds=tuple(range(seeds)), hidden="none", optimizer="sgd", init="normal")
 
-    def products(team):
+    def products(desk):
         state = State.initial(stack, features, units)
         optimizer = Optimizer(stack, state, 0)
         weights = optimizer.parameter("weights_0")
-        results = weighted_sums(inputs, weights.values, team), input_gradient(delta, weights.values, team)
-        descend(weights, inputs, delta, optimizer, team)
+        results = weighted_sums(inputs, weights.values, desk), input_gradient(delta, weights.values, desk)
+        descend(weights, inputs, delta, optimizer, desk)
         return *results, weights.values
 
     weights = State.initial(stack, features, units).tensors["weights_0"].astype(float).swapaxes(1, 2)
@@ -48,7 +49,7 @@ def test_the_three_products(seeds, examples, trials, features, units, is_first, 
     d = delta.astype(float).swapaxes(1, 2)
     plain = x @ weights, d @ weights[:, :, :-1].mT, weights - stack.scalars("learning_rate")[:, None, None] * (x.mT @ d)
 
-    for whole, in_parts, expected in zip(products(Parts(1)), products(Parts(parts)), plain, strict=True):
+    for whole, in_parts, expected in zip(products(Desk(Parts(1))), products(Desk(Parts(parts))), plain, strict=True):
         np.testing.assert_allclose(whole.swapaxes(1, 2), expected, rtol=1e-4, atol=2e-4)
         np.testing.assert_array_equal(whole, in_parts)
 
