@@ -1,6 +1,7 @@
 """The trials and finals under a study's run. Ending a child commits it: one that is RUNNING may lack anything."""
 
 import json
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -12,10 +13,11 @@ from mlflow.exceptions import MlflowException
 
 from nnlib.records import Run
 from nnlib.tracking.heading import KEY
-from nnlib.tracking.runs import curve_points, log_missing, milliseconds, search, summary_points
+from nnlib.tracking.runs import curve_points, log_files, log_missing, milliseconds, search, summary_points
 
 LEDGER = "runs.json"
 _STATUSES = {"complete": "FINISHED", "diverged": "FAILED", "pruned": "KILLED"}
+_COLOURS = ("#0173b2", "#de8f05", "#029e73", "#d55e00", "#cc78bc", "#ca9161", "#fbafe4", "#949494", "#56b4e9")
 
 
 class Children:
@@ -33,11 +35,11 @@ class Children:
 
     def add(self, run: Run, revision: str) -> None:
         tags = {"kind": run.kind, "option": run.option, "revision": revision, "outcome": run.status, KEY: run.key}
+        tags["mlflow.parentRunId"] = self._parent.info.run_id
+        if run.kind == "final":  # left alone, the UI often gives two overlaid curves the same colour
+            tags["mlflow.runColor"] = _COLOURS[len(self._final_kinds) % len(_COLOURS)]
         stored = self._half_written.pop(run.key, None) or self._client.create_run(
-            self._parent.info.experiment_id,
-            milliseconds(run.started),
-            tags | {"mlflow.parentRunId": self._parent.info.run_id},
-            run.name,
+            self._parent.info.experiment_id, milliseconds(run.started), tags, run.name
         )
         summary = {name: value for name, value in run.summary.items() if name not in run.curves}
         points = curve_points(run.curves, run.started, run.ended) + summary_points(summary, run.ended)
@@ -55,21 +57,26 @@ class Children:
             self._client.set_tag(self.ids[key], "kind", kind, synchronous=True)
         self._final_kinds |= kinds
 
-    def close(self) -> None:
-        """Drop what a kill left half written and nobody added again, and write the ledger."""
+    def end_parent(self, status: str) -> None:
+        """Drop what a kill left half written and nobody added again, and list the rest in the ledger."""
         while self._half_written:
             self._client.delete_run(self._half_written.popitem()[1].info.run_id)
+        ended = milliseconds(time.time())
         if self.ids:
-            ledger = json.dumps({"ids": self.ids, "finals": self._final_kinds})
-            self._client.log_text(self._parent.info.run_id, ledger, LEDGER)
+            log_files(
+                self._parent, {LEDGER: json.dumps({"ended": ended, "ids": self.ids, "finals": self._final_kinds})}
+            )
+        self._client.set_terminated(self._parent.info.run_id, status, ended)
 
     def _read_ledger(self) -> bool:
-        """Reading 10,000 runs takes seconds, so a parent lists its children before it ends, and reopens to change."""
-        if self._parent.info.status != "RUNNING":
-            with suppress(MlflowException, OSError, ValueError):
-                ledger = json.loads(load_text(f"{self._parent.info.artifact_uri}/{LEDGER}"))
-                self.ids, self._final_kinds = ledger["ids"], ledger["finals"]
-                return True
+        """Reading 10,000 runs takes seconds. The ledger holds as long as the parent stays ended, as it says."""
+        parent = self._parent.info
+        if parent.status != "RUNNING":
+            with suppress(MlflowException, OSError, ValueError, KeyError):
+                ledger = json.loads(load_text(f"{parent.artifact_uri}/{LEDGER}"))
+                if ledger["ended"] == parent.end_time:
+                    self.ids, self._final_kinds = ledger["ids"], ledger["finals"]
+                    return True
         return False
 
     def _read_runs(self) -> None:

@@ -55,8 +55,12 @@ def connect(place: Place) -> MlflowClient:
 
 def disconnect() -> None:
     """Close the connections that MLflow keeps for ever: the file may be deleted or moved before the next use."""
-    while _engines:
-        _engines.pop().dispose()
+    for engine in list(_engines):
+        if engine.name == "sqlite" and Path(engine.url.database or "").is_file():
+            with engine.connect() as connection:  # so that the file is whole without its log, even under an open UI
+                connection.exec_driver_sql("PRAGMA wal_checkpoint")
+        engine.dispose()
+    _engines.clear()
 
 
 def open_experiment(client: MlflowClient, place: Place, name: str) -> str:
@@ -87,9 +91,8 @@ def _create(database: Path, folder: Path) -> None:
             connection.execute("PRAGMA journal_mode = WAL")  # also lets the UI read while a study is written
             with chdir(tempfile.gettempdir()):  # MLflow puts the current folder's name into SQL, badly quoted
                 MlflowClient(sqlite_uri(scratch))
-            disconnect()
             connection.execute("UPDATE experiments SET artifact_location = ?", [(folder / "0").as_uri()])
-            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # fails if the disk is full, unlike closing
+            disconnect()
 
 
 def _follow_move(database: Path, folder: Path) -> None:

@@ -18,6 +18,7 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema, TensorSpec
 from mlflow.types.schema import AnyType
 
 from nnlib.errors import NnlibError
+from nnlib.models import Model
 
 _NAME = "model"  # as in runs:/ID/model
 _DIGEST = "nnlib.digest"
@@ -38,9 +39,10 @@ def log_model(client: MlflowClient, experiment_id: str, run_id: str, path: Path)
                 return earlier
             else:
                 break
-        folder = Path(scratch, "model")
-        settings = _save(weights, folder, run_id)
+        model = Model.load(path)
+        settings = {name: str(value) for name, value in model.settings.items()}
         logged = client.create_logged_model(experiment_id, _NAME, run_id, {_DIGEST: digest}, settings)
+        folder = _save(model, weights, Manifest(run_id=run_id, model_id=logged.model_id))
         client.log_model_artifacts(logged.model_id, str(folder))
     client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, step=0)])
     return client.finalize_logged_model(logged.model_id, "READY")
@@ -64,10 +66,9 @@ def download(uri: str, folder: Path) -> Path:
     return found
 
 
-def _save(weights: Path, folder: Path, run_id: str) -> dict[str, str]:
-    from nnlib.models import Model
-
-    model = Model.load(weights)
+def _save(model: Model, weights: Path, manifest: Manifest) -> Path:
+    """Write MLflow's folder for the model, beside its weights."""
+    folder = weights.with_name("model")
     example = model.example()
     labels = model.predict(example)
     signature = ModelSignature(
@@ -82,12 +83,12 @@ def _save(weights: Path, folder: Path, run_id: str) -> dict[str, str]:
         python_model=str(entry),
         code_paths=[str(package)],
         artifacts={"model": weights.as_uri()},
-        mlflow_model=Manifest(run_id=run_id),
+        mlflow_model=manifest,
         signature=signature,
         input_example=example,
         pip_requirements=[f"{name}=={version(name)}" for name in _REQUIREMENTS],
     )
-    return {name: str(value) for name, value in model.settings.items()}
+    return folder
 
 
 def _copy_source(folder: Path) -> tuple[Path, Path]:

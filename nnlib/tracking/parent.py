@@ -1,7 +1,5 @@
 """A top-level run: a study's revision with its children, or a single network."""
 
-import shutil
-import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +7,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 from mlflow import MlflowClient
 from mlflow.entities import Run as StoredRun
-from mlflow.entities import RunTag, ViewType
+from mlflow.entities import RunData, RunTag, ViewType
 
 from nnlib.files import file_stem
 from nnlib.records import Links, Run
@@ -19,7 +17,16 @@ from nnlib.tracking.heading import DESCRIPTION, KEY, Heading, description
 from nnlib.tracking.links import run_links
 from nnlib.tracking.models import log_model, register
 from nnlib.tracking.place import Place
-from nnlib.tracking.runs import curve_points, log_dataset, log_missing, milliseconds, search, summary_points, valid_key
+from nnlib.tracking.runs import (
+    curve_points,
+    log_dataset,
+    log_files,
+    log_missing,
+    milliseconds,
+    search,
+    summary_points,
+    valid_key,
+)
 from nnlib.tracking.views import view_tags
 
 
@@ -35,7 +42,7 @@ class Parent:
         stored = self._find() or self._create()
         self._id, self._status = stored.info.run_id, stored.info.status
         log_missing(client, stored, heading.params, curve_points(heading.curves, heading.started, heading.started))
-        if heading.data and not stored.inputs.dataset_inputs:
+        if heading.data and not (stored.inputs and stored.inputs.dataset_inputs):
             log_dataset(client, self._id, heading.data)
         self._children = Children(client, stored)
         if heading.outcome:
@@ -68,8 +75,9 @@ class Parent:
         if finals is not None and (kinds := self._children.misfiled(finals)):
             self._reopen()
             self._children.refile(kinds)
-        self._log_files(files)
-        self._log_verdict(verdict, metrics)
+        stored = self._client.get_run(self._id)
+        log_files(stored, files)
+        self._log_verdict(stored.data, verdict, metrics)
         self._end(self.heading.outcome or ("KILLED" if finals is None else "FINISHED"))
 
     def close(self) -> None:
@@ -86,8 +94,7 @@ class Parent:
             if lock.lock_file != self._lock.lock_file and Path(lock.lock_file).exists():
                 with suppress(Timeout), lock:
                     if self._client.get_run(stored.info.run_id).info.status == "RUNNING":
-                        Children(self._client, stored).close()
-                        self._client.set_terminated(stored.info.run_id, "KILLED")
+                        Children(self._client, stored).end_parent("KILLED")
 
     def _find(self) -> StoredRun | None:
         for stored in search(self._client, self._experiment_id, f"tags.{KEY} = '{self.heading.key}'"):
@@ -101,20 +108,8 @@ class Parent:
         tags = {valid_key(key): text for key, text in heading.tags.items() if text} | {KEY: heading.key}
         return self._client.create_run(self._experiment_id, milliseconds(heading.started), tags, heading.name)
 
-    def _log_files(self, files: dict[str, Path | str]) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            for name, content in files.items():
-                staged = Path(folder, name)
-                staged.parent.mkdir(parents=True, exist_ok=True)
-                if isinstance(content, Path):
-                    shutil.copyfile(content, staged)
-                else:
-                    staged.write_bytes(content.encode())
-            self._client.log_artifacts(self._id, folder)
-
-    def _log_verdict(self, verdict: str, metrics: dict[str, float]) -> None:
+    def _log_verdict(self, stored: RunData, verdict: str, metrics: dict[str, float]) -> None:
         """Write what differs. A metric that changed gains a point, and the UI shows the latest."""
-        stored = self._client.get_run(self._id).data
         tags = self.heading.tags | {"verdict": verdict}
         tags[DESCRIPTION] = description(tags.get("question", ""), verdict)
         points = summary_points({k: v for k, v in metrics.items() if k not in self.heading.curves}, time.time())
@@ -132,8 +127,7 @@ class Parent:
 
     def _end(self, status: str) -> None:
         if self._status != status:
-            self._children.close()
-            self._client.set_terminated(self._id, status)
+            self._children.end_parent(status)
             self._status = status
 
 

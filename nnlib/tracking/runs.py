@@ -3,11 +3,15 @@
 import json
 import math
 import re
+import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, ViewType
 from mlflow.entities import Run as StoredRun
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from nnlib.records import DataFacts, Value
 
@@ -57,6 +61,20 @@ def log_dataset(client: MlflowClient, run_id: str, data: DataFacts) -> None:
     source = json.dumps({"tags": {"name": data.name, "fingerprint": data.fingerprint}})
     dataset = Dataset(data.name[:500], data.fingerprint[:36], "code", source, profile=json.dumps(profile))
     client.log_inputs(run_id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])])
+
+
+def log_files(run: StoredRun, files: Mapping[str, Path | str]) -> None:
+    """Log files, or text, by name."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in files.items():
+            staged = Path(folder, name)
+            staged.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, Path):
+                shutil.copyfile(content, staged)
+            else:
+                staged.write_bytes(content.encode())
+        # The client's own calls remember a run's folder for ever, and would write there after a move.
+        get_artifact_repository(run.info.artifact_uri).log_artifacts(folder)
 
 
 def search(client: MlflowClient, experiment_id: str, where: str, view: int = ViewType.ALL) -> Iterator[StoredRun]:

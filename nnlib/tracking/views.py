@@ -30,7 +30,7 @@ def view_tags(heading: Heading, parent_id: str) -> dict[str, str]:
     overlays = {
         "runsHiddenMode": "SHOW_ALL",
         "isAccordionReordered": True,  # keeps these charts ahead of those that the UI adds
-        "compareRunSections": [{"uuid": _SECTION, "name": "Test accuracy", "display": True, "isReordered": True}],
+        "compareRunSections": [{"uuid": _SECTION, "name": "Test accuracy", "display": True, "columns": 2}],
         "compareRunCharts": [_accuracy_chart("by epoch", None), _accuracy_chart("by seconds", "solo_seconds")],
     }
     views = {
@@ -50,7 +50,7 @@ def _accuracy_chart(title: str, x_metric: str | None) -> dict[str, Any]:
         "uuid": title.replace(" ", "-"),
         "type": "LINE",
         "metricSectionId": _SECTION,
-        "displayName": f"test_accuracy {title}",
+        "displayName": title,
         "metricKey": "test_accuracy",
         "xAxisKey": "metric" if x_metric else "step",
         "selectedXAxisMetricKey": x_metric or "",

@@ -1,7 +1,11 @@
 import socket
 import sqlite3
+import subprocess
+import sys
+import time
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 from nnlib.records import About, Axis, DataFacts, Run
 from nnlib.tracking import Publisher
@@ -35,7 +39,7 @@ def run(number, kind="trial", epochs=5, **changes):
     return replace(plain, **changes)
 
 
-def runs(trials=4, finals=2):
+def runs(trials=4, finals=4):
     return [run(number) for number in range(trials)] + [run(number, "final") for number in range(finals)]
 
 
@@ -55,6 +59,53 @@ def query(workspace, sql, *values):
     """Read the database behind MLflow's back."""
     with closing(sqlite3.connect(workspace / "mlflow.db", timeout=20)) as connection, connection:
         return connection.execute(sql, values).fetchall()
+
+
+def tags(workspace, run_id):
+    return dict(query(workspace, "SELECT key, value FROM tags WHERE run_uuid = ?", run_id))
+
+
+def tagged(workspace, key, value):
+    """The id of the only run with this tag."""
+    [(run_id,)] = query(workspace, "SELECT run_uuid FROM tags WHERE key = ? AND value = ?", key, value)
+    return run_id
+
+
+def assert_exactly_once(workspace, children, heading=None):
+    """The study is finished, with these children, their params and their points, and nothing else."""
+    parent = tagged(workspace, "nnlib.key", (heading or about()).key)
+    stored = query(
+        workspace,
+        """SELECT name, status, lifecycle_stage,
+                  (SELECT count(*) FROM params WHERE run_uuid = runs.run_uuid),
+                  (SELECT count(*) FROM metrics WHERE run_uuid = runs.run_uuid)
+           FROM runs JOIN tags USING (run_uuid) WHERE key = 'mlflow.parentRunId' AND value = ?""",
+        parent,
+    )
+    points = {child.key: len(child.summary) + sum(map(len, child.curves.values())) for child in children}
+    expected = [(child.name, "FINISHED", "active", len(child.params), points[child.key]) for child in children]
+    assert sorted(stored) == sorted(expected)
+    assert query(workspace, "SELECT status, lifecycle_stage FROM runs WHERE run_uuid = ?", parent) == [
+        ("FINISHED", "active")
+    ]
+
+
+def python(code, *arguments, **options):
+    """Another command: an interpreter that runs `code` with these helpers at hand."""
+    command = [sys.executable, "-c", f"from tests.tracking.helpers import *\n{code}", *map(str, arguments)]
+    return subprocess.Popen(command, cwd=Path(__file__).parents[2], text=True, **options)
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def free_port():

@@ -1,0 +1,167 @@
+import os
+import shutil
+import socket
+
+import psutil
+import pytest
+
+from nnlib.tracking import Publisher, fetch_model
+from tests.tracking.helpers import (
+    about,
+    assert_exactly_once,
+    free_port,
+    publish,
+    python,
+    query,
+    run,
+    runs,
+    tagged,
+    wait_until,
+)
+
+PUBLISH_MANY = "sys.exit(publish(Path(sys.argv[1]), about(), runs(60))[1])"
+
+
+def kill(command):
+    """kill -9, and see that the side process follows."""
+    family = psutil.Process(command.pid).children(recursive=True)
+    command.kill()
+    command.wait()
+
+    def is_alive(process):
+        try:
+            return process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    wait_until(lambda: not any(map(is_alive, family)))
+
+
+def test_kills_while_creating_the_database_and_while_publishing(tmp_path):
+    command = python(PUBLISH_MANY, tmp_path)
+    wait_until(lambda: list(tmp_path.glob(".*.mlflow.db-wal")))
+    kill(command)
+    command = python(PUBLISH_MANY, tmp_path)
+    wait_until(lambda: (tmp_path / "mlflow.db").exists() and query(tmp_path, "SELECT count(*) > 5 FROM runs")[0][0])
+    kill(command)
+    assert publish(tmp_path, about(), runs(60))[1] is None
+    assert_exactly_once(tmp_path, runs(60))
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["mlflow.db", "mlruns"]
+
+
+def test_half_written_runs_are_completed(workspace):
+    query(workspace, "UPDATE runs SET status = 'RUNNING'")
+    first, second = tagged(workspace, "nnlib.key", "trial-0"), tagged(workspace, "nnlib.key", "trial-1")
+    for table in ("params", "metrics", "latest_metrics"):
+        query(workspace, f"DELETE FROM {table} WHERE run_uuid = ?", first)
+    query(workspace, "DELETE FROM metrics WHERE run_uuid = ? AND step > 2", second)
+    query(workspace, "UPDATE metrics SET timestamp = timestamp - 1")
+    assert publish(workspace, about(), runs())[1] is None
+    assert_exactly_once(workspace, runs())
+
+
+def test_a_finished_study_is_not_read_again(workspace, published):
+    query(workspace, "DELETE FROM tags WHERE value = 'trial-0'")  # only the ledger knows this trial now
+    assert publish(workspace, about(), runs()) == (published.links, None)
+
+
+def test_ctrl_c_stops_publishing_and_a_new_revision_ends_the_old(workspace):
+    with pytest.raises(KeyboardInterrupt), Publisher(workspace) as publisher:
+        publisher.study(about()).add(runs(2000))
+        wait_until(lambda: query(workspace, "SELECT count(*) > 12 FROM runs")[0][0])
+        raise KeyboardInterrupt
+    running = "SELECT count(*) FROM runs WHERE status = 'RUNNING' AND lifecycle_stage = 'active'"
+    assert query(workspace, "SELECT count(*) < 2000 FROM runs") == [(1,)]
+    assert query(workspace, running) != [(0,)]
+    assert publisher.problem is None
+    publish(workspace, about(revision=2, key="c" * 16), runs())
+    assert query(workspace, running) == [(0,)]
+
+
+def test_two_commands_in_a_new_workspace(tmp_path):
+    other = about("other", key="b" * 16)
+    commands = [python(PUBLISH_MANY, tmp_path) for _ in range(2)]
+    assert publish(tmp_path, other, runs(60))[1] is None
+    assert [command.wait() for command in commands] == [0, 0]
+    assert_exactly_once(tmp_path, runs(60))
+    assert_exactly_once(tmp_path, runs(60), other)
+
+
+def test_a_deleted_database_is_made_again(workspace, model):
+    publish(workspace, about(), runs())
+    (workspace / "mlflow.db").unlink()
+    links, problem = publish(workspace, about(), runs(), model)
+    assert problem is None
+    assert_exactly_once(workspace, runs())
+    assert fetch_model(f"runs:/{links.run_id}/model", workspace).read_bytes() == model.read_bytes()
+
+
+def test_an_older_backup_of_the_database_catches_up(workspace, published):
+    publish(workspace, about(), runs(6))
+    shutil.copyfile(published.workspace / "mlflow.db", workspace / "mlflow.db")
+    assert publish(workspace, about(), runs(6))[1] is None
+    assert_exactly_once(workspace, runs(6))
+
+
+def test_a_moved_workspace_keeps_its_artifacts_and_leaves_the_old_place_alone(workspace, model, save_model):
+    links, _ = publish(workspace, about(), runs())
+    moved = workspace.rename(workspace.with_name("déjà vu 50%25" + "?a=b" * (os.name != "nt")))
+    assert fetch_model("models:/shape/1", moved).read_bytes() == model.read_bytes()
+    shutil.rmtree(moved / "mlruns/shape" / links.run_id)
+    assert publish(moved, about(), [*runs(), run(9)], save_model(1))[1] is None
+    assert_exactly_once(moved, [*runs(), run(9)])
+    assert (moved / "mlruns/shape" / links.run_id / "artifacts/trials.csv").exists()
+    assert list(moved.parent.iterdir()) == [moved]
+
+
+def test_a_copy_leaves_the_original_alone(published, workspace, save_model):
+    def files():
+        return {path: path.stat().st_mtime_ns for path in (published.workspace / "mlruns").rglob("*")}
+
+    before = files()
+    assert publish(workspace, about(), runs(5), save_model(1))[1] is None
+    assert files() == before
+
+
+def test_a_database_from_another_mlflow_is_left_as_it_is(workspace):
+    query(workspace, "UPDATE alembic_version SET version_num = 'f00000000000'")
+    links, problem = publish(workspace, about(), runs(5))
+    assert links is None
+    assert "mlflow db upgrade sqlite:///" in problem
+    assert query(workspace, "SELECT count(*) FROM runs") == [(9,)]
+
+
+def test_a_workspace_that_cannot_be_written(tmp_path):
+    (tmp_path / "mlruns").touch()
+    links, problem = publish(tmp_path, about(), runs())
+    assert links is None
+    assert "can be written to" in problem
+
+
+def test_a_database_server_that_is_down(tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"postgresql+psycopg://ann:s3cret@127.0.0.1:{free_port()}/runs")
+    links, problem = publish(tmp_path, about(), runs())
+    assert links is None
+    assert "ann:***@127.0.0.1" in problem
+    assert "s3cret" not in problem
+    assert "no answer" not in problem  # refused at once, and not by the watchdog
+
+
+def test_a_server_that_hangs_is_asked_once(tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "1")
+        links, problem = publish(tmp_path, about(), runs())
+        silent.setblocking(False)
+        silent.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            silent.accept()
+    assert links is None
+    assert "timed out" in problem
+
+
+def test_the_watchdog_ends_a_task_that_never_returns(tmp_path, monkeypatch):
+    monkeypatch.setattr("nnlib.tracking.side.TASK_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        assert "no answer in 0.2 s" in publish(tmp_path, about(), runs())[1]
