@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from nnlib.core import Activation
     from nnlib.data import load_dataset
     from nnlib.errors import InputError
+    from nnlib.experiment import publish_experiment
     from nnlib.loading import load_model, load_study
     from nnlib.models.estimator import MLPClassifier
     from nnlib.search.space import Range
@@ -25,6 +26,7 @@ __all__ = [
     "load_dataset",
     "load_model",
     "load_study",
+    "publish_experiment",
     "train",
 ]
 
@@ -37,6 +39,7 @@ _HOMES = {
     "load_dataset": "data",
     "load_model": "loading",
     "load_study": "loading",
+    "publish_experiment": "experiment",
     "train": "single",
 }
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from nnlib import machine
 from nnlib.core import Curves, Rows, Stack, State, Task, advance
-from nnlib.data import Dataset
+from nnlib.data import Examples
 from nnlib.digests import digest
 from nnlib.errors import InputError
 from nnlib.files import file_stem, require_writable
@@ -22,6 +22,14 @@ from nnlib.search.problem import Problem
 from nnlib.search.recipes import command_options, running_script, to_recipe
 from nnlib.tracking import Publisher
 from nnlib.versions import library_versions
+
+History = dict[str, list[float]]
+_COLUMNS = {
+    "train_loss": "train_loss",
+    "test_loss": "loss",
+    "test_accuracy": "accuracy",
+    "epoch_seconds": "epoch_seconds",
+}
 
 
 @dataclass(frozen=True)
@@ -67,89 +75,80 @@ def train(
 ) -> NetworkResult:
     """Train on all training rows and on all cores, scoring on the test rows after each epoch."""
     network = Definition(name, data=data, test=test, label=label, shrink=shrink, seed=seed, fixed=settings, notes=notes)
-    return train_definition(
-        network, Path(workspace), save=Path(save) if save else None, register=register, report=report
-    )
+    return train_definition(network, Path(workspace).resolve(), Path(save) if save else None, register, report)
 
 
 def train_definition(
-    definition: Definition, workspace: Path, *, save: Path | None, register: str | None, report: bool
+    definition: Definition, workspace: Path, save: Path | None, register: str | None, report: bool
 ) -> NetworkResult:
     """`train`, for a definition that fixes every setting."""
     problem = Problem.of(definition)
     check_feasible(problem, machine.memory())
-    dataset, chosen, folder = problem.dataset, problem.design.settings({}), workspace.resolve()
-    stack = Stack((chosen,), (definition.seed,))
     if save:
         _check_destination(save, [definition.data, definition.test])
-    require_writable(folder)
+    require_writable(workspace)
 
     # Another network is another file, so that no earlier model or report is lost.
-    origin = [problem.design.identity(), dataset.split_key, dataset.scaling.written()]
-    stem = f"{file_stem(definition.name)}-{digest(origin)[:8]}"
+    dataset = problem.dataset
+    origin = digest([problem.design.identity(), dataset.split_key, dataset.scaling.written()])
+    stem = f"{file_stem(definition.name)}-{origin[:8]}"
+    model_path = submission = report_path = None
     with Progress() as progress:
         for note in dataset.facts().notes:
             progress.say(note)
-        state, curves = _fit(dataset, stack, progress)
+        model, history = _fit(problem, dataset.train, progress, "training")
+        if model:
+            model.save(model_path := save.resolve() if save else workspace / "models" / f"{stem}.npz")
+        if model and dataset.unlabelled is not None:
+            refitted, _ = _fit(problem, dataset.labelled(), progress, "refitting on all labelled rows")
+            write_submission(refitted or model, dataset, submission := workspace / "reports" / f"{stem}-submission.csv")
 
-    with Publisher(folder) as publisher:
+    with Publisher(workspace) as publisher:
         publisher.start()  # only now: it would have slowed the epochs that were being timed
-        model = model_path = submission = None
-        if not state.diverged.any():
-            model = Model.of(state.network(stack, 0, 0), chosen, dataset)
-            model.save(model_path := save.resolve() if save else folder / "models" / f"{stem}.npz")
-            if dataset.unlabelled is not None:
-                write_submission(model, dataset, submission := folder / "reports" / f"{stem}-submission.csv")
-        record = _record(problem, curves, model)
+        record = _record(problem, history, model)
         params = {**record.settings, "seed": record.seed}
-        publication = publisher.network(record.name, params, _tracked(record), record.data, record.versions, not model)
+        publication = publisher.network(record.name, params, _tracked(history), record.data, record.versions, not model)
         if model_path:
             publication.add_model(model_path, register)
-        page = None
         if report:
             from nnlib.report import draw_network
 
             page = draw_network(record, model.network if model else None, dataset)
-        links, report_path = publication.links(), folder / "reports" / f"{stem}.html"
-        if page:
-            page.write(report_path, links)
-        verdict = f"Test accuracy {curves['test_accuracy'][-1]:.2%}." if model else "Training diverged."
-        publication.finish(
-            verdict, {"parameters": record.parameters}, {"report.html": report_path} if page else {}, True
-        )
+            page.write(report_path := workspace / "reports" / f"{stem}.html", publication.links())
+        verdict = f"Test accuracy {history['test_accuracy'][-1]:.2%}." if model else "Training diverged."
+        files: dict[str, Path | str] = {"report.html": report_path} if report_path else {}
+        publication.finish(verdict, {"parameters": record.parameters}, files, finished=True)
+        links = publication.links()
     if publisher.problem:
         progress.say(publisher.problem)
-    return NetworkResult(record, model, model_path, submission, report_path if page else None, links.run_id if links else None)
+    return NetworkResult(record, model, model_path, submission, report_path, links.run_id if links else None)
 
 
-def _fit(dataset: Dataset, stack: Stack, progress: Progress) -> tuple[State, dict[str, list[float]]]:
-    rows, scored = (Rows(part.inputs, part.labels) for part in (dataset.train, dataset.test))
+def _fit(problem: Problem, examples: Examples, progress: Progress, doing: str) -> tuple[Model | None, History]:
+    dataset, settings = problem.dataset, problem.design.settings({})
+    stack = Stack((settings,), (problem.study.seed,))
+    rows, scored = (Rows(part.inputs, part.labels) for part in (examples, dataset.test))
     task = Task(rows, scored, len(dataset.classes), dataset.image_shape)
-    progress.begin("training")
-    progress.expect(stack.shared.epochs)
+    progress.begin(doing)
+    progress.expect(settings.epochs)
     state: State | None = None
     parts: list[Curves] = []
-    while state is None or (state.epoch < stack.shared.epochs and not state.diverged.any()):
-        state, part = advance(task, stack, state, stack.shared.epochs, threads=machine.cores(), seconds=0.25)
+    while state is None or (state.epoch < settings.epochs and not state.diverged.any()):
+        state, part = advance(task, stack, state, settings.epochs, threads=machine.cores(), seconds=0.25)
         parts.append(part)
         progress.advance(len(part.epoch_seconds))
-    names = {
-        "train_loss": "train_loss",
-        "test_loss": "loss",
-        "test_accuracy": "accuracy",
-        "epoch_seconds": "epoch_seconds",
-    }
-    return state, {
+    history = {
         column: np.concatenate([getattr(part, name).ravel() for part in parts]).tolist()
-        for column, name in names.items()
+        for column, name in _COLUMNS.items()
     }
+    return None if state.diverged.any() else Model.of(state.network(stack, 0, 0), settings, dataset), history
 
 
-def _record(problem: Problem, curves: dict[str, list[float]], model: Model | None) -> NetworkRecord:
+def _record(problem: Problem, history: History, model: Model | None) -> NetworkRecord:
     import pandas as pd
 
     dataset, settings, study = problem.dataset, problem.design.settings({}), problem.study
-    is_typable = to_recipe(study) is not None
+    command = f"nnlib train {command_options(study, Definition('train'))}".strip()
     return NetworkRecord(
         name=study.name,
         data=dataset.facts(),
@@ -157,27 +156,23 @@ def _record(problem: Problem, curves: dict[str, list[float]], model: Model | Non
         seed=study.seed,
         widths=list(settings.widths(dataset.features, len(dataset.classes))),
         parameters=problem.costs.parameters(settings),
-        curves=pd.DataFrame({"epoch": range(1, len(curves["train_loss"]) + 1), **curves}),
+        curves=pd.DataFrame({"epoch": range(1, len(history["train_loss"]) + 1), **history}),
         diverged=model is None,
         portrait=portrait(model, dataset) if model else None,
-        command=f"nnlib train {command_options(study, Definition('train'))}".strip()
-        if is_typable
-        else f"python {running_script()}",
+        command=command if to_recipe(study) else f"python {running_script()}",
         versions=library_versions(),
         notes=study.notes,
     )
 
 
-def _tracked(record: NetworkRecord) -> dict[str, list[float]]:
-    curves = record.curves.assign(solo_seconds=record.curves["epoch_seconds"].cumsum())
-    return {
-        name: curves[name].dropna().tolist() for name in ("train_loss", "test_loss", "test_accuracy", "solo_seconds")
-    }
+def _tracked(history: History) -> History:
+    curves = {name: history[name] for name in ("train_loss", "test_loss", "test_accuracy")}
+    curves["solo_seconds"] = np.cumsum(history["epoch_seconds"]).tolist()
+    return {name: [point for point in curve if np.isfinite(point)] for name, curve in curves.items()}
 
 
 def _check_destination(path: Path, sources: list[Any]) -> None:
-    if path.is_dir() or any(
-        isinstance(one, str | os.PathLike) and Path(one).resolve() == path.resolve() for one in sources
-    ):
+    data = [Path(source).resolve() for source in sources if isinstance(source, str | os.PathLike)]
+    if path.is_dir() or path.resolve() in data:
         raise InputError(f"Cannot save the model as {path}: that is a folder, or the data.")
     require_writable(path.parent)

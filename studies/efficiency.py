@@ -10,7 +10,7 @@ study = Study(
         "depth": [1, 2, 3],
         "width": [4, 8, 16, 32, 64, 128],
         "activation": ["sigmoid", "tanh", "isru", "hardtanh", "relu"],
-        "learning_rate": Range(0.01, 1.0),
+        "learning_rate": Range(0.03, 3.0),
     },
     fixed={"optimizer": "sgd", "batch_size": 32, "epochs": 30},
     seeds=5,

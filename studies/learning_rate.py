@@ -1,4 +1,4 @@
-"""Ten rates, with an update after every example. If they tie, or the best is at an edge, the range widens."""
+"""Ten rates, with an update after every example. Where an edge scores as well as the best, the range widens."""
 
 from nnlib import Range, Study
 

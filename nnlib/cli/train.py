@@ -34,7 +34,7 @@ def train(
 
     settings: dict[str, Any] = options.assignments("--set", fixed)
     network = Definition(name, data=data, test=test, label=label, shrink=shrink, seed=seed, fixed=settings)
-    result = train_definition(network, workspace, save=save, register=register, report=report)
+    result = train_definition(network, workspace.resolve(), save, register, report)
     if as_json:
         print_json(result.summary())
         return

@@ -1,0 +1,116 @@
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nnlib import Activation, InputError, Range, Study
+from nnlib.search.design import Design
+from nnlib.search.estimate import check_feasible
+from nnlib.search.problem import Problem
+from nnlib.search.space import Dimension
+from tests.search.helpers import small
+
+
+def values(name, text):
+    return Dimension.from_range(name, Range.parse(text)).values
+
+
+def test_grids_are_even_within_a_decade_and_logarithmic_beyond():
+    assert values("learning_rate", "0.01..0.1:10") == [0.01, 0.02, 0.03, 0.04, 0.05, 0.06, 0.07, 0.08, 0.09, 0.1]
+    assert values("learning_rate", "1e-4..1E-1:4") == [0.0001, 0.001, 0.01, 0.1]
+    assert values("learning_rate", "0.01..0.04:3:log") == [0.01, 0.02, 0.04]
+    assert values("learning_rate", "0.01..0.1") == []
+
+
+def test_whole_numbers_come_from_a_short_list():
+    assert values("depth", "1..3") == [1, 2, 3]
+    assert values("width", "4..512") == [4, 8, 16, 32, 64, 128, 256, 512]
+
+
+@given(st.floats(1e-6, 1), st.floats(1.01, 1e4), st.none() | st.integers(2, 50), st.none() | st.booleans())
+def test_a_range_survives_being_written_and_stays_within_its_ends(low, factor, points, log):
+    span = Range.parse(str(Range(low, low * factor, points, log)))
+    assert (span.low, span.high, span.points, span.log) == (
+        pytest.approx(low),
+        pytest.approx(low * factor),
+        points,
+        log,
+    )
+    dimension = Dimension.from_range("learning_rate", span)
+    assert all(span.low <= dimension.pick(share) <= span.high for share in (0, 0.5, 0.999999))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"fixed": {"epocs": 3}}, "Did you mean 'epochs'"),
+        ({"tune": {"activation": ["tahn"]}}, "Did you mean 'tanh'"),
+        ({"tune": {"learning_rate": Range(0.1, 0.01)}}, "from low to high"),
+        ({"tune": {"learning_rate": Range(0, 0.1)}}, "above 0"),
+        ({"tune": {"learning_rate": 0.1}}, "list of values"),
+        ({"tune": {"activation": "tanh"}}, "list of values"),
+        ({"tune": {"activation": Range(1, 2)}}, "not a range"),
+        ({"compare": {"hidden": ["20", "20x1"]}}, "more than once"),
+        ({"compare": {"dropout": Range(0.1, 0.5)}}, "give its range a count"),
+        ({"compare": {"epochs": [1]}, "fixed": {"epochs": 2}}, "only one of these"),
+        ({"tune": {"width": [4], "hidden": [8]}}, "either hidden"),
+        ({"tune": {"momentum": [0, 0.9]}, "fixed": {"optimizer": "adam"}}, "no effect"),
+        ({"tune": {"learning_rate": Range(0.1, 1, 1000), "dropout": Range(0, 0.5, 1000)}}, "2,000,000 trials"),
+        ({"trials": 1}, "shared among 2 options"),
+        ({"seeds": 0}, "seeds is a whole number"),
+        ({"sampler": "tpx"}, "Did you mean 'tpe'"),
+        ({"target": 90}, "between 0 and 1"),
+        ({"name": "shape@2"}, "revision"),
+        ({"trade_off": True}, "no compare"),
+        ({"fixed": {"activation": Activation("relu", np.sin, lambda x, y: np.cos(x))}}, "built-in"),
+    ],
+)
+def test_a_bad_definition_names_its_fault(changes, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        Design(small(**changes))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"compare": {"hidden": ["8", "30000x3"]}}, r"30000x3 needs \d+\.\d GB"),
+        ({"tune": {"batch_size": [8, 1], "batch_norm": [False, True]}}, "batch_norm needs"),
+        ({"fixed": {"epochs": 1_000_000}, "seeds": 1000}, "curves of 6 trials"),
+        (
+            {"data": (np.random.default_rng(0).normal(size=(40, 3)), [0, 1] * 20), "fixed": {"augment": "affine"}},
+            "images",
+        ),
+    ],
+)
+def test_what_cannot_be_trained_is_refused_beforehand(changes, message):
+    with pytest.raises(InputError, match=message):
+        check_feasible(Problem.of(small(**changes)), memory=10**9)
+
+
+def test_a_changed_setting_gives_up_its_old_role():
+    study = small(question="Which shape?").changed(fixed={"learning_rate": 0.2}, tune={"width": [4, 8]})
+    assert (study.compare, study.tune, study.fixed["learning_rate"]) == ({}, {"width": [4, 8]}, 0.2)
+    assert study.question == ""
+
+
+def test_options_keep_their_spelling():
+    design = Design(Study("s", compare={"hidden": [784, "20x1"], "learning_rate": ["1e-3"]}))
+    assert list(design.options(design.compare)) == ["hidden=784, learning_rate=1e-3", "hidden=20x1, learning_rate=1e-3"]
+
+
+def test_seeds_are_never_shared_between_trials_finals_or_study_seeds():
+    designs = [Design(small(seed=seed, seeds=1000, final_seeds=1000)) for seed in (0, 1)]
+    assert len({seed for design in designs for final in (False, True) for seed in design.seeds(final=final)}) == 4000
+
+
+def test_identity_follows_an_activations_constants_but_not_budgets_or_words():
+    def leaky(slope):
+        return Activation("leaky", lambda x: np.maximum(x, slope * x), lambda x, y: np.where(x > 0, 1, slope))
+
+    def identity(slope, **changes):
+        return Design(small(fixed={"activation": leaky(slope)}, **changes)).identity()
+
+    assert identity(0.1) == identity(0.1, trials=4, final_seeds=7, time=3, title="T", author="A", notes="N")
+    assert identity(0.1) != identity(0.2)
