@@ -27,9 +27,19 @@ def compiled(function: Function) -> Function:
     return kernel  # type: ignore[no-any-return]
 
 
-def helper(function: Function, inline: bool = True) -> Function:
-    """A part of a compiled function, which Python never calls. It makes no arrays, so it need not count references."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "forceinline": inline}
+def helper(function: Function) -> Function:
+    """A part of a compiled function, written out wherever it is called."""
+    return _part(function, forceinline=True)
+
+
+def routine(function: Function) -> Function:
+    """A large part of a compiled function. On its own, it has the registers to itself."""
+    return _part(function, forceinline=False)
+
+
+def _part(function: Function, forceinline: bool) -> Function:
+    # Python never calls a part; and it makes no arrays, so it need not count references to them.
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "forceinline": forceinline}
     return numba.njit(function, error_model="numpy", **options)  # type: ignore[no-any-return]
 
 

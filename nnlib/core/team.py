@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from nnlib.core.activations import Array, Floats
-from nnlib.core.compiling import Function, compiled, helper, instruction
+from nnlib.core.compiling import Function, compiled, helper, instruction, routine
 from nnlib.core.state import aligned_zeros
 from nnlib.core.vectors import Pointer, ahead, start_of
 
@@ -48,10 +48,12 @@ class Team:
 
     def run(self, kernel: Function, work: int, *arguments: object) -> None:
         """Run an `in_parts` loop, on as many threads as the work deserves."""
-        parts = min(self._threads, work // _WORTH_A_THREAD) or 1
-        while len(self._helpers) + 1 < parts:
-            self._helpers.append(threading.Thread(target=self._help, args=(len(self._helpers) + 1,), daemon=True))
-            self._helpers[-1].start()
+        parts = 1
+        if work >= 2 * _WORTH_A_THREAD:
+            parts = min(self._threads, work // _WORTH_A_THREAD)
+            for part in range(len(self._helpers) + 1, parts):
+                self._helpers.append(threading.Thread(target=self._help, args=(part,), daemon=True))
+                self._helpers[-1].start()
         kernel(self._board, parts, arguments)
 
     def _help(self, part: int) -> None:
@@ -80,7 +82,7 @@ class Desk:
 def in_parts(loop: Function) -> Function:
     """Compile `loop(*arguments, part, parts)` for `Team.run`. No two parts may write to the same place."""
     name = f"{loop.__module__}.{loop.__name__}"
-    _LOOPS[name] = helper(loop, inline=False)
+    _LOOPS[name] = routine(loop)
 
     def kernel(board: Array, parts: int, arguments: Any) -> Any:
         function, address = _job(name, arguments)

@@ -10,7 +10,7 @@ Each sum adds its terms in order, whichever tile or thread it falls to, so neith
 from typing import Any
 
 from nnlib.core.activations import Floats
-from nnlib.core.compiling import helper
+from nnlib.core.compiling import helper, routine
 from nnlib.core.matrices import Matrix, Span, at, copy_tile, list_terms, matrix_of, scratch, share, terms_of, transposed
 from nnlib.core.optimizers import SGD, update
 from nnlib.core.team import in_parts
@@ -50,7 +50,7 @@ def _add_products(sums: Block, left: Matrix, row: int, tile: Pointer, lists: Poi
     return sums
 
 
-@helper
+@routine
 def _multiply_tile(zeros: Block, operands: Any, rows: Span, column: int, count: int, lists: Pointer | None) -> None:
     left, right, result, has_biases, tile = operands
     copy_tile(zeros[0], right, left.columns, column, count, tile)
@@ -118,7 +118,7 @@ def _write(vector: Vector, matrix: Matrix, row: int, column: int, count: int) ->
         prefetch(at(matrix, row + 8, column + lane))
 
 
-@helper
+@routine
 def _descend_tile(zeros: Block, operands: Any, rows: Span, column: int, count: int, lists: Pointer | None) -> None:
     left, delta, learner, rule, tile = operands
     zero, lanes = zeros[0], lanes_of(zeros[0])
