@@ -1,6 +1,7 @@
 """Numbers as people and spreadsheets write them: 1.5, 1,5, 1,065.5, 1.065,5, TRUE."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ def _number(mark: str, groupers: str) -> re.Pattern[str]:
 _NUMBERS = {".": _number(".", "," + _GAPS), ",": _number(",", "." + _GAPS), None: _number(".", _GAPS)}
 
 
+@lru_cache(maxsize=1024)
 def is_number(cell: str) -> bool:
     """Whether a cell is a number with either decimal mark."""
     text = _plain(cell)
@@ -45,8 +47,8 @@ def spellings(cells: pa.ChunkedArray) -> tuple[list[str], NDArray[np.int32]]:
     """The different cells of a column as text, and each row's position among them."""
     encoded = pc.dictionary_encode(cells).unify_dictionaries().combine_chunks()
     texts = ["" if cell is None else str(cell) for cell in encoded.dictionary.to_pylist()]
-    codes = encoded.indices.cast(pa.int32()).fill_null(len(texts)).to_numpy()
-    used, codes = np.unique(codes, return_inverse=True)
+    indices = encoded.indices.cast(pa.int32())
+    used, codes = np.unique(_as_numpy([indices], gap=len(texts)), return_inverse=True)
     return [texts[code] if code < len(texts) else "" for code in used], codes.astype(np.int32)
 
 
@@ -54,14 +56,19 @@ def _cast(cells: pa.ChunkedArray) -> NDArray[Any] | None:
     """The quick way, for a column of plain numbers. Pixels are kept as bytes."""
     if pa.types.is_temporal(cells.type) or pa.types.is_dictionary(cells.type):
         return None
-    for kind in (pa.uint8(), pa.float64()):
+    for kind in (pa.float64(),) if cells.null_count else (pa.uint8(), pa.float64()):
         try:
             cells[:100].cast(kind)  # a cast that fails is slow, so fail early
-            numbers: NDArray[Any] = cells.cast(kind, safe=kind == pa.uint8()).to_numpy()
+            numbers = _as_numpy(cells.cast(kind, safe=kind == pa.uint8()).chunks, gap=np.nan)
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             continue
         return numbers if numbers.dtype == np.uint8 else numbers.astype(np.float32)
     return None
+
+
+def _as_numpy(chunks: list[pa.Array], gap: float) -> NDArray[Any]:
+    """Arrow's own `to_numpy` imports pandas, which takes as long as reading a large file."""
+    return np.concatenate([np.from_dlpack(chunk.fill_null(gap) if chunk.null_count else chunk) for chunk in chunks])
 
 
 def _is_text(cells: pa.ChunkedArray) -> bool:

@@ -31,7 +31,7 @@ class Framing:
         if not len(ink):
             return None
 
-        heights, widths = (np.diff(extent(ink.max(axis=axis) > INK), axis=0)[0] for axis in (2, 1))
+        heights, widths = (_span(ink.max(axis=axis) > INK) for axis in (2, 1))
         small, size, large = np.percentile(np.maximum(heights, widths), [10, 50, 90])
         down, across = mass_centre(ink)
         is_centred = max(down.std(), across.std()) < 0.5
@@ -49,9 +49,9 @@ def rim(images: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([images[..., 0, :], images[..., -1, :], images[..., 0], images[..., -1]], axis=-1)
 
 
-def extent(is_inked: NDArray[Any]) -> NDArray[np.intp]:
-    """Where the ink starts and stops along the last axis."""
-    return np.array([is_inked.argmax(axis=-1), is_inked.shape[-1] - is_inked[..., ::-1].argmax(axis=-1)])
+def _span(is_inked: NDArray[Any]) -> NDArray[Any]:
+    """From the first inked pixel to the last, along the last axis."""
+    return np.asarray(is_inked.shape[-1] - is_inked[..., ::-1].argmax(axis=-1) - is_inked.argmax(axis=-1))
 
 
 def mass_centre(ink: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

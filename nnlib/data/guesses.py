@@ -16,8 +16,9 @@ _ID_NAME = re.compile(r"id|(image|img|row|sample|record) ?id|level 0|index level
 _LIKELY_ID_NAME = re.compile(
     r".* id|id .*|(row|sample|record|case|serial)( (no\.?|number))?|no\.?|nr\.?|#|(file ?)?name"
 )
+_REMARK_NAME = re.compile(r"(remark|note|comment|description)s?")
 _MOST_LIKELY_CLASSES = 100
-_ROWS_TO_JUDGE_BY = 20
+_ROWS_TO_SHOW_AN_ID = 100
 
 
 def named_column(table: Table, label: str) -> Column:
@@ -81,6 +82,11 @@ def id_columns(table: Table, columns: list[Column]) -> list[Column]:
     return [*ids, first] if is_index or _counts_rows(first, table) else ids
 
 
+def without_remarks(columns: list[Column]) -> list[Column]:
+    """Other columns of words are refused instead, since they may be features that want encoding."""
+    return [c for c in columns if not (_REMARK_NAME.fullmatch(c.key) and (c.is_text or np.isnan(c.numbers).any()))]
+
+
 def _is_called_id(column: Column) -> bool:
     is_likely = _LIKELY_ID_NAME.fullmatch(column.key) or re.search("[a-z](Id|ID)$", column.name or "")
     if not is_likely and not _ID_NAME.fullmatch(column.key):
@@ -97,7 +103,7 @@ def _counts_rows(column: Column, table: Table) -> bool:
     numbers = column.numbers.astype(np.float64)
     is_run = np.ptp(numbers) == len(table) - 1
     # With no name to go by, whole numbers that never repeat are an id too.
-    return bool(is_run or (not table.has_header and len(table) >= 5 * _ROWS_TO_JUDGE_BY))
+    return bool(is_run or (not table.has_header and len(table) >= _ROWS_TO_SHOW_AN_ID))
 
 
 def _holds_classes(column: Column) -> bool:

@@ -1,6 +1,7 @@
 """Labels as they were written, and the classes that they make."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,9 +12,9 @@ from numpy.typing import NDArray
 from nnlib.errors import InputError
 
 MAX_CLASSES = 2000
-MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "none"})
+_MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "none"})
 
-_NUMBER = re.compile(r"[-+]?\d+([.,]\d*(e[-+]?\d+)?)?", re.IGNORECASE | re.ASCII)
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]\d+)?", re.IGNORECASE | re.ASCII)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,25 +27,36 @@ class Labels:
         """Labels from their different spellings. A missing one is refused, and `locate` words where its row is."""
         names = ["" if spelling is None else str(spelling).strip() for spelling in spellings]
         # Among words, "None" or "NA" may well be a class. Among numbers it is a gap.
-        are_numbers = all(_NUMBER.fullmatch(name) or name.lower() in MISSING for name in names)
-        gaps = [code for code, name in enumerate(names) if name.lower() in (MISSING if are_numbers else {"", "nan"})]
+        are_numbers = all(_NUMBER.fullmatch(name) or name.lower() in _MISSING for name in names)
+        gaps = [code for code, name in enumerate(names) if name.lower() in (_MISSING if are_numbers else {"", "nan"})]
         if gaps:
             raise InputError(f"{locate(int(np.isin(codes, gaps).argmax()))}: the label is missing.")
+        words = np.flatnonzero(np.array([not _NUMBER.fullmatch(name) for name in names])[codes])
+        if 0 < len(words) < len(codes) / 10 and len(set(codes[words])) == len(words):
+            word = names[codes[words[0]]]
+            raise InputError(f"{locate(int(words[0]))}: the label {word[:60]!r} is a stray word among numbers.")
         if are_numbers and all(_value(name).is_integer() for name in names):
             # 5.0 and 5.000e+00 are how programs save the label 5.
-            names = [str(int(_value(name))) if re.search("[.,]", name) else name for name in names]
+            names = [str(int(_value(name))) if re.search("[.,eE]", name) else name for name in names]
         return cls(names, codes.astype(np.intp))
 
     def among(self, classes: Sequence[str]) -> NDArray[np.int64]:
-        """Each row's position in `classes`."""
-        positions = {name: position for position, name in enumerate(classes)}
-        return np.array([positions[name] for name in self.names], np.int64)[self.codes]
+        """Each row's position in `classes`, or -1."""
+        positions = {label_key(name): position for position, name in enumerate(classes)}
+        return np.array([positions.get(label_key(name), -1) for name in self.names], np.int64)[self.codes]
+
+
+def label_key(name: str) -> str:
+    """The same for `Setosa` and `SETOSA`. In labels as short as `a` and `Aa`, letter case is the point."""
+    plain = unicodedata.normalize("NFKC", name)
+    return plain.casefold() if len(plain) > 2 or plain.lower() == "no" else plain
 
 
 def classes_of(labels: Labels, origin: str) -> list[str]:
-    """The classes in a fixed order: by value if they are all numbers, else alphabetical."""
-    classes = sorted(set(labels.names))
-    rows = len(labels.codes)
+    """Each class in its commonest spelling: in order of value if they are all numbers, else alphabetical."""
+    rarest_first = np.argsort(np.bincount(labels.codes), kind="stable")
+    spelt = {label_key(labels.names[code]): labels.names[code] for code in rarest_first}
+    classes, rows = [spelt[key] for key in sorted(spelt)], len(labels.codes)
     if len(classes) == 1:
         raise InputError(f"{origin} has a single class, {classes[0]!r}; a classifier needs two or more.")
     if len(classes) > min(MAX_CLASSES, max(rows // 2, 10)):
@@ -55,16 +67,14 @@ def classes_of(labels: Labels, origin: str) -> list[str]:
     return sorted(classes, key=_value) if all(map(_NUMBER.fullmatch, classes)) else classes
 
 
-def doubts_about(classes: Sequence[str], counts: NDArray[np.intp]) -> list[str]:
-    """Sentences on classes that may be slips of the hand."""
+def doubts_about(labels: Labels, classes: list[str]) -> list[str]:
+    """Sentences on labels that may be slips of the hand."""
     doubts = []
-    first_spelling: dict[str, str] = {}
-    twins = [(first, name) for name in classes if (first := first_spelling.setdefault(name.casefold(), name)) != name]
-    if twins:
-        doubts.append(f"{twins[0][0]!r} and {twins[0][1]!r} differ only in letter case, and count as two classes.")
-    if gaps := [name for name in classes if name.lower() in MISSING]:
+    if respelt := sorted(set(labels.names) - set(classes)):
+        doubts.append(f"{listed(respelt)} joined the class that differs only in letter case or encoding.")
+    if gaps := [name for name in classes if name.lower() in _MISSING]:
         doubts.append(f"{listed(gaps)} counts as a class, not as a missing label.")
-    if lone := [name for name, count in zip(classes, counts, strict=True) if count == 1]:
+    if lone := [classes[position] for position in np.flatnonzero(np.bincount(labels.among(classes)) == 1)]:
         doubts.append(f"Only one row has the label {listed(lone)}.")
     return doubts
 

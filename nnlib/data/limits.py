@@ -14,7 +14,6 @@ Location = Path | zipfile.Path  # a file or a folder, on disk or in a zip archiv
 MAX_FILE_BYTES = 2_000_000_000  # once unpacked
 MAX_COLUMNS = 100_000
 MAX_PICTURE_PIXELS = 64_000_000
-_CHUNK = 1 << 24
 
 
 def require_memory(needed: float, claim: str) -> None:
@@ -32,9 +31,9 @@ def file_limit() -> int:
     return min(MAX_FILE_BYTES, memory() // 5)
 
 
-def require_size(size: float, limit: int, origin: str, verb: str = "unpacks to") -> None:
+def require_size(size: float, limit: int, origin: str) -> None:
     if size > limit:
-        raise InputError(f"{origin} {verb} {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB.")
+        raise InputError(f"{origin} unpacks to {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB.")
 
 
 def read_bytes(location: Location) -> bytes:
@@ -44,12 +43,10 @@ def read_bytes(location: Location) -> bytes:
         is_gzipped = file.read(2) == b"\x1f\x8b"
         file.seek(0)
         stream = gzip.GzipFile(fileobj=file) if is_gzipped else file
-        chunks, size = [], 0
-        while chunk := stream.read(_CHUNK):  # a gzip file's own figure wraps at 4 GB, and may lie
-            chunks.append(chunk)
-            size += len(chunk)
-            require_size(size, limit, str(location), "holds at least")
-    return b"".join(chunks)
+        content = stream.read(limit + 1)  # a gzip file's own figure wraps at 4 GB, and may lie
+    if len(content) > limit:
+        raise InputError(f"{location} unpacks to more than the limit of {limit / 1e6:,.0f} MB.")
+    return content
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnlib.data.dataset import Dataset, Examples
-from nnlib.data.labels import Labels, classes_of, doubts_about, listed
+from nnlib.data.labels import Labels, classes_of, doubts_about, label_key, listed
 from nnlib.data.limits import require_memory
 from nnlib.data.part import Part
 from nnlib.data.scaling import Scaling
@@ -65,7 +66,7 @@ def assemble(parts: Parts, shrink: int | None = None, seed: int = 0) -> Dataset:
     labels = _labels_of(train).among(classes)
     values = sum(part.values.size for part in parts.all())
     require_memory(4 * values, f"{train.origin} holds {values:,} values")
-    notes = [note for part in parts.all() for note in part.notes] + doubts_about(classes, np.bincount(labels))
+    notes = [note for part in parts.all() for note in part.notes] + doubts_about(_labels_of(train), classes)
 
     if test:
         train_rows, test_rows = np.arange(len(train)), np.arange(len(test))
@@ -85,10 +86,13 @@ def assemble(parts: Parts, shrink: int | None = None, seed: int = 0) -> Dataset:
         if mismatch := scaling.mismatch(other):
             raise InputError(f"{mismatch} Save both with the same range.")
     all_labels = np.concatenate([codes for _, codes in labelled])
-    digest = fingerprint([part for part, _ in labelled], scaling, all_labels, classes)
+    with ThreadPoolExecutor(1) as beside:  # hashing takes as long as scaling, and neither holds the interpreter
+        hashing = beside.submit(fingerprint, [part for part, _ in labelled], scaling, all_labels, classes)
+        train_inputs = _scaled(train, train_rows, scaling)
+    digest = hashing.result()
     return Dataset(
         name=parts.name,
-        train=Examples(_scaled(train, train_rows, scaling), labels[train_rows]),
+        train=Examples(train_inputs, labels[train_rows]),
         test=Examples(_scaled(test or train, test_rows, scaling), test_labels),
         unlabelled=_scaled(unlabelled, np.arange(len(unlabelled)), scaling) if unlabelled else None,
         unlabelled_ids=unlabelled.ids if unlabelled else None,
@@ -107,7 +111,7 @@ def fingerprint(parts: list[Part], scaling: Scaling, labels: NDArray[np.int64], 
     Pixels count as scaled. Other features count as written, since their scaling depends on the split. Shrinking
     counts by its side, since its rounding depends on the processor.
     """
-    digest = hashlib.sha256(json.dumps([scaling.schema.features, scaling.shrink, classes]).encode())
+    digest = hashlib.sha256(json.dumps([scaling.schema.features, scaling.shrink, *map(label_key, classes)]).encode())
     unshrunk = replace(scaling, shrink=None)
     for part in parts:
         for block in _blocks(part, len(part)):
@@ -128,13 +132,14 @@ def _labels_of(part: Part) -> Labels:
 
 def _known_labels(test: Part, classes: list[str]) -> NDArray[np.int64]:
     labels = _labels_of(test)
-    if unseen := sorted(set(labels.names) - set(classes)):
-        row = np.argmax(labels.codes == labels.names.index(unseen[0]))
+    positions = labels.among(classes)
+    if len(rows := np.flatnonzero(positions < 0)):
+        unseen = list(dict.fromkeys(labels.names[code] for code in labels.codes[rows]))
         raise InputError(
-            f"{test.origin} has labels that the training data lacks: {listed(unseen)}, as in example {row + 1:,}. "
-            f"The training data has {listed(classes)}."
+            f"{test.origin} has labels that the training data lacks: {listed(unseen)}, first in example "
+            f"{rows[0] + 1:,}. The training data has {listed(classes)}."
         )
-    return labels.among(classes)
+    return positions
 
 
 def _scaled(part: Part, rows: NDArray[np.intp], scaling: Scaling) -> NDArray[np.float32]:

@@ -1,4 +1,4 @@
-"""Picture files, and preparing a picture as a training set's images were prepared."""
+"""Picture files."""
 
 import io
 import math
@@ -9,18 +9,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageFilter, ImageOps
+from PIL import Image, ImageOps
 
-from nnlib.data.framing import INK, Framing, extent, mass_centre, rim, stroke_width
 from nnlib.data.limits import MAX_PICTURE_PIXELS, Location, read_bytes, reading, require_memory
-from nnlib.data.scaling import Scaling
 from nnlib.errors import InputError
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 _WORKING_SIDE = 1024  # larger pictures are reduced first
-_FIGURE_SIDE = 120  # at which strokes are thickened
-_NOISE = 0.12  # of the ink's strength: paper's grain and JPEG's ripples
-_FAINTEST = 0.04  # of full brightness
 
 
 def picture_size(file: Location) -> tuple[int, int]:
@@ -50,20 +45,6 @@ def resized(image: Image.Image, shape: tuple[int, ...]) -> NDArray[Any]:
     return np.asarray(image.resize((shape[1], shape[0]), Image.Resampling.BOX))
 
 
-def prepared(file: Location, scaling: Scaling) -> NDArray[np.float32]:
-    """A picture as one raw row of the data that `scaling` was fitted on."""
-    shape, framing = scaling.schema.shape, scaling.framing
-    if shape is None or scaling.pixel_range is None:
-        raise InputError(f"{file} is a picture, but the model was trained on {scaling.describe()}.")
-    image = read_picture(file)
-    if framing is None:
-        pixels = resized(image.convert("RGB" if len(shape) == 3 else "L"), shape) / 255
-    else:
-        ink = _framed(_ink(image, str(file)), shape, framing)
-        pixels = 1 - ink if framing.light_ground else ink
-    return (pixels.ravel() * scaling.pixel_range).astype(np.float32)
-
-
 @contextmanager
 def _opened(file: Location) -> Iterator[Image.Image]:
     content = io.BytesIO(read_bytes(file))
@@ -81,43 +62,3 @@ def _opened(file: Location) -> Iterator[Image.Image]:
         if pixels > _WORKING_SIDE**2:
             require_memory(12 * pixels, claim)
         yield image
-
-
-def _ink(image: Image.Image, origin: str) -> NDArray[np.float32]:
-    """How far each pixel's colour is from the ground's, from 0 to 1, whichever of the two is darker."""
-    channels = np.asarray(image, np.float32).transpose(2, 0, 1) / 255
-    ground = np.median(rim(channels), axis=1)
-    distance = np.sqrt(np.mean((channels - ground[:, None, None]) ** 2, axis=0))
-    if distance.max() < _FAINTEST:
-        raise InputError(f"{origin} is blank.")
-    strength = np.percentile(distance[distance > distance.max() / 2], 75)
-    return np.where(distance > _NOISE * strength, np.minimum(distance / strength, 1), 0).astype(np.float32)
-
-
-def _framed(ink: NDArray[np.float32], shape: tuple[int, ...], framing: Framing) -> NDArray[Any]:
-    """Cut the figure out, fit it into the training set's box and centre it. A fine pen's strokes are thickened."""
-    if framing.size is None:
-        return resized(Image.fromarray(ink), shape)
-    (top, bottom), (left, right) = (extent(ink.max(axis=axis) > 2 * INK) for axis in (1, 0))
-    figure = Image.fromarray((ink[top:bottom, left:right] * 255).round().astype(np.uint8))
-    zoom = _FIGURE_SIDE / max(figure.size)
-    width, height = (max(1, round(side * zoom)) for side in figure.size)
-    figure = figure.resize((width, height), Image.Resampling.BOX)
-    for _ in range(_FIGURE_SIDE // 8):
-        placed = _placed(figure, shape, framing.size, framing)
-        if stroke_width(placed) >= framing.stroke:
-            break
-        figure = ImageOps.expand(figure, 1).filter(ImageFilter.MaxFilter(3))
-    return placed
-
-
-def _placed(figure: Image.Image, shape: tuple[int, ...], size: float, framing: Framing) -> NDArray[Any]:
-    step = max(figure.size) / size  # the figure's pixels to one of the frame's
-    steps = np.array([step, max(step, figure.width / framing.widest)])
-    frame, outline = np.array(shape[:2]), np.array(figure.size[::-1])
-    corner = outline / 2 - frame / 2 * steps
-    if framing.mass_centre:
-        by_mass = np.array(mass_centre(np.asarray(figure, np.float32) + 1e-6)) - framing.mass_centre * steps
-        corner = np.clip(by_mass, np.minimum(outline - frame * steps, 0), 0)  # but never out of the frame
-    (top, left), (bottom, right) = corner.round(), (corner + frame * steps).round()
-    return resized(figure.crop((left, top, right, bottom)), shape) / 255

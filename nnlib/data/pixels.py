@@ -29,7 +29,7 @@ def square_shape(features: int, smallest_side: int = _SMALLEST_SIDE) -> tuple[in
 
 def image_shape(values: NDArray[Any], columns: Sequence[str] | None) -> tuple[int, ...] | None:
     """The shape of the images that flat rows hold, judging by their number, names and values."""
-    if columns and all(re.match(r"(pixel|pix|px)[\W_]*\d", name, re.IGNORECASE) for name in columns):
+    if columns and are_called_pixels(columns):
         return square_shape(values.shape[1], smallest_side=2)
     shape = square_shape(values.shape[1])
     if shape is None or (columns and not are_numbered(columns)):
@@ -37,6 +37,10 @@ def image_shape(values: NDArray[Any], columns: Sequence[str] | None) -> tuple[in
     top = pixel_range(values)
     sample = values[:1000]
     return shape if top == 1 or (top and (sample == sample.round()).all()) else None
+
+
+def are_called_pixels(columns: Sequence[str]) -> bool:
+    return all(re.match(r"(pixel|pix|px)[\W_]*\d", name, re.IGNORECASE) for name in columns)
 
 
 def are_numbered(columns: Sequence[str]) -> bool:

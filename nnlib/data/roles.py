@@ -1,11 +1,12 @@
 """From a table to examples: each column becomes a feature, the labels, or an id that is left out."""
 
+import re
 from contextlib import suppress
 
-from nnlib.data.guesses import id_columns, label_by_name, label_by_values, named_column
+from nnlib.data.guesses import id_columns, label_by_name, label_by_values, named_column, without_remarks
 from nnlib.data.labels import listed
 from nnlib.data.part import Ids, Part, Schema
-from nnlib.data.pixels import are_numbered, image_shape
+from nnlib.data.pixels import are_called_pixels, are_numbered, image_shape
 from nnlib.data.table import Column, Table, name_key
 from nnlib.errors import InputError
 
@@ -18,7 +19,7 @@ def table_part(table: Table, label: str | None) -> Part:
     if table.labels is None:
         target = named_column(table, str(label)) if label is not None else label_by_name(table, table.columns)
     ids = id_columns(table, _without(table.columns, [target]))
-    columns = _without(table.columns, ids)
+    columns = without_remarks(_without(table.columns, ids))
     if target is None and table.labels is None:
         target = label_by_values(table, columns)
     return _part(table, columns, _without(columns, [target]), target, ids)
@@ -27,7 +28,7 @@ def table_part(table: Table, label: str | None) -> Part:
 def matched_part(table: Table, like: Schema, label: str | None, labelled: bool) -> Part:
     """A test or prediction table, with its features in the training data's order."""
     features = _by_name(table, like)
-    others = _without(table.columns, features or [])
+    others = without_remarks(_without(table.columns, features or []))
     known = {name_key(name) for name in (like.label, label) if name}
     target = next((column for column in others if column.key in known), None)
     if target is None and (labelled or not features):
@@ -82,6 +83,8 @@ def _unnamed_label(table: Table, columns: list[Column], like: Schema) -> Column 
 def _part(
     table: Table, columns: list[Column], features: list[Column], target: Column | None, ids: list[Column]
 ) -> Part:
+    if are_called_pixels([column.key for column in features]):  # pixel10 may have been sorted before pixel2
+        features = sorted(features, key=lambda column: [(len(n), n) for n in re.findall(r"\d+", column.key)])
     values = table.values(features)
     keys = {column.key for column in features}
     names = tuple(column.name or "" for column in features) if all(keys) and len(keys) == len(features) else None

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BYTES_A_CELL = 16  # while a table is being read
-_BLOCK_ROWS = 256
+_BLOCK_COLUMNS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +109,11 @@ class Table:
         if faults:
             row, column = min(faults, key=lambda fault: fault[0])
             raise InputError(f"{self.locate(row, column)}: {_fault(column, row)}")
-        return np.ascontiguousarray(np.array([column.numbers for column in columns]).T)
+        values = np.empty((len(self), len(columns)), np.float32 if floats else np.uint8)
+        for start in range(0, len(columns), _BLOCK_COLUMNS):  # in strips, which stay in the cache
+            strip = slice(start, start + _BLOCK_COLUMNS)
+            values[:, strip] = np.array([column.numbers for column in columns[strip]]).T
+        return values
 
 
 def name_key(name: str) -> str:
@@ -125,7 +129,7 @@ def _fault(column: Column, row: int) -> str:
     if np.isinf(column.numbers[row]):
         return f"{cell[:60]!r} is too large."
     if is_number(cell):
-        return f"the rest of the file does not settle whether {cell[:60]!r} has decimals. Use one decimal mark, and no thousands separators."
+        return f"the decimal mark in {cell[:60]!r} is unclear. Use one mark throughout, and no thousands separators."
     advice = " Features must be numbers: encode this column or remove it, or name it with --label." * column.is_text
     return f"{cell[:60]!r} is not a number.{advice}"
 

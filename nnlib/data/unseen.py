@@ -35,7 +35,7 @@ def read_unseen(sources: list[str], scaling: Scaling) -> Unseen:
 def _read(source: str, scaling: Scaling) -> Unseen:
     path = Path(source)
     if files := pictures_in(path) if path.is_dir() else [path] * is_picture(path):
-        from nnlib.data.pictures import prepared
+        from nnlib.data.preparing import prepared
 
         rows = np.array([prepared(file, scaling) for file in files])
         return Unseen(scaling.apply(rows), Ids("ImageId", list(map(str, files))), True, [])
