@@ -1,6 +1,7 @@
 """Folders of pictures: a subfolder a class, or loose pictures with no labels."""
 
 from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from nnlib.data.limits import Location, reading, require_memory
 from nnlib.data.part import Ids, Part, Schema
 
 LARGEST_SIDE = 128  # photographs are reduced on reading: an MLP gains nothing from more
+_BYTES_A_PIXEL = 6  # three colours, held twice
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 
 
@@ -27,29 +29,39 @@ def pictures_in(folder: Location) -> list[Location]:
     return [entry for entry in contents(folder) if is_picture(entry)]
 
 
-def pictures_part(folder: Location) -> Part | None:
-    """The pictures of a folder at their commonest size, or None if it has none."""
-    classes = {entry.name: files for entry in contents(folder) if entry.is_dir() and (files := pictures_in(entry))}
-    files = [file for members in classes.values() for file in members] or pictures_in(folder)
-    if not files:
-        return None
+@dataclass(frozen=True, eq=False)
+class Album:
+    """Pictures that have been found but not yet read, since a test set's size depends on the training set's."""
 
-    from nnlib.data.pictures import picture_size, read_picture, resized
+    origin: str
+    files: list[Location]
+    labels: Labels | None
 
-    sizes = Counter(picture_size(file) for file in files)
-    commonest = sizes.most_common(1)[0][0]
-    height, width = (max(1, round(side * min(1, LARGEST_SIDE / max(commonest)))) for side in commonest)
-    require_memory(len(files) * height * width * 3 * 6, f"{folder} holds {len(files):,} pictures of {height}x{width}")
-    images = np.empty((len(files), height, width, 3), np.uint8)
-    for image, file in zip(images, files, strict=True):
-        image[:] = resized(read_picture(file), (height, width))
-    pixels = images[..., 0] if all((image == image[..., :1]).all() for image in images) else images
+    @classmethod
+    def find(cls, folder: Location) -> "Album | None":
+        classes = {one.name: files for one in contents(folder) if one.is_dir() and (files := pictures_in(one))}
+        if not classes:
+            return cls(str(folder), loose, None) if (loose := pictures_in(folder)) else None
+        codes = np.repeat(np.arange(len(classes)), [len(files) for files in classes.values()])
+        return cls(str(folder), [file for files in classes.values() for file in files], Labels(list(classes), codes))
 
-    values = pixels.reshape(len(files), -1)
-    schema = Schema(values.shape[1], pixels.shape[1:])
-    changed = len(files) - sizes[height, width]
-    notes = (f"{changed:,} pictures were resized to {height}x{width}.",) if changed else ()
-    if not classes:
-        return Part(str(folder), values, None, schema, Ids("ImageId", [file.name for file in files]), notes)
-    codes = np.repeat(np.arange(len(classes)), [len(members) for members in classes.values()])
-    return Part(str(folder), values, Labels(list(classes), codes), schema, None, notes)
+    def read(self, shape: tuple[int, ...] | None) -> Part:
+        """At the given shape; else at their commonest size, and in colour if any has some."""
+        from nnlib.data.pictures import picture_size, read_picture, resized
+
+        sizes = Counter(map(picture_size, self.files))
+        commonest = sizes.most_common(1)[0][0]
+        reduction = min(1, LARGEST_SIDE / max(commonest))
+        height, width = shape[:2] if shape else (max(1, round(side * reduction)) for side in commonest)
+        count = len(self.files)
+        require_memory(count * height * width * _BYTES_A_PIXEL, f"{self.origin} holds {count:,} pictures")
+
+        mode = "L" if shape and len(shape) == 2 else "RGB"
+        images = np.array([resized(read_picture(file).convert(mode), (height, width)) for file in self.files])
+        if not shape and all((image == image[..., :1]).all() for image in images):
+            images = images[..., 0]
+        values = images.reshape(count, -1)
+        changed = count - sizes[height, width]
+        notes = (f"{changed:,} pictures of {self.origin} were resized to {height}x{width}.",) if changed else ()
+        ids = Ids("ImageId", [file.name for file in self.files])
+        return Part(self.origin, values, self.labels, Schema(values.shape[1], images.shape[1:]), ids, notes)

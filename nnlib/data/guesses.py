@@ -1,6 +1,7 @@
 """Which column of a table holds the labels, and which only number its rows."""
 
 import re
+from itertools import takewhile
 
 import numpy as np
 
@@ -12,10 +13,8 @@ from nnlib.errors import InputError, unknown
 LABEL_NAMES = frozenset({"label", "labels", "class", "classes", "target", "class label", "class id", "digit"})
 _LIKELY_LABEL_NAMES = frozenset({"y", "species", "category", "outcome", "diagnosis", "quality", "cultivar", "variety"})
 
-_ID_NAME = re.compile(r"id|(image|img|row|sample|record) ?id|level 0|index level \d|index|idx")
-_LIKELY_ID_NAME = re.compile(
-    r".* id|id .*|(row|sample|record|case|serial)( (no\.?|number))?|no\.?|nr\.?|#|(file ?)?name"
-)
+_ID_NAME = re.compile(r"id|.*[ .-]id|(image|img|row|sample|record)id|level 0|index level \d")
+_LIKELY_ID_NAME = re.compile(r"index|idx|id .*|(row|sample|record|case)( (no\.?|number))?|n[or]\.?|#|(file ?)?name")
 _REMARK_NAME = re.compile(r"(remark|note|comment|description)s?")
 _MOST_LIKELY_CLASSES = 100
 _ROWS_TO_SHOW_AN_ID = 100
@@ -42,7 +41,7 @@ def named_column(table: Table, label: str) -> Column:
 def label_by_name(table: Table, columns: list[Column]) -> Column | None:
     """The column that is called what labels are usually called."""
     named = [column for column in columns if column.key in LABEL_NAMES]
-    named = named or [column for column in columns if column.key in _LIKELY_LABEL_NAMES and _holds_classes(column)]
+    named = named or [end for end in _ends(columns) if end.key in _LIKELY_LABEL_NAMES and _holds_classes(end)]
     if len(named) > 1:
         raise _ambiguous(table, named)
     return named[0] if named else None
@@ -59,7 +58,7 @@ def label_by_values(table: Table, columns: list[Column]) -> Column | None:
             if are_numbered(others) and _holds_classes(odd):
                 return odd
 
-    ends = list(dict.fromkeys(columns[:1] + columns[-1:]))
+    ends = _ends(columns)
     if table.has_header and not is_image:
         candidates = [column for column in columns if _holds_classes(column)]
     else:
@@ -75,11 +74,10 @@ def label_by_values(table: Table, columns: list[Column]) -> Column | None:
 def id_columns(table: Table, columns: list[Column]) -> list[Column]:
     """Those that name or count the rows."""
     ids = [column for column in columns if _is_called_id(column)]
-    first = next((column for column in columns if column not in ids), None)
-    if first is None:
-        return ids
-    is_index = first.name is not None and not first.key  # pandas leaves its index unnamed
-    return [*ids, first] if is_index or _counts_rows(first, table) else ids
+    others = [column for column in columns if column not in ids]
+    indexes = list(takewhile(lambda column: table.has_header and not column.key, others))  # pandas leaves them unnamed
+    is_counted = bool(others) and table.labels is None and _counts_rows(others[0], table)
+    return ids + (indexes or others[: int(is_counted)])
 
 
 def without_remarks(columns: list[Column]) -> list[Column]:
@@ -88,11 +86,11 @@ def without_remarks(columns: list[Column]) -> list[Column]:
 
 
 def _is_called_id(column: Column) -> bool:
-    is_likely = _LIKELY_ID_NAME.fullmatch(column.key) or re.search("[a-z](Id|ID)$", column.name or "")
-    if not is_likely and not _ID_NAME.fullmatch(column.key):
-        return False
-    is_certain = bool(_ID_NAME.fullmatch(column.key)) or column.key.endswith("id")
-    return (column.is_text or _is_whole(column)) and (is_certain or _is_unique(column))
+    if _ID_NAME.fullmatch(column.key) or re.search("[a-z](Id|ID)$", column.name or ""):
+        return column.is_text or _is_whole(column)
+    if _LIKELY_ID_NAME.fullmatch(column.key) and (column.is_text or _is_whole(column)):
+        return _is_unique(column) or (column.key == "index" and column.position == 1)
+    return False
 
 
 def _counts_rows(column: Column, table: Table) -> bool:
@@ -112,8 +110,12 @@ def _holds_classes(column: Column) -> bool:
     numbers = column.numbers[np.isfinite(column.numbers)]  # a gap is reported once the column is known for labels
     different = np.unique(numbers)
     is_few = len(different) <= min(_MOST_LIKELY_CLASSES, len(numbers) / 5)
-    is_run = 0 < len(different) <= max(len(numbers) / 2, 10) and np.ptp(different) < max(2 * len(different), 10)
+    is_run = 0 < len(different) <= max(len(numbers) / 2, 10) and np.ptp(different) < max(1.25 * len(different), 10)
     return len(different) > 1 and _is_whole(column) and bool(is_few or is_run)
+
+
+def _ends(columns: list[Column]) -> list[Column]:
+    return list(dict.fromkeys(columns[:1] + columns[-1:]))
 
 
 def _is_whole(column: Column) -> bool:

@@ -21,7 +21,7 @@ def table_part(table: Table, label: str | None) -> Part:
     ids = id_columns(table, _without(table.columns, [target]))
     columns = without_remarks(_without(table.columns, ids))
     if target is None and table.labels is None:
-        target = label_by_values(table, columns)
+        target = label_by_name(table, columns) or label_by_values(table, columns)
     return _part(table, columns, _without(columns, [target]), target, ids)
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from nnlib.data import named
 from nnlib.data.arrays import array_labels, array_part
-from nnlib.data.folders import contents, is_picture, pictures_part
+from nnlib.data.folders import Album, contents, is_picture
 from nnlib.data.idx import idx_part, is_idx, plain_name
 from nnlib.data.labels import listed
 from nnlib.data.limits import Location, file_limit, read_bytes, reading, require_size
@@ -23,7 +23,7 @@ from nnlib.errors import InputError, unknown
 if TYPE_CHECKING:
     from nnlib.data.table import Table
 
-Found: TypeAlias = "Part | Table"  # a table's columns have no roles yet
+Found: TypeAlias = "Part | Table | Album"  # the last two are read to suit the training data
 
 _DATA_FILE = re.compile(r"(-(csv|tsv|txt|data?|tra|tes|parquet|pq|npz|zip)|idx3-ubyte)$")
 _TRAIN = re.compile(r"(?<![a-z])(train|training|tra)(?![a-z])")
@@ -50,6 +50,8 @@ def find(source: Any) -> list[Found]:
 
 def as_part(found: Found, label: str | None = None, like: Schema | None = None, *, labelled: bool = True) -> Part:
     """Features and labels, laid out `like` the training data. Prediction passes over labels: `labelled=False`."""
+    if isinstance(found, Album):
+        found = found.read(like.shape if like else None)
     if not isinstance(found, Part):
         from nnlib.data.roles import matched_part, table_part
 
@@ -117,12 +119,11 @@ def _in_folder(folder: Location) -> list[Found]:
         is_class = candidates is folders and not test and len(folders) > 1
         if len(train) == 1 and len(test) <= 1 and train != test and not is_class:
             return [_at(train[0])[0], *(_at(one)[-1] for one in test)]
-    if len(entries) == 1 and not is_picture(entries[0]):
-        return _at(entries[0])
-    if part := pictures_part(folder):
-        return [part]
-    if len(files) == 1:
-        return _at(files[0])
+    if album := Album.find(folder):
+        return [album]
+    for only in (files, entries):
+        if len(only) == 1:
+            return _at(only[0])
     raise InputError(
         f"Cannot tell what to read in {folder}, which holds {listed([entry.name for entry in entries]) or 'nothing'}. "
         "Name one file, or give a folder with one train and one test file, or with a subfolder of pictures a class."

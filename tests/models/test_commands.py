@@ -1,0 +1,71 @@
+import io
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+from nnlib.cli.app import app
+from tests.data.helpers import IMAGES, PIXELS, WINE, kaggle_frame
+
+MARKUP = "[bold]\x1b[2J"
+
+
+@pytest.fixture
+def nnlib(digits_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    digits_model.save("model.npz")
+    kaggle_frame().drop(columns="label").to_csv("test.csv", index=False)
+    Image.fromarray(255 - IMAGES[3] * 15).resize((80, 80)).save("three.png")
+    return lambda line: CliRunner().invoke(app, line.split())
+
+
+def test_predict_writes_kaggles_submission(nnlib, digits_model):
+    assert nnlib("predict model.npz test.csv -o submission.csv").exit_code == 0
+    expected = {"ImageId": list(range(1, 201)), "Label": digits_model.predict(PIXELS).tolist()}
+    assert pd.read_csv("submission.csv").to_dict("list") == expected
+
+
+def test_predict_adds_probabilities_and_features_and_repeats_a_files_ids(nnlib, digits_model):
+    kaggle_frame().set_axis(range(500, 700)).to_csv("labelled.csv", index_label="id")
+    table = pd.read_csv(io.StringIO(nnlib("predict model.npz labelled.csv --probabilities --features").stdout))
+    assert table["id"].tolist() == list(range(500, 700))
+    np.testing.assert_allclose(table.filter(like="p_"), digits_model.probabilities(PIXELS), rtol=1e-6)
+    np.testing.assert_allclose(table.filter(like="feature_"), digits_model.features(PIXELS), rtol=1e-6)
+
+
+def test_predict_warns_of_pixels_in_another_range(nnlib):
+    np.savetxt("bright.csv", PIXELS * 15)
+    assert "run from 0 to 240" in nnlib("predict model.npz bright.csv").stderr
+
+
+@pytest.mark.parametrize("line", ["test.csv -o ./test.csv", "test.csv -o model.npz", ". -o three.png"])
+def test_predict_never_overwrites_an_input(line, nnlib, tmp_path):
+    before = (tmp_path / line.split()[-1]).read_bytes()
+    assert nnlib(f"predict model.npz {line}").exit_code != 0
+    assert (tmp_path / line.split()[-1]).read_bytes() == before
+
+
+def test_one_picture_is_predicted_without_heavy_imports(nnlib):
+    code = "import sys; from nnlib.cli.app import app; app(standalone_mode=False); print(*sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", code, "predict", "model.npz", "three.png"], text=True)
+    assert printed.startswith("three.png: 3 (")
+    assert not {"pandas", "pyarrow", "numba", "scipy", "sklearn", "mlflow"} & set(printed.split())
+
+
+def test_labels_stay_text_in_the_terminal(nnlib, digits_model):
+    replace(digits_model, classes=[MARKUP] * 10).save("model.npz")
+    WINE.replace({"target": {0: MARKUP}}).to_csv("wine.csv", index=False)
+    for line in ("predict model.npz three.png", "data wine.csv"):
+        assert r"[bold]\x1b[2J (" in nnlib(line).stdout
+
+
+def test_data_prints_one_json_object(nnlib, digits):
+    summary = json.loads(nnlib("data digits --test test.csv --json").stdout)
+    assert (summary["rows"], summary["features"], summary["unlabelled_rows"]) == (1797, 64, 200)
+    assert (summary["classes"]["0"], summary["fingerprint"]) == (178, digits.fingerprint)

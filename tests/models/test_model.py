@@ -1,0 +1,108 @@
+import csv
+import json
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.metrics import confusion_matrix
+
+from nnlib.data import load_dataset
+from nnlib.errors import InputError
+from nnlib.models import Model, portrait, write_submission
+from tests.data.helpers import DIGITS, IMAGES, PIXELS, WINE, write
+from tests.models.helpers import trained
+
+FORMAT_1 = Path(__file__).with_name("format-1.npz")
+
+
+def test_a_saved_model_answers_for_raw_rows_in_any_form(digits, digits_model, tmp_path):
+    digits_model.save(tmp_path / "model")
+    model = Model.load(tmp_path / "model")
+    expected = digits_model.network.probabilities(digits.train.inputs[:200])
+    for raw in (PIXELS, IMAGES, PIXELS.astype(float), PIXELS.tolist()):
+        np.testing.assert_array_equal(model.probabilities(raw), expected)
+    assert np.mean(model.predict(PIXELS) == DIGITS) > 0.95
+    assert model.predict(IMAGES[3]).tolist() == model.predict(PIXELS[3]).tolist() == [3]
+    assert model.features(model.example()).shape == (3, 40)
+    assert (model.settings, model.scaling.framing) == (digits_model.settings, digits.scaling.framing)
+
+
+def test_the_scaling_is_not_guessed_again(digits_model):
+    faint = (PIXELS > 8).astype(np.float32)
+    np.testing.assert_array_equal(digits_model.probabilities(faint), digits_model.network.probabilities(faint / 16))
+
+
+def test_a_model_of_shrunk_images_takes_them_at_full_size():
+    assert np.mean(trained(load_dataset((IMAGES, DIGITS), shrink=4)).predict(PIXELS) == DIGITS) > 0.8
+
+
+def test_a_dataframes_columns_are_matched_by_name():
+    model = trained(load_dataset(WINE))
+    expected = model.probabilities(WINE.drop(columns="target").to_numpy())
+    np.testing.assert_array_equal(model.probabilities(WINE[WINE.columns[::-1]]), expected)
+    with pytest.raises(InputError, match="14 features a row, but the training data has 13"):
+        model.predict(WINE.to_numpy())
+
+
+def test_format_1_still_loads_and_needs_only_numpy():
+    """The fixture standardises (a, b) by (10, 2) and (20, 4), and answers 007 where a is then the larger."""
+    code = f"""
+import sys
+sys.modules.update(dict.fromkeys("pandas pyarrow PIL psutil numba scipy sklearn joblib threadpoolctl".split()))
+from nnlib.models import Model
+print(*Model.load({str(FORMAT_1)!r}).predict([[12, 23], [12, 25]]))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["007", "-1"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"format": 2}, "format 2.*Upgrade"), ({"classes": ["a"]}, "do not match"), ({"scaling": {}}, "damaged")],
+)
+def test_a_newer_or_inconsistent_model_is_refused(change, message, tmp_path):
+    arrays = dict(np.load(FORMAT_1))
+    arrays["metadata"] = json.dumps(json.loads(arrays["metadata"].item()) | change)
+    np.savez(tmp_path / "model.npz", **arrays)
+    with pytest.raises(InputError, match=message):
+        Model.load(tmp_path / "model.npz")
+
+
+def test_a_damaged_model_is_refused_or_answers_as_before(tmp_path):
+    whole, path = FORMAT_1.read_bytes(), tmp_path / "model.npz"
+    expected = Model.load(FORMAT_1).probabilities([[12, 23]])
+    for place in range(0, len(whole), 11):
+        with pytest.raises(InputError, match=r"model\.npz"):
+            Model.load(write(path, whole[:place]))
+        with suppress(InputError):
+            model = Model.load(write(path, whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :]))
+            np.testing.assert_array_equal(model.probabilities([[12, 23]]), expected)
+
+
+def test_a_data_file_is_not_taken_for_a_model(tmp_path):
+    np.savez(tmp_path / "data.npz", x=PIXELS, y=DIGITS)
+    with pytest.raises(InputError, match="not a model"):
+        Model.load(tmp_path / "data.npz")
+
+
+def test_the_portrait_counts_as_scikit_learn_does(digits, digits_model):
+    drawn = portrait(digits_model, digits)
+    assert (
+        drawn.confusion == confusion_matrix(digits.test.labels, digits_model.predict(digits.test.inputs * 16)).tolist()
+    )
+    assert drawn.mistakes == sorted(drawn.mistakes, key=lambda mistake: -mistake.confidence)
+    worst = drawn.mistakes[0]
+    assert worst.predicted != worst.truth == str(digits.test.labels[worst.row - 1])
+    np.testing.assert_allclose(np.ravel(worst.picture), digits.test.inputs[worst.row - 1] * 255, atol=0.5)
+
+
+def test_a_submission_keeps_ordinary_labels_and_defuses_formulas(digits_model, tmp_path):
+    classes = ["-1", "007", "+", "a,b", 'say "x"', "=1+1", "@SUM(A1)", "-2+3", " =A1", "x\r=A1"]
+    write_submission(replace(digits_model, classes=classes), load_dataset("digits", PIXELS[:10]), tmp_path / "s.csv")
+    with (tmp_path / "s.csv").open(newline="") as file:
+        ids, labels = zip(*csv.reader(file), strict=True)
+    assert ids == ("ImageId", *map(str, range(1, 11)))
+    assert labels == ("Label", *classes[:5], "'=1+1", "'@SUM(A1)", "'-2+3", "' =A1", "x\n=A1")
