@@ -3,8 +3,8 @@
     python benchmarks/training.py                 every row, in about four minutes
     python benchmarks/training.py wide sweep --peers jax
 
-Each library runs in a process of its own, one at a time, on the same cores. All train three times in a row. The first
-go compiles and warms up; the faster of the other two counts. A peer that ends on another accuracy fails the run.
+Each library has a process of its own, and they take turns on the same cores, so that all meet the same noise. A first
+go compiles and warms up; the fastest of the later ones counts. A peer that ends on another accuracy fails the run.
 """
 
 import argparse
@@ -33,21 +33,52 @@ class Result(NamedTuple):
     accuracy: float
 
 
-def train(library: str, work: Training) -> Result | None:
+class TrainingEntry:
+    """One library's networks for one row."""
+
+    def __init__(self, contender, work: Training) -> None:
+        self.trainers = [contender.Trainer(work, layout) for layout in work.layouts]
+
+    def seconds(self) -> list[float]:
+        return [timeit.timeit(trainer.go, number=1) for trainer in self.trainers]
+
+    def accuracy(self) -> float:
+        return np.mean([float(trainer.accuracy()) for trainer in self.trainers])
+
+
+class PredictionEntry:
+    """One library's copy of the trained network."""
+
+    def __init__(self, contender, work: Prediction, network: Network) -> None:
+        self.predict, self.count = contender.predictor(network), work.images
+        *_, self.images, self.labels = arrays("mnist")
+
+    def seconds(self) -> list[float]:
+        images, calls = self.images[: self.count], max(1, 200 // self.count)
+        return [min(timeit.repeat(lambda: self.predict(images), number=calls, repeat=3)) / calls]
+
+    def accuracy(self) -> float:
+        return np.mean(self.predict(self.images) == self.labels)
+
+
+def enter(library: str, work: Training | Prediction, network: Network | None) -> bool:
+    """Set up this process's entry, if its library can do the work."""
+    global entry
     contender = importlib.import_module(f"contenders.with_{library}")
-    if not contender.can(work):
-        return None
-    trainers = [contender.Trainer(work, layout) for layout in work.layouts]
-    seconds = sum(min(timeit.repeat(trainer.go, number=1, repeat=3)[1:]) for trainer in trainers)
-    return Result(seconds, np.mean([float(trainer.accuracy()) for trainer in trainers]))
+    if isinstance(work, Prediction):
+        entry = PredictionEntry(contender, work, network)
+    else:
+        entry = TrainingEntry(contender, work) if contender.can(work) else None
+    return entry is not None
 
 
-def predict(library: str, work: Prediction, network: Network) -> Result:
-    label = importlib.import_module(f"contenders.with_{library}").predictor(network)
-    *_, images, labels = arrays("mnist")
-    calls = max(1, 200 // work.images)
-    seconds = min(timeit.repeat(lambda: label(images[: work.images]), number=calls, repeat=10)) / calls
-    return Result(seconds, np.mean(label(images) == labels))
+def go() -> list[float]:
+    time.sleep(0.15)  # the last library's idle threads stop spinning
+    return entry.seconds()
+
+
+def accuracy() -> float:
+    return entry.accuracy()
 
 
 def product_limit() -> float:
@@ -78,10 +109,15 @@ def limit(one_core: bool) -> float:
     return process("nnlib", one_core).submit(product_limit).result()
 
 
-def measure(library: str, work: Training | Prediction) -> Result | None:
-    job = (train, library, work) if isinstance(work, Training) else (predict, library, work, trained_network())
-    time.sleep(0.3)  # the last library's idle threads stop spinning
-    return process(library, work.one_core).submit(*job).result()
+def measure(libraries: list[str], work: Training | Prediction) -> list[Result | None]:
+    def ask(library, *job):
+        return process(library, work.one_core).submit(*job).result()
+
+    network = trained_network() if isinstance(work, Prediction) else None
+    entered = [library for library in libraries if ask(library, enter, library, work, network)]
+    seconds = np.array([[ask(library, go) for library in entered] for _ in range(1 + work.goes)])
+    fastest = dict(zip(entered, seconds[1:].min(axis=0).sum(axis=1), strict=True))
+    return [Result(fastest[library], ask(library, accuracy)) if library in entered else None for library in libraries]
 
 
 def cell(result: Result | None) -> str:
@@ -113,7 +149,7 @@ def main() -> None:
     print_row(*["---"] * len(header))
     disagreements = []
     for work in map(works.get, options.rows or works):
-        ours, *theirs = (measure(library, work) for library in ["nnlib", *options.peers])
+        ours, *theirs = measure(["nnlib", *options.peers], work)
         ran = [result for result in theirs if result]
         lead = f"{min(result.seconds for result in ran) / ours.seconds:.2f}×" if ran else ""
         at_peak = work.flops() / limit(work.one_core)

@@ -22,6 +22,7 @@ class Training:
     rates: tuple[float, ...] = (0.001,)
     seeds: int = 1
     epochs: int = 1
+    goes: int = 3  # timed, after one to warm up
     one_core: bool = False
 
     @property
@@ -47,6 +48,7 @@ class Prediction:
     name: str
     title: str
     images: int
+    goes: int = 5
     target: float = 1.0
     one_core: bool = False
 
@@ -94,9 +96,9 @@ WORKLOADS = [
         seeds=4,
         one_core=True,
     ),
-    _epoch("narrow", "784-10-10, one MNIST epoch", 2, hidden=10),
+    replace(_epoch("narrow", "784-10-10, one MNIST epoch", 2, hidden=10), goes=9),
     _epoch("wide", "784-784-10, one MNIST epoch", 2),
-    replace(_epoch("widest", "784-10000-10, 80 steps", 1.6, hidden=10_000), rows=80 * 128),
+    replace(_epoch("widest", "784-10000-10, 60 steps", 1.6, hidden=10_000), rows=60 * 128),
     _epoch("deep", "784-512-512-512-10, one MNIST epoch", 1.25, hidden="512x3"),
     replace(_epoch("fashion", "784-784-10, one Fashion-MNIST epoch", 1.25), data="fashion-mnist"),
     replace(_epoch("batch-32", "784-784-10, 600 steps of 32", 1.25, batch_size=32), rows=600 * 32),

@@ -37,6 +37,8 @@ class Trainer:
 
 def predictor(network):
     model = MLPClassifier([len(biases) for biases in network.biases[:-1]])
-    model.partial_fit(np.zeros((CLASSES, network.weights[0].shape[1]), np.float32), range(CLASSES), range(CLASSES))
+    model.partial_fit(
+        np.zeros((CLASSES, network.weights[0].shape[1]), np.float32), range(CLASSES), classes=range(CLASSES)
+    )
     model.coefs_, model.intercepts_ = [weights.T for weights in network.weights], network.biases
     return model.predict
