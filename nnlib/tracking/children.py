@@ -2,7 +2,6 @@
 
 import json
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 
 from mlflow import MlflowClient
@@ -13,7 +12,7 @@ from mlflow.exceptions import MlflowException
 
 from nnlib.records import Run
 from nnlib.tracking.heading import KEY
-from nnlib.tracking.runs import curve_points, log_files, log_missing, milliseconds, search, summary_points
+from nnlib.tracking.runs import curve_points, log_files, log_missing, milliseconds, summary_points, under
 
 LEDGER = "runs.json"
 _STATUSES = {"complete": "FINISHED", "diverged": "FAILED", "pruned": "KILLED"}
@@ -27,7 +26,7 @@ class Children:
         self._half_written: dict[str, StoredRun] = {}
         self.ids: dict[str, str] = {}  # by Run.key
         self._final_kinds: dict[str, str] = {}  # "final" or "superseded", by Run.key
-        for deleted in self._search(ViewType.DELETED_ONLY):
+        for deleted in under(client, parent, ViewType.DELETED_ONLY):
             if _is_committed(deleted):
                 client.restore_run(deleted.info.run_id)
         if not self._read_ledger():
@@ -80,7 +79,7 @@ class Children:
         return False
 
     def _read_runs(self) -> None:
-        for stored in self._search(ViewType.ACTIVE_ONLY):
+        for stored in under(self._client, self._parent):
             if _is_committed(stored):
                 self._note(stored)
             elif KEY in stored.data.tags:  # the user may have nested runs of their own here
@@ -91,10 +90,6 @@ class Children:
         self.ids[key] = stored.info.run_id
         if kind != "trial":
             self._final_kinds[key] = kind
-
-    def _search(self, view: int) -> Iterator[StoredRun]:
-        parent = self._parent.info
-        return search(self._client, parent.experiment_id, f"tags.mlflow.parentRunId = '{parent.run_id}'", view)
 
 
 def _is_committed(stored: StoredRun) -> bool:

@@ -15,6 +15,7 @@ from nnlib.files import file_stem, replacing
 from nnlib.tracking.place import Place, sqlite_uri
 
 _OURS = "nnlib.experiment"
+_EXPERIMENT_TAGS = {_OURS: "true", "mlflow.experimentKind": "custom_model_development"}  # not a GenAI one
 # MLflow stores absolute addresses and has no call that changes them, so following a move is done in SQL.
 _ARTIFACT_COLUMNS = (
     ("experiments", "artifact_location"),
@@ -69,7 +70,7 @@ def open_experiment(client: MlflowClient, place: Place, name: str) -> str:
     if experiment is None:
         location = (place.folder / file_stem(name)).as_uri() if place.is_sql else None
         try:
-            return client.create_experiment(name, location, {_OURS: "true"})
+            return client.create_experiment(name, location, _EXPERIMENT_TAGS)
         except MlflowException:  # another command may have been quicker
             if (experiment := client.get_experiment_by_name(name)) is None:
                 raise

@@ -19,6 +19,7 @@ from nnlib.tracking.models import log_model, register
 from nnlib.tracking.place import Place
 from nnlib.tracking.runs import (
     curve_points,
+    find,
     log_dataset,
     log_files,
     log_missing,
@@ -39,7 +40,9 @@ class Parent:
         self._lock.acquire()
         self._experiment_id = open_experiment(client, place, heading.experiment)
         self._end_abandoned()
-        stored = self._find() or self._create()
+        stored = find(client, self._experiment_id, heading.key) or self._create()
+        if stored.info.lifecycle_stage == "deleted":
+            client.restore_run(stored.info.run_id)
         self._id, self._status = stored.info.run_id, stored.info.status
         log_missing(client, stored, heading.params, curve_points(heading.curves, heading.started, heading.started))
         if heading.data and not (stored.inputs and stored.inputs.dataset_inputs):
@@ -95,13 +98,6 @@ class Parent:
                 with suppress(Timeout), lock:
                     if self._client.get_run(stored.info.run_id).info.status == "RUNNING":
                         Children(self._client, stored).end_parent("KILLED")
-
-    def _find(self) -> StoredRun | None:
-        for stored in search(self._client, self._experiment_id, f"tags.{KEY} = '{self.heading.key}'"):
-            if stored.info.lifecycle_stage == "deleted":
-                self._client.restore_run(stored.info.run_id)
-            return stored
-        return None
 
     def _create(self) -> StoredRun:
         heading = self.heading

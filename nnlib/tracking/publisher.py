@@ -15,7 +15,6 @@ from nnlib.tracking.place import Place
 from nnlib.tracking.side import SIDE, BusyError, TrackingError
 
 RUNS_A_TASK = 16  # about a quarter of a second, which is how long a pause can have to wait
-BUSY_SECONDS = 60.0
 
 
 class Publisher:
@@ -56,9 +55,9 @@ class Publisher:
         with self._turnstile, self._in_hand:
             yield
 
-    def study(self, about: About) -> "Publication":
-        """The run of this revision, new or found again."""
-        return Publication(self, study_heading(about))
+    def study(self, about: About, patience: float = 20.0) -> "Publication":
+        """The run of this revision. If another command has it for `patience` seconds more, it is left to that one."""
+        return Publication(self, study_heading(about), patience)
 
     def network(
         self,
@@ -78,47 +77,43 @@ class Publisher:
         return self._feeder.submit(self._attempt, job)
 
     def call(self, task: str, *arguments: Any) -> Any:
-        """For jobs: one task in the side process, once there is no pause and no other command has the study."""
-        deadline = time.monotonic() + BUSY_SECONDS
-        while True:
-            with self._turnstile:
-                self._in_hand.acquire()
-            try:
-                if self._stopped:
-                    raise TrackingError("stopped")
-                return SIDE.call(self._place, task, *arguments)
-            except BusyError:
-                if time.monotonic() > deadline:
-                    raise
-            finally:
-                self._in_hand.release()
-            time.sleep(0.1)
+        """For jobs: one task in the side process, once there is no pause."""
+        with self._turnstile:
+            self._in_hand.acquire()
+        try:
+            if self._stopped:
+                raise TrackingError("stopped")
+            return SIDE.call(self._place, task, *arguments)
+        finally:
+            self._in_hand.release()
 
     def _attempt(self, job: Callable[[], Any]) -> Any:
         try:
             return job()
-        except TrackingError as error:
-            if not self._stopped:
-                self._stopped = True
-                self.problem = f"{self._place.problem(str(error))} A study is published when it is next run."
-                SIDE.kill()
-        except NnlibError as error:  # this job's own trouble, such as a damaged model file
-            self.problem = f"Not everything reached MLflow: {error}"
         except Exception as error:
-            if not self._stopped:
-                self.problem = f"Not everything reached MLflow: {self._place.cause(error)}"
-        return None
+            if self._stopped:
+                return None
+            if isinstance(error, NnlibError) and not isinstance(error, TrackingError):  # such as a damaged model file
+                self.problem = f"Not everything reached MLflow. {error}"
+                return None
+            cause = str(error) if isinstance(error, TrackingError) else self._place.cause(error)
+            self.problem = f"{self._place.problem(cause)} A study is published when it is next run or reported."
+            self._stopped = True
+            SIDE.kill()
+            return None
 
 
 class Publication:
     """A study's revision or a single network in MLflow. Every call can be repeated, and only `links` waits."""
 
-    def __init__(self, publisher: Publisher, heading: Heading) -> None:
+    def __init__(self, publisher: Publisher, heading: Heading, patience: float = 0.0) -> None:
         self._publisher = publisher
         self._heading = heading
+        self._patience = patience
+        self._is_left = False  # to another command
         self._finals: set[str] = set()
         self._published: set[str] = set()
-        publisher.queue(lambda: self._published.update(self._step("keys")))
+        publisher.queue(lambda: self._published.update(self._step("keys") or ()))
 
     def add(self, runs: Iterable[Run]) -> None:
         """Publish trials and finals, but for those that are there."""
@@ -149,4 +144,14 @@ class Publication:
         self._published.update(run.key for run in new)
 
     def _step(self, step: str, *arguments: Any) -> Any:
-        return self._publisher.call("publish", self._heading, step, *arguments)
+        deadline = time.monotonic() + self._patience
+        while not self._is_left:
+            try:
+                return self._publisher.call("publish", self._heading, step, *arguments)
+            except BusyError:
+                if time.monotonic() < deadline:
+                    time.sleep(0.1)
+                else:
+                    self._is_left = True
+                    self._publisher.problem = f"Another command is publishing {self._heading.name} to MLflow."
+        return self._publisher.call("look", self._heading) if step == "links" else None

@@ -14,6 +14,7 @@ from mlflow.entities import Run as StoredRun
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from nnlib.records import DataFacts, Value
+from nnlib.tracking.heading import KEY
 
 
 def milliseconds(unix_time: float) -> int:
@@ -75,6 +76,15 @@ def log_files(run: StoredRun, files: Mapping[str, Path | str]) -> None:
                 staged.write_bytes(content.encode())
         # The client's own calls remember a run's folder for ever, and would write there after a move.
         get_artifact_repository(run.info.artifact_uri).log_artifacts(folder)
+
+
+def find(client: MlflowClient, experiment_id: str, key: str) -> StoredRun | None:
+    """The top-level run with this key, deleted or not."""
+    return next(search(client, experiment_id, f"tags.{KEY} = '{key}'"), None)
+
+
+def under(client: MlflowClient, parent: StoredRun, view: int = ViewType.ACTIVE_ONLY) -> Iterator[StoredRun]:
+    return search(client, parent.info.experiment_id, f"tags.mlflow.parentRunId = '{parent.info.run_id}'", view)
 
 
 def search(client: MlflowClient, experiment_id: str, where: str, view: int = ViewType.ALL) -> Iterator[StoredRun]:

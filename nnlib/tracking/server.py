@@ -13,7 +13,9 @@ from nnlib.tracking.place import UI_HOST, Place
 
 
 def main(workspace: str, port: str) -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    lifeline = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # on Windows, a thread that waits on stdin itself blocks imports
+    threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
     place = Place.of(Path(workspace))
     # Job runners and more workers would make 16 processes. The address stays off the command line, which `ps` shows.
     os.environ.update(place.environment, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false", MLFLOW_BACKEND_STORE_URI=place.uri)
@@ -38,8 +40,8 @@ def _newest_table(place: Place, ui: str) -> str:
     return table_address(ui, newest[0].info.experiment_id) if newest else experiments_address(ui)
 
 
-def _end_with_parent() -> None:
-    os.read(0, 1)
+def _end_with_parent(lifeline: int) -> None:
+    os.read(lifeline, 1)
     children = psutil.Process().children(recursive=True)
     for child in children:
         with suppress(psutil.NoSuchProcess):

@@ -5,10 +5,13 @@ from typing import Any
 
 from mlflow import MlflowClient
 
+from nnlib.records import Links
 from nnlib.tracking import database, models
-from nnlib.tracking.heading import Heading
+from nnlib.tracking.heading import KEY, Heading
+from nnlib.tracking.links import run_links
 from nnlib.tracking.parent import Parent
 from nnlib.tracking.place import Place
+from nnlib.tracking.runs import find, under
 
 _clients: dict[str, MlflowClient] = {}
 _parents: dict[tuple[str, str], Parent] = {}
@@ -35,6 +38,16 @@ def publish(place: Place, heading: Heading, step: str, *arguments: Any) -> Any:
     if step == "finish":
         _parents.pop(handle).close()
     return result
+
+
+def look(place: Place, heading: Heading) -> Links | None:
+    """The links to what another command has published so far."""
+    client = connect(place)
+    experiment = client.get_experiment_by_name(heading.experiment)
+    if experiment is None or (parent := find(client, experiment.experiment_id, heading.key)) is None:
+        return None
+    children = {run.data.tags[KEY]: run.info.run_id for run in under(client, parent) if KEY in run.data.tags}
+    return run_links(place.ui, experiment.experiment_id, parent.info.run_id, children)
 
 
 def download(place: Place, uri: str, folder: Path) -> Path:

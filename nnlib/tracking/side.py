@@ -36,8 +36,12 @@ class _Side:
         from nnlib.processes import spawn_pool
 
         with self._lock:
-            self._pool = self._pool or spawn_pool(1)
-            future = self._pool.submit(_run, place, task, *arguments)
+            try:
+                self._pool = self._pool or spawn_pool(1)
+                future = self._pool.submit(_run, place, task, *arguments)
+            except BrokenExecutor:  # it died while idle
+                self._pool = spawn_pool(1)
+                future = self._pool.submit(_run, place, task, *arguments)
         try:
             return future.result(TASK_SECONDS)
         except TimeoutError:
@@ -78,7 +82,7 @@ def _run(place: Place, task: str, *arguments: Any) -> Any:
     try:
         return getattr(_session(), task)(place, *arguments)
     except Timeout:
-        raise BusyError("another command is publishing this study") from None
+        raise BusyError from None
     except NnlibError:
         raise
     except Exception as error:  # as text: unpickling MLflow's own errors would import it

@@ -31,7 +31,7 @@ def view_tags(heading: Heading, parent_id: str) -> dict[str, str]:
         "runsHiddenMode": "SHOW_ALL",
         "isAccordionReordered": True,  # keeps these charts ahead of those that the UI adds
         "compareRunSections": [{"uuid": _SECTION, "name": "Test accuracy", "display": True, "columns": 2}],
-        "compareRunCharts": [_accuracy_chart("by epoch", None), _accuracy_chart("by seconds", "solo_seconds")],
+        "compareRunCharts": [_accuracy_chart(None), _accuracy_chart("solo_seconds")],
     }
     views = {
         finals_view(parent_id): ("finals", ranked("final", "test_accuracy") | overlays),
@@ -45,15 +45,15 @@ def view_tags(heading: Heading, parent_id: str) -> dict[str, str]:
     }
 
 
-def _accuracy_chart(title: str, x_metric: str | None) -> dict[str, Any]:
+def _accuracy_chart(x_metric: str | None) -> dict[str, Any]:
     return {
-        "uuid": title.replace(" ", "-"),
+        "uuid": f"accuracy-by-{x_metric or 'epoch'}",
         "type": "LINE",
         "metricSectionId": _SECTION,
-        "displayName": title,
         "metricKey": "test_accuracy",
         "xAxisKey": "metric" if x_metric else "step",
         "selectedXAxisMetricKey": x_metric or "",
         "useGlobalXaxisKey": False,
+        "lineSmoothness": 0,
         "runsCountToCompare": 100,
     }

@@ -4,6 +4,7 @@ import socket
 
 import psutil
 import pytest
+from filelock import FileLock
 
 from nnlib.tracking import Publisher, fetch_model
 from tests.tracking.helpers import (
@@ -85,6 +86,16 @@ def test_two_commands_in_a_new_workspace(tmp_path):
     assert [command.wait() for command in commands] == [0, 0]
     assert_exactly_once(tmp_path, runs(60))
     assert_exactly_once(tmp_path, runs(60), other)
+
+
+def test_a_study_that_another_command_holds_is_left_to_it_but_linked(workspace, published):
+    with FileLock(workspace / "mlruns" / f".{about().key}.lock"), Publisher(workspace) as publisher:
+        publication = publisher.study(about(), patience=0)
+        publication.add(runs(5))
+        assert publication.links() == published.links
+        publication.finish("Unfinished.", {}, {}, finished=False)
+    assert publisher.problem == "Another command is publishing shape@1 to MLflow."
+    assert_exactly_once(workspace, runs())
 
 
 def test_a_deleted_database_is_made_again(workspace, model):
