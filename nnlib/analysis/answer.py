@@ -3,6 +3,7 @@
 import pandas as pd
 
 from nnlib.analysis.estimates import SEED_BUDGETS
+from nnlib.analysis.speed import is_slower
 from nnlib.analysis.verdict import ENOUGH_SEEDS, Verdict, judge
 from nnlib.analysis.wording import capital, count, duration, named, percent, points, rounded, settings_text
 from nnlib.records import About, StudyRecord
@@ -99,7 +100,7 @@ def _tie(record: StudyRecord, verdict: Verdict) -> str:
 
 def _cheapest(about: About, best: pd.DataFrame) -> str:
     """By the clock where the gap is beyond the probes' spread, and otherwise by arithmetic."""
-    quickest = best[~(best["seconds_low"] > best["seconds_high"].min())]  # an untimed option stays in the running
+    quickest = best[~is_slower(best["seconds_low"], best["seconds_high"].min())]  # the untimed stay in the running
     if len(quickest) == 1:
         least, following = map(duration, best["seconds"].nsmallest(2))
         name = named(about, *quickest["option"])
@@ -109,20 +110,21 @@ def _cheapest(about: About, best: pd.DataFrame) -> str:
         return f"The cheapest of the best is {named(about, *lightest)}, in arithmetic though not measurably in time."
     if len(lightest) < len(best):
         return f"The cheapest of the best are {named(about, *lightest)}."
-    return "None of the best is measurably cheaper to train than the others."
+    time = f" (about {duration(best['seconds'].median())} each)" if best["seconds"].notna().all() else ""
+    return f"None of the best is measurably cheaper to train than the others{time}."
 
 
 def _recommendations(record: StudyRecord, verdict: Verdict, options: pd.DataFrame) -> list[str]:
     """Validation chose these; the test rows only say how they do."""
     said: list[str] = []
     for final in options.to_dict("records"):
-        role = " and ".join(final["option"].split(", "))
-        subject = f"The {role} of {count(len(record.trials), 'trial')}" if not said else f"The {role}"
-        if len(record.trials) == 1:
-            subject = "The one configuration tried"
-        settings = f" ({final['settings']})" if final["settings"] else ""
+        role, *more = final["option"].split(", ")
+        subject = f"The {role}" if said else f"The {role} of {count(len(record.trials), 'trial')}"
+        subject += f", which is also the {' and the '.join(more)}," if more else ""
+        subject = f"{subject} has {final['settings']}. It" if final["settings"] else "The one configuration tried"
         time = f" after {duration(final['seconds'])} of training" if pd.notna(final["seconds"]) else ""
-        said.append(f"{subject}{settings} reaches {percent(final['test_accuracy'])} test accuracy{time}.")
+        loss = "" if final["best"] else f", {points(final['behind'])} below {named(record.about, verdict.top)}"
+        said.append(f"{subject} reaches {percent(final['test_accuracy'])} test accuracy{time}{loss}.")
     if verdict.tied:
         said += [f"The test rows cannot tell {named(record.about, *verdict.best)} apart.", _tie(record, verdict)]
     elif not verdict.leads:

@@ -5,7 +5,7 @@ from scipy.special import betaincinv
 
 from nnlib.analysis.diagnosis import Diagnosis
 from nnlib.analysis.estimates import ALPHA
-from nnlib.analysis.trends import Trend
+from nnlib.analysis.trends import Trend, chance_ceiling
 from nnlib.analysis.wording import count, percent, points, rounded
 from nnlib.records import NetworkRecord
 
@@ -37,7 +37,7 @@ def convergence(record: NetworkRecord) -> Diagnosis:
         return Diagnosis("Diverged", text, follow_up("learning_rate", rounded(rate / 10)))
     trend = Trend(*curves[["train_loss", "test_loss", "test_accuracy"]].to_numpy(float).T)
     longer, late = follow_up("epochs", 2 * len(curves)), count(trend.late_epochs, "epoch")
-    if trend.is_at_chance(record.data.chance, record.data.test_rows):
+    if trend.accuracy.max() <= chance_ceiling(record.data.chance, record.data.test_rows):
         text = f"It did not converge: accuracy never left chance ({percent(record.data.chance)})."
         return Diagnosis("Never left chance", text, "")
     if len(curves) < 3:

@@ -7,23 +7,22 @@ import pandas as pd
 
 from nnlib.analysis.diagnosis import Diagnosis, rerun, vary
 from nnlib.analysis.edges import edges
-from nnlib.analysis.trends import Trend
+from nnlib.analysis.trends import Trend, chance_ceiling
 from nnlib.analysis.verdict import ENOUGH_SEEDS, Verdict
-from nnlib.analysis.wording import capital, count, named, percent, points, rounded
-from nnlib.records import About, StudyRecord, Value
+from nnlib.analysis.wording import capital, count, listing, named, percent, points, rounded, setting_name, value_text
+from nnlib.records import About, StudyRecord
 
 
 def diagnose(record: StudyRecord, verdict: Verdict | None, options: pd.DataFrame) -> list[Diagnosis]:
     found = []
     if not record.finished:
         found.append(Diagnosis("Unfinished", "The same command goes on from where it stopped.", record.about.command))
+    about, trials = record.about, record.trials
+    ceiling = chance_ceiling(about.data.chance, about.validation_rows)
     found += _diverged(record)
+    found += _at_chance(record, trials[(trials["status"] == "complete") & (trials["val_accuracy"] <= ceiling)])
     if verdict is not None:
-        trends = _trends(record)
-        about = record.about
-        stuck = [o for o, trend in trends.items() if trend.is_at_chance(about.data.chance, about.validation_rows)]
-        learning = {option: trend for option, trend in trends.items() if option not in stuck}
-        found += _at_chance(record, stuck)
+        learning = {option: trend for option, trend in _trends(record).items() if trend.accuracy.max() > ceiling}
         found += edges(record) if learning else ()
         found += [*_improving(about, learning), *_overfitting(about, learning), *_search_unsettled(record)]
         found += [*_far_apart(about, options[options["option"].isin(learning)]), *_more_seeds(about, verdict)]
@@ -38,11 +37,6 @@ def _trends(record: StudyRecord) -> dict[str, Trend]:
         for option, curves in record.tuning_curves.groupby("option", sort=False)
         if curves["val_loss"].notna().all()
     }
-
-
-def _settings(record: StudyRecord, option: str) -> dict[str, Value]:
-    final = record.finals.set_index("option").loc[option].to_dict()
-    return record.about.fixed | {name: final[name] for name in record.about.compare | record.about.tune}
 
 
 def _diverged(record: StudyRecord) -> Iterator[Diagnosis]:
@@ -64,21 +58,33 @@ def _diverged(record: StudyRecord) -> Iterator[Diagnosis]:
     )
 
 
-def _at_chance(record: StudyRecord, stuck: list[str]) -> Iterator[Diagnosis]:
-    if not stuck:
+def _at_chance(record: StudyRecord, stuck: pd.DataFrame) -> Iterator[Diagnosis]:
+    if stuck.empty:
         return
-    about, settings = record.about, _settings(record, stuck[0])
-    if settings["activation"] == "sigmoid" and "activation" not in about.compare:
+    about, trials = record.about, record.trials
+    settings = stuck.assign(**about.fixed)
+    is_fading = ((settings["activation"] == "sigmoid") & ~settings["batch_norm"].astype(bool)).mean() >= 0.5
+    if is_fading and "activation" in about.fixed:
         advice = "Gradients fade through sigmoid layers; tanh passes them on better."
         command = rerun(about, "--set", "activation=tanh")
-    elif settings["activation"] == "sigmoid" and not settings["batch_norm"] and "batch_norm" not in about.compare:
+    elif is_fading and "batch_norm" in about.fixed and (settings["batch_size"] != 1).all():
         advice = "Gradients fade through sigmoid layers; batch normalisation restores them."
         command = rerun(about, "--set", "batch_norm=true")
     else:
-        advice = "The learning rate may be far too low or too high."
+        advice = "The learning rate may be far too low or too high for them."
         command = vary(about, "learning_rate", "0.0001,0.001,0.01,0.1,1")
-    text = f"Validation accuracy stayed at chance ({percent(about.data.chance)}) for {named(about, *stuck)}. {advice}"
-    yield Diagnosis("Never left chance", text, command)
+    shared = [
+        f"{setting_name(name)} {' or '.join(map(value_text, stuck[name].unique()))}"
+        for name in about.compare | about.tune
+        if stuck[name].nunique() <= min(2, trials[name].nunique() / 2)
+    ]
+    which = f", {'all ' if len(stuck) > 1 else ''}with {listing(shared)}" if shared else ""
+    yield Diagnosis(
+        "Never left chance",
+        f"{len(stuck):,} of {count(len(trials), 'trial')} ended no better than chance "
+        f"({percent(about.data.chance)}){which}. {advice}",
+        command,
+    )
 
 
 def _improving(about: About, trends: dict[str, Trend]) -> Iterator[Diagnosis]:
@@ -130,11 +136,12 @@ def _far_apart(about: About, options: pd.DataFrame) -> Iterator[Diagnosis]:
     if not far.any():
         return
     gap = max(gaps[far], key=abs)
+    whose = named(about, *options["option"][far])
     cause = "choosing the best trial flattered it" if gap > 0 else "the finals gained from their extra rows"
     yield Diagnosis(
         "Validation and test far apart",
         f"Validation accuracy is {'up to ' if far.sum() > 1 else ''}{points(abs(gap))} "
-        f"{'above' if gap > 0 else 'below'} test accuracy for {named(about, *options['option'][far])}. "
+        f"{'above' if gap > 0 else 'below'} test accuracy for {whose}. "
         f"Either {cause}, or the test rows differ from the training rows; quote the test figure. "
         "A gap that is luck shrinks with more seeds.",
         rerun(about, "--seeds", 2 * about.seeds),

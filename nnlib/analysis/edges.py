@@ -31,7 +31,8 @@ def edges(record: StudyRecord) -> Iterator[Diagnosis]:
                 whose = f" for {named(about, *at_edge)}" if is_per_option else ""
                 yield Diagnosis(
                     "Best at the edge",
-                    f"The best {setting_name(setting)}{whose} lies at the {end} of the values tried "
+                    f"The best value of {setting_name(setting)}{whose} lies {'at' if axis.values else 'near'} the {end} "
+                    "of those tried "
                     f"({value_text(edge)}), so a better one may lie beyond it.",
                     vary(about, setting, values),
                 )

@@ -20,17 +20,20 @@ def levels(values: "pd.Series[float]", axis: Axis, bins: int) -> "pd.Series[floa
 def effects(record: StudyRecord) -> pd.DataFrame:
     """For each setting, what its worst value loses to its best when the other settings are the best tried with each.
 
-    `noise` is the typical standard deviation between the seeds of those trials, or NaN with one seed.
+    A tuned setting's effect is the mean over the options. `noise` is the typical standard deviation between the seeds
+    of those trials, or NaN with one seed.
     """
-    trials = record.trials
+    about, trials = record.about, record.trials
     deviations = record.trial_seeds.groupby("trial")["val_accuracy"].std()
     rows = []
-    for name, axis in (record.about.compare | record.about.tune).items():
-        if trials.empty or trials[name].nunique() < 2:
+    for name, axis in (about.compare | about.tune).items():
+        if trials[name].nunique() < 2:
             continue
-        leaders = trials.loc[trials.groupby(levels(trials[name], axis, bins=4), sort=False)["val_accuracy"].idxmax()]
+        within = trials["option"] if name in about.tune else pd.Series("", trials.index)
+        best = trials.groupby([within, levels(trials[name], axis, bins=4)], sort=False)["val_accuracy"].idxmax()
+        leaders = trials.loc[best]
+        effect = leaders["val_accuracy"].groupby(within).agg(np.ptp).mean()
         spread = deviations.reindex(leaders["trial"]).dropna()
-        noise = spread.median() if len(spread) else np.nan
-        rows.append((name, np.ptp(leaders["val_accuracy"].to_numpy()), noise))
+        rows.append((name, effect, spread.median() if len(spread) else np.nan))
     table = pd.DataFrame(rows, columns=["setting", "effect", "noise"])
     return table.sort_values("effect", ascending=False, kind="stable", ignore_index=True)

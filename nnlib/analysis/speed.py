@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nnlib.analysis.estimates import alpha_for_pairs, critical_t
-from nnlib.analysis.wording import count, duration, named, percent
+from nnlib.analysis.wording import count, duration, named
 from nnlib.records import About, StudyRecord
 
 
@@ -43,6 +43,11 @@ def learning_speed(record: StudyRecord, top_accuracy: float) -> Speed | None:
     return Speed(target, table.reset_index(), _summary(about, target, table, arrivals, finals))
 
 
+def is_slower(shortest: "pd.Series[float] | float", longest: "pd.Series[float] | float") -> "pd.Series[bool]":
+    """Whether one's shortest timing clears another's longest, by a tenth more for drift that brief probes miss."""
+    return pd.Series(shortest > 1.1 * longest)
+
+
 def _default_target(top_accuracy: float, chance: float) -> float | None:
     """A whole percentage at about one and a half times the top option's error: demanding, yet within its reach."""
     wanted = max(1 - 1.5 * (1 - top_accuracy), (top_accuracy + chance) / 2)
@@ -51,7 +56,7 @@ def _default_target(top_accuracy: float, chance: float) -> float | None:
 
 
 def _summary(about: About, target: float, table: pd.DataFrame, arrivals: pd.DataFrame, finals: pd.DataFrame) -> str:
-    goal = f"{percent(target)} test accuracy"
+    goal = f"{100 * target:g}% test accuracy"
     epochs = table["epochs"].sort_values(kind="stable")
     arriving, never = list(epochs.index[epochs < np.inf]), list(epochs.index[epochs == np.inf])
     if not arriving:
@@ -84,7 +89,7 @@ def _is_sooner(first: "pd.Series[float]", second: "pd.Series[float]", options: i
 def _by_the_clock(about: About, first: str, table: pd.DataFrame, finals: pd.DataFrame) -> str:
     """Fewer epochs may still take longer. Says so where the gap is beyond the probes' spread."""
     at_most = (table["epochs"] * finals["epoch_seconds_high"]).dropna()
-    quicker = at_most[at_most < table["epochs"][first] * finals["epoch_seconds_low"][first]]
+    quicker = at_most[is_slower(table["epochs"][first] * finals["epoch_seconds_low"][first], at_most)]
     if quicker.empty:
         return ""
     quickest, seconds = str(quicker.idxmin()), table["seconds"]

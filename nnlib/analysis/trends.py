@@ -22,23 +22,30 @@ class Trend:
 
     @property
     def late_gain(self) -> float:
-        return float(self.accuracy[-1] - self.accuracy[-1 - self.late_epochs])
+        return self._late_change(self.accuracy)
 
     @property
     def best_epoch(self) -> int:
         return int(self.loss.argmin()) + 1
 
-    def is_at_chance(self, chance: float, rows: int) -> bool:
-        luck = max(2 * math.sqrt(chance * (1 - chance) / max(rows, 1)), 0.01)
-        return bool(self.accuracy.max() <= chance + min(luck, (1 - chance) / 4))
-
     def is_improving(self) -> bool:
-        """Late in training the loss still fell, and accuracy rose by a point or by a tenth of the error."""
-        worthwhile = np.clip((1 - self.accuracy[-1]) / 10, 0.001, 0.01)
-        return bool(self.late_gain >= worthwhile and self.loss[-1] < 0.98 * self.loss[-1 - self.late_epochs])
+        """Late in training the loss still fell, and accuracy rose by a point or by a fifth of the error."""
+        worthwhile = np.clip((1 - self.accuracy[-1]) / 5, 0.002, 0.01)
+        return bool(self.late_gain >= worthwhile and self._late_change(self.loss) < -0.02 * self.loss[-1])
 
     def is_overfitting(self) -> bool:
         """Late in training the loss stayed over a tenth above its lowest, though the training loss had fallen."""
         best = self.best_epoch - 1
         late = self.loss[-max(self.late_epochs, 1) :]
         return bool(late.min() > 1.1 * self.loss[best] + 0.005 and self.train_loss[-1] < self.train_loss[best])
+
+    def _late_change(self, values: NDArray[np.float64]) -> float:
+        """Along a fitted line, so that one lucky epoch does not make a trend."""
+        late = values[-1 - self.late_epochs :]
+        return float(np.polyfit(np.linspace(0, 1, len(late)), late, 1)[0]) if len(late) > 1 else 0.0
+
+
+def chance_ceiling(chance: float, rows: int) -> float:
+    """The most that guessing plausibly scores on so many rows."""
+    luck = max(2 * math.sqrt(chance * (1 - chance) / max(rows, 1)), 0.01)
+    return chance + min(luck, (1 - chance) / 4)

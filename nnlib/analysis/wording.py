@@ -1,6 +1,7 @@
 """Numbers, names and lists as they are written in a sentence."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -30,8 +31,15 @@ def rounded(number: float, digits: int = 3) -> str:
     return np.format_float_positional(number, digits, fractional=False, trim="-")
 
 
+def seconds_text(seconds: float) -> str:
+    """Two significant digits, which is all that a timing supports, but every whole second."""
+    if not 0 < seconds < math.inf:
+        return rounded(seconds)
+    return f"{seconds:,.{max(1 - math.floor(math.log10(seconds)), 0)}f}"
+
+
 def duration(seconds: float) -> str:
-    return f"{rounded(seconds, 2 if seconds < 100 else 3)} s"
+    return f"{seconds_text(seconds)} s"
 
 
 def count(number: float, noun: str) -> str:
@@ -64,15 +72,22 @@ def listing(names: Iterable[str]) -> str:
 def named(about: About, *options: str) -> str:
     """Options as a sentence names them: "tanh and relu" speak for themselves, "0.01" and "true" do not."""
     if not about.compare:
-        return listing(f"the “{option}” network" for option in options)
+        roles = listing(f"“{option.split(', ')[0]}”" for option in options)
+        return f"the {roles} network{'s' if len(options) > 1 else ''}"
     (setting, axis), *others = about.compare.items()
     if others:
         return listing(f"“{option}”" for option in options)
     if setting in ("hidden", "activation", "optimizer", "loss"):
         return listing(options)
+    name = setting_name(setting)
     if all(isinstance(value, bool) for value in axis.values):
-        return listing(f"{'' if option.lower() == 'true' else 'no '}{setting_name(setting)}" for option in options)
-    return f"{setting_name(setting)} {listing(options)}"
+        return listing(name if option.lower() == "true" else f"no {name}" for option in options)
+    if not all(re.fullmatch(r"\d+\.?\d*(e-?\d+)?", option) for option in options):
+        return f"{name} {listing(options)}"
+    rising = sorted(options, key=float)
+    if len(rising) > MOST_NAMED:
+        return f"{len(rising)} values of {name} between {rising[0]} and {rising[-1]}"
+    return f"{name} {listing(rising)}"
 
 
 def revision_name(about: About) -> str:

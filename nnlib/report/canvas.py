@@ -2,6 +2,7 @@
 
 import base64
 import io
+import textwrap
 import threading
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -78,11 +79,13 @@ def new_axes(
     return axes
 
 
-def row_axes(labels: Sequence[str], title: str = "") -> Axes:
+def row_axes(labels: Sequence[str], title: str = "", height: float | None = None) -> Axes:
     """Axes with a labelled row at y = 0, 1, 2..., from the top down."""
-    labels = [short(label) for label in labels]
-    height = 0.75 + 0.2 * bool(title) + max(0.9, len(labels) * (0.36 if len(labels) < 7 else 0.22))
-    axes = new_axes(height, left=text_inches(labels) + 0.2, title=title)
+    is_roomy = len(labels) < 7
+    labels = [_two_lines(label) if is_roomy else short(label) for label in labels]
+    height = height or 0.75 + 0.2 * bool(title) + max(0.9, len(labels) * (0.36 if is_roomy else 0.22))
+    axes = new_axes(height, left=text_inches("\n".join(labels).split("\n")) + 0.2, title=title)
+    axes.locator_params(axis="x", nbins=5)
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
@@ -129,6 +132,13 @@ def log_scale(axes: Axes, which: Literal["x", "y"], *, is_large: bool = False) -
     axis.set_minor_locator(ticker.NullLocator())
 
 
+def crop_below(axes: Axes, percentages: Iterable[float]) -> None:
+    """Keep failures far below these from squeezing them into a line."""
+    low, high = np.percentile(list(percentages), [0, 100])
+    if (floor := low - max(5, (high - low) / 4)) > axes.get_ylim()[0]:
+        axes.set_ylim(floor, high + (high - floor) / 15)
+
+
 def whole_ticks(axes: Axes) -> None:
     axes.xaxis.set_major_locator(ticker.MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
@@ -141,6 +151,11 @@ def short(label: str, most: int = 24) -> str:
     """A label that fits a figure: its ends, which tend to tell labels apart, and nothing that XML forbids."""
     label = "".join(character if character.isprintable() else " " for character in label)
     return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"
+
+
+def _two_lines(label: str) -> str:
+    first, *rest = textwrap.wrap(short(label, 200), 24) or [""]
+    return f"{first}\n{short(' '.join(rest))}" if rest else first
 
 
 def text_inches(labels: Iterable[str]) -> float:

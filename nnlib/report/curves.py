@@ -35,6 +35,8 @@ def lines(bands: pd.DataFrame, colours: Palette, *, is_by_epoch: bool = True, ti
     axes = new_axes(title=title)
     if is_by_epoch:
         whole_ticks(axes)
+    else:
+        axes.locator_params(axis="x", nbins=6)
     if bands.empty:
         return axes
     groups = bands.groupby("option", sort=False)
@@ -60,9 +62,12 @@ def lines(bands: pd.DataFrame, colours: Palette, *, is_by_epoch: bool = True, ti
     return axes
 
 
-def chance_line(axes: Axes, chance: float) -> Key:
+def chance_line(axes: Axes, chance: float) -> None:
     axes.axhline(100 * chance, color=GREY, linewidth=1, dashes=(2, 2))
     axes.set_ylim(-2, 102)
+
+
+def chance_key(chance: float) -> Key:
     return Key(f"chance ({percent(chance)})", GREY, (2, 2))
 
 
@@ -80,27 +85,29 @@ def accuracy_figure(findings: Findings, colours: Palette) -> Figure:
     by_epoch = over_seeds(curves[curves["option"].isin(options.index)], "test_accuracy", 100)
     by_time = by_epoch.assign(x=by_epoch["x"] * by_epoch["option"].map(options["seconds"] / options["epochs"])).dropna()
     views = {"Epoch": by_epoch} | ({"Training time (s)": by_time} if len(by_time) else {})
-    leaders = options[options["behind"] < _CLOSE]
     caption = f"Lines are means of {count(about.final_seeds, 'seed')}; bands hold the middle 80% of them."
     if len(by_time):
         caption += " Time is epochs multiplied by the seconds that an epoch of one network took, timed alone."
 
-    panels = []
-    for is_close_up in (False, True) if len(leaders) > 1 and leaders["test_accuracy"].min() > 0.7 else (False,):
-        for label, bands in views.items():
-            axes = lines(bands, colours, is_by_epoch=bands is by_epoch)
-            if bands is by_time and options["seconds"].max() > 8 * options["seconds"].min():
-                log_scale(axes, "x")
-            chance = chance_line(axes, about.data.chance)
-            if is_close_up:
-                top = 100 * leaders["test_accuracy"].max()
-                span = np.clip(1.5 * (100 - top), 4, 10)
-                axes.set_ylim(top - span, min(top + span / 4, 100.2))
-            alt = f"Test accuracy against {label.lower()}; {named(about, findings.best[0])} ends highest."
-            panels.append(panel(axes, f"Close-up. {alt}" if is_close_up else alt, label, "Test accuracy (%)"))
-    if len(panels) > len(views):
-        caption += " The later panels show the top of the same curves, close up."
-    return Figure("Accuracy during training", caption, panels, [*(colours[o] for o in options.index), chance])
+    def draw(bands: pd.DataFrame, label: str, limits: tuple[float, float] | None = None) -> Panel:
+        axes = lines(bands, colours, is_by_epoch=label == "Epoch")
+        if label != "Epoch" and len(bands) and options["seconds"].max() > 8 * options["seconds"].min():
+            log_scale(axes, "x")
+        chance_line(axes, about.data.chance)
+        axes.set_ylim(limits or axes.get_ylim())
+        alt = f"Test accuracy against {label.lower()}; {named(about, findings.best[0])} ends highest."
+        return panel(axes, f"Close-up. {alt}" if limits else alt, label, "Test accuracy (%)")
+
+    panels = [draw(bands, label) for label, bands in views.items()]
+    top = 100 * options["test_accuracy"].max()
+    if (options["behind"] < _CLOSE).sum() > 1 and top > 70:
+        span = np.clip(1.5 * (100 - top), 4, 10)
+        near = options.index[100 * options["behind"] < 0.8 * span]
+        limits = top - span, min(top + span / 4, 100.2)
+        panels += [draw(bands[bands["option"].isin(near)], label, limits) for label, bands in views.items()]
+        caption += " The later panels show the leading curves close up."
+    legend = [*(colours[option] for option in options.index), chance_key(about.data.chance)]
+    return Figure("Accuracy during training", caption, panels, legend)
 
 
 def loss_figure(findings: Findings, colours: Palette) -> Figure | None:

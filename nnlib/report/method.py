@@ -1,5 +1,8 @@
 """How a study was done, in the words of a methods section."""
 
+import re
+
+from nnlib.analysis import Findings
 from nnlib.analysis.wording import count, listing, percent, rounded, setting_name, settings_text, value_text
 from nnlib.records import Axis, DataFacts, StudyRecord, Value
 from nnlib.report.blocks import Block, Command
@@ -15,6 +18,28 @@ def method(record: StudyRecord) -> list[Block]:
     if len(record.finals):
         paragraphs += [_finals(record), _statistics(len(record.finals))]
     return [*paragraphs, "This command reproduces the study:", Command(about.command)]
+
+
+def introduction(findings: Findings) -> str:
+    """Enough of the method to read the results by."""
+    about, options = findings.record.about, findings.options
+    tuned = listing(map(setting_name, about.tune))
+    if about.compare:
+        opening = f"Each option had its {tuned} tuned on validation rows, and was then" if tuned else "Each option was"
+    else:
+        opening = f"Validation rows chose the {tuned}. Each choice was then" if tuned else "The network was"
+    said = [
+        f"{opening} trained with {count(about.final_seeds, 'fresh seed')} on all {about.data.train_rows:,} "
+        f"training rows of {about.data.name}. These are the finals."
+    ]
+    values = [*(about.compare | about.tune).get("hidden", Axis([])).values]
+    if shape := next((match for value in values[::-1] if (match := re.fullmatch(r"(\d+)x(\d+)", str(value)))), None):
+        layers = "one hidden layer" if shape[2] == "1" else f"each of {shape[2]} hidden layers"
+        said.append(f"A shape such as {shape[0]} has {shape[1]} neurons in {layers}.")
+    if options["params"].max() > 1.2 * options["params"].min():
+        sizes = f"from {options['params'].min():,} to {options['params'].max():,} parameters"
+        said.append(f"The networks are not equally large: they have {sizes}.")
+    return " ".join(said)
 
 
 def data_paragraph(data: DataFacts) -> str:

@@ -12,7 +12,7 @@ from nnlib.records import NetworkRecord
 from nnlib.report import inside
 from nnlib.report.blocks import Advice, Block, Command, Figure, Section
 from nnlib.report.canvas import panel, paper_style
-from nnlib.report.curves import chance_line, lines, loss_panel, over_seeds
+from nnlib.report.curves import chance_key, chance_line, lines, loss_panel, over_seeds
 from nnlib.report.method import data_paragraph, settings_in_use
 from nnlib.report.page import Page
 from nnlib.report.palette import palette
@@ -33,7 +33,7 @@ def draw_network(record: NetworkRecord, network: Network | None, dataset: Datase
             inside.feature_maps(network, dataset, record.seed),
         ]
     sections = [
-        Section("The network", [inside.diagram(record)]),
+        Section("The network", [_description(record), inside.diagram(record)]),
         Section("Training", [_curves(record), Advice([outcome]) if outcome.command else None]),
         Section("Mistakes", portrait_blocks(record.portrait, record.data.classes) if record.portrait else []),
         Section("What it learnt", learnt),
@@ -43,11 +43,19 @@ def draw_network(record: NetworkRecord, network: Network | None, dataset: Datase
         kind="network",
         name=record.name,
         title=f"A {'-'.join(map(str, record.widths))} network on {record.data.name}",
-        byline=[record.name, count(record.parameters, "parameter"), f"Seed {record.seed}"],
+        byline=[f"Run: {record.name}", count(record.parameters, "parameter"), f"Seed {record.seed}"],
         answer=[network_answer(record), outcome.text],
         notes=record.notes,
         sections=sections,
         versions=record.versions,
+    )
+
+
+def _description(record: NetworkRecord) -> str:
+    return (
+        f"A multilayer perceptron was trained on {record.data.train_rows:,} rows, with "
+        f"{settings_in_use(record.settings)}. That took {duration(record.curves['epoch_seconds'].sum())}, "
+        "evaluation left out."
     )
 
 
@@ -58,7 +66,8 @@ def _curves(record: NetworkRecord) -> Figure:
     axes = lines(over_seeds(test, "test_accuracy", 100), colours)
     legend = list(colours.values())
     if curves["test_accuracy"].min() < (1 + record.data.chance) / 2:
-        legend.append(chance_line(axes, record.data.chance))
+        chance_line(axes, record.data.chance)
+        legend.append(chance_key(record.data.chance))
     panels = [loss_panel(losses, colours, "Loss"), panel(axes, network_answer(record), "Epoch", "Test accuracy (%)")]
     caption = "(a) Training loss is the mean during each epoch, and test loss is taken at its end. (b) Test accuracy."
     return Figure("Loss and accuracy by epoch", caption, panels, legend)
@@ -66,9 +75,8 @@ def _curves(record: NetworkRecord) -> Figure:
 
 def _method(record: NetworkRecord) -> list[Block]:
     training = (
-        f"The settings were: {settings_in_use(record.settings)}. Training took "
-        f"{duration(record.curves['epoch_seconds'].sum())}, evaluation left out. The interval allows for the finite "
-        "test set only; another seed would give a somewhat different network."
+        "The interval is Clopper and Pearson's. It allows for the finite test set only: "
+        "another seed would give a somewhat different network."
     )
     command: list[Block] = ["This command reproduces it:", Command(record.command)] if record.command else []
     return [data_paragraph(record.data), training, *command]

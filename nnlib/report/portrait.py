@@ -31,11 +31,15 @@ def portrait_blocks(portrait: Portrait, classes: list[str]) -> list[Block | None
     return [Figure("Confusion matrix and accuracy by class", caption, panels), _mistakes(portrait.mistakes)]
 
 
+def _grid_inches(labels: list[str]) -> float:
+    return min(3.0, 0.6 * len(labels) + 0.5)
+
+
 def _confusion(counts: NDArray[np.int64], labels: list[str], summary: str) -> Panel:
     margin = text_inches(labels)
     is_turned = margin > (PANEL_INCHES - 0.6 - margin) / len(labels)
     bottom = 0.36 + (margin if is_turned else 0.12)
-    axes = new_axes(min(3.0, 0.6 * len(labels) + 0.5) + bottom, left=margin + 0.38, bottom=bottom, right=0.1)
+    axes = new_axes(_grid_inches(labels) + bottom, left=margin + 0.38, bottom=bottom, right=0.1)
     sns.heatmap(counts, cmap="Blues", norm=PowerNorm(0.4, 0), cbar=False, xticklabels=False, yticklabels=False, ax=axes)
     if len(labels) <= 12:
         size = min(8.5, 300 / len(labels) / len(str(counts.max())))
@@ -55,7 +59,7 @@ def _by_class(confusion: NDArray[np.int64], shown: NDArray[np.intp], labels: lis
     totals = confusion.sum(axis=1)[shown]
     rows = np.flatnonzero(totals)
     shares = confusion.diagonal()[shown][rows] / totals[rows]
-    axes = row_axes(labels)
+    axes = row_axes(labels, height=_grid_inches(labels) + 0.48)
     axes.bar_label(axes.barh(rows, 100 * shares, height=0.68, color=ACCENT, alpha=0.75), fmt="%.1f", padding=3, size=8)
     axes.set(xlim=(0, 112), xticks=range(0, 101, 25))
     axes.grid(visible=False)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from nnlib.analysis import Findings
-from nnlib.analysis.wording import capital, count, named, percent, rounded, setting_name
+from nnlib.analysis.wording import capital, count, named, percent, seconds_text, setting_name
 from nnlib.report.blocks import Column, Figure, Panel, Table
 from nnlib.report.canvas import GREY, dots, panel, row_axes
 from nnlib.report.cells import formatted, percents, setting_column
@@ -30,7 +30,7 @@ def options_table(findings: Findings, colours: Palette) -> Table:
         Column(option_heading(findings), list(options["option"]), is_numeric=False),
         Column("Test accuracy (%)", percents(options["test_accuracy"])),
         Column("95% interval", intervals),
-        Column("Training time (s)", [rounded(seconds, 2 if seconds < 100 else 3) for seconds in options["seconds"]]),
+        Column("Training time (s)", list(map(seconds_text, options["seconds"]))),
         Column("Parameters", formatted(options["params"], ",.0f")),
     ]
     caption = (
@@ -48,7 +48,7 @@ def options_table(findings: Findings, colours: Palette) -> Table:
     if is_contest := len(options) > 1:
         caption += " Bold rows are not shown to be worse than the top one."
     swatches = [colours[option].colour for option in options["option"]]
-    return Table("Results", caption, columns, swatches, bold=list(options["best"] & is_contest))
+    return Table("The finals", caption, columns, swatches, bold=list(options["best"] & is_contest))
 
 
 def verdict_figure(findings: Findings, colours: Palette) -> Figure | None:
@@ -102,10 +102,10 @@ def speed_table(findings: Findings, colours: Palette) -> Table | None:
         Column(option_heading(findings), list(speed["option"]), is_numeric=False),
         Column("Seeds that reach it", [f"{row.reached} of {row.seeds}" for row in speed.itertuples()]),
         Column("Epochs", list(np.where(is_never, "never", formatted(speed["epochs"], ".0f")))),
-        Column("Time (s)", list(np.where(is_never, "never", [rounded(seconds, 2) for seconds in speed["seconds"]]))),
+        Column("Time (s)", list(np.where(is_never, "never", speed["seconds"].map(seconds_text)))),
     ]
     caption = "The median seed, counting those that never get there."
     if not findings.record.about.target:
         caption += " The target is set a little below the top option's accuracy."
     swatches = [colours[option].colour for option in speed["option"]]
-    return Table(f"Time to reach {percent(findings.speed.target)} test accuracy", caption, columns, swatches)
+    return Table(f"Time to reach {100 * findings.speed.target:g}% test accuracy", caption, columns, swatches)

@@ -1,13 +1,13 @@
 """A study's report, section by section."""
 
 from nnlib.analysis import Findings
-from nnlib.analysis.wording import count, named, revision_name, rounded
+from nnlib.analysis.wording import count, named, revision_name, rounded, seconds_text
 from nnlib.records import StudyRecord
 from nnlib.report import curves, scores, trade_off, tuning
 from nnlib.report.blocks import Advice, Block, Column, Section, Table
 from nnlib.report.canvas import paper_style
 from nnlib.report.cells import formatted, percents, setting_column
-from nnlib.report.method import method
+from nnlib.report.method import introduction, method
 from nnlib.report.page import Page
 from nnlib.report.palette import Palette, palette
 from nnlib.report.portrait import portrait_blocks
@@ -49,6 +49,7 @@ def _results(findings: Findings, colours: Palette) -> list[Block | None]:
         return []
     record = findings.record
     return [
+        introduction(findings),
         scores.options_table(findings, colours),
         trade_off.front_figure(record, colours),
         trade_off.RULES if record.about.trade_off else None,
@@ -72,6 +73,7 @@ def _tuning(findings: Findings, colours: Palette) -> list[Block | None]:
     if not findings.record.trials["val_accuracy"].any():
         return []
     return [
+        tuning.summary(findings),
         tuning.heat_map(findings),
         tuning.settings_figure(findings, colours),
         tuning.effects_figure(findings),
@@ -102,7 +104,7 @@ def _trials_table(record: StudyRecord) -> Table:
     if about.seeds > 1:
         columns.append(Column("Seed s.d. (points)", formatted(100 * deviations, ".1f")))
     if seconds.notna().any():
-        columns.append(Column("Time (s)", [rounded(time, 2) for time in seconds]))
+        columns.append(Column("Time (s)", list(map(seconds_text, seconds))))
     columns.append(Column("GFLOPs", [rounded(flops / 1e9) for flops in trials["flops"]]))
     status = trials["status"].mask(trials["on_front"].astype(bool) & about.trade_off, "Pareto front")
     if (status != "complete").any():

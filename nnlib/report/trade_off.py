@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from nnlib.records import StudyRecord
 from nnlib.report.blocks import Figure, Key
-from nnlib.report.canvas import FAINT, INK, dots, log_scale, new_axes, panel
+from nnlib.report.canvas import FAINT, INK, crop_below, dots, log_scale, new_axes, panel
 from nnlib.report.palette import Palette
 from nnlib.report.tuning import VALIDATION
 
@@ -33,6 +33,7 @@ def front_figure(record: StudyRecord, colours: Palette) -> Figure | None:
     axes.step(front["cost"], front["y"], where="post", color=INK, linewidth=1)
     _mark(axes, "cost", front, finals, colours)
     log_scale(axes, "x", is_large=True)
+    crop_below(axes, front["y"])
     alt = f"Validation accuracy against cost for {len(trials)} trials, of which {len(front)} form the Pareto front."
     panels = [panel(axes, alt, "Cost of training (FLOPs, with overhead)", VALIDATION)]
     caption = "No trial is both cheaper and more accurate than one on the front."
@@ -46,7 +47,7 @@ def front_figure(record: StudyRecord, colours: Palette) -> Figure | None:
         log_scale(axes, "x")
         panels.append(panel(axes, "The top of the front against measured seconds.", "Training time (s)", VALIDATION))
         caption += (
-            " (a) Every trial, against the counted cost that steered the search. (b) The front's top ten points, "
+            " (a) The trials, but for any far below the front, against the counted cost that steered the search. (b) The front's trials within ten points of the best, "
             "against the measured time of one network alone; bars span the timings."
         )
     keys = [Key("trial", FAINT), Key("Pareto front", INK), *(colours[option] for option in finals["option"])]

@@ -6,10 +6,22 @@ import seaborn as sns
 
 from nnlib.analysis import Findings
 from nnlib.analysis.effects import is_numeric, levels
-from nnlib.analysis.wording import capital, percent, points, setting_name, value_text
+from nnlib.analysis.wording import capital, listing, percent, points, setting_name, value_text
 from nnlib.records import Axis
 from nnlib.report.blocks import Figure, Key, Panel
-from nnlib.report.canvas import ACCENT, INK, dots, log_scale, new_axes, panel, row_axes, short, text_inches, tick_text
+from nnlib.report.canvas import (
+    ACCENT,
+    INK,
+    crop_below,
+    dots,
+    log_scale,
+    new_axes,
+    panel,
+    row_axes,
+    short,
+    text_inches,
+    tick_text,
+)
 from nnlib.report.curves import lines
 from nnlib.report.palette import Palette
 from nnlib.report.scores import MOST_DRAWN, drawn_options
@@ -19,11 +31,33 @@ ALL_TRIALS = {"all": Key("all trials", ACCENT)}  # where nothing is compared
 
 
 def drawn_trials(findings: Findings) -> pd.DataFrame:
+    """The trials of as many options as a figure can hold, in the study's order."""
     trials = findings.record.trials
-    if trials["option"].nunique() <= MOST_DRAWN:
+    if not findings.record.about.compare:
         return trials
-    options = drawn_options(findings)["option"] if findings.verdict else trials["option"].unique()[:MOST_DRAWN]
-    return trials[trials["option"].isin(options)]
+    order = list(dict.fromkeys([*drawn_options(findings)["option"], *trials["option"]]))[:MOST_DRAWN]
+    place = trials["option"].map({option: number for number, option in enumerate(order)})
+    return trials.loc[place.dropna().sort_values(kind="stable").index]
+
+
+def summary(findings: Findings) -> str | None:
+    scores, effects = findings.record.trials["val_accuracy"], findings.effects
+    if effects.empty:
+        return None
+    text = (
+        f"Over the {len(scores):,} trials, validation accuracy runs from {percent(scores.min())} "
+        f"to {percent(scores.max())}."
+    )
+    if len(effects) > 1:
+        text += f" {_most_important(effects)}"
+    if len(idle := effects["setting"][effects["effect"] <= effects["noise"]]):
+        text += f" The effect of {listing(map(setting_name, idle))} is within the noise between seeds."
+    return text
+
+
+def _most_important(effects: pd.DataFrame) -> str:
+    first = effects.iloc[0]
+    return f"The choice of {setting_name(first['setting'])} matters most, with {points(first['effect'])} at stake."
 
 
 def heat_map(findings: Findings) -> Figure | None:
@@ -45,21 +79,22 @@ def heat_map(findings: Findings) -> Figure | None:
     highest = np.nanmax(grid)
     floor = max(np.nanmin(grid), highest - 30)  # so that a failed cell does not wash out the rest
     sns.heatmap(
-        grid, vmin=floor, cmap="mako_r", annot=True, fmt=".1f", cbar=False, linewidths=1, ax=axes,
+        grid, vmin=floor, cmap="Blues", annot=True, fmt=".1f", cbar=False, linewidths=1, ax=axes,
         xticklabels=False, yticklabels=False, annot_kws={"size": 8.5},
     )  # fmt: skip
     axes.set_xticks(np.arange(grid.shape[1]) + 0.5, [tick_text(float(f"{rate:.2g}")) for rate in grid], size=8.5)
     axes.set_yticks(np.arange(len(grid)) + 0.5, labels)
     axes.tick_params(length=0)
     axes.grid(visible=False)
-    axes.scatter(np.nanargmax(grid, axis=1) + 0.5, np.arange(len(grid)) + 0.8, marker="_", s=260, color="#e69f00")
+    best_rows, best_columns = np.nonzero(np.isclose(grid, np.nanmax(grid, axis=1, keepdims=True), rtol=1e-6))
+    axes.scatter(best_columns + 0.5, best_rows + 0.8, marker="_", s=260, color="#e69f00")
 
     subject = "option" if about.compare else setting_name(others[0])
     caption = "Darker is better, and each row's best is underlined."
     if len(about.tune) > 1 or is_binned:
         caption += " A cell is the best of its trials, whatever their other settings."
     if is_binned:
-        caption += " Rates are pooled in bins, each labelled by its median."
+        caption += " Rates are pooled in bins, each labelled by its median; blank cells were not tried."
     alt = f"Heat map of validation accuracy by {subject} and learning rate, up to {highest:.1f}%."
     drawn = panel(axes, alt, "Learning rate", "" if about.compare else capital(subject))
     return Figure(f"Validation accuracy (%) by {subject} and learning rate", caption, [drawn])
@@ -70,7 +105,10 @@ def settings_figure(findings: Findings, colours: Palette) -> Figure | None:
     panels = [
         _setting_panel(trials, name, axis, colours) for name, axis in about.tune.items() if trials[name].nunique() > 1
     ]
-    caption = "A small dot is one trial, averaged over its seeds. Lines join the best trial at each value."
+    caption = (
+        "A small dot is one trial, averaged over its seeds. Lines join the best trial at each value; "
+        "any trial far below them is off the scale."
+    )
     if not about.tune and len(about.compare) == 1:  # the options themselves may lie along an axis
         ((name, axis),) = about.compare.items()
         if is_numeric(trials[name]) and len(trials) > 2:
@@ -106,6 +144,7 @@ def _setting_panel(trials: pd.DataFrame, name: str, axis: Axis, colours: Palette
         log_scale(axes, "x")
     if is_ordered and pd.api.types.is_integer_dtype(x) and x.nunique() <= 6:
         axes.set_xticks(sorted(x.unique()))
+    crop_below(axes, profile["y"])
     best = value_text(values.iloc[int(scores.argmax())])
     alt = f"Validation accuracy against {setting_name(name)}; the best trial has {best}."
     return panel(axes, alt, capital(setting_name(name)), VALIDATION)
@@ -119,12 +158,12 @@ def effects_figure(findings: Findings) -> Figure | None:
     axes.barh(rows, 100 * effects["effect"], height=0.55, color="#8fa3b8")
     axes.vlines(100 * effects["noise"], rows - 0.38, rows + 0.38, INK, linewidth=1.6)
     axes.grid(visible=False, axis="y")
-    first = effects.iloc[0]
-    summary = f"{capital(setting_name(first['setting']))} matters most, at {points(first['effect'])}."
-    caption = f"{summary} A bar is what a setting's worst value loses to its best, with the others at their best."
+    caption = "A bar is what a setting's worst value loses to its best, with the other settings at their best"
+    caption += ", on average over the options." if findings.record.about.compare else "."
     if effects["noise"].notna().any():
         caption += " The black tick is the standard deviation between seeds: a bar near it may be noise."
-    return Figure("Which settings matter", caption, [panel(axes, summary, "Validation accuracy at stake (points)")])
+    drawn = panel(axes, _most_important(effects), "Validation accuracy at stake (points)")
+    return Figure("Which settings matter", caption, [drawn])
 
 
 def progress_figure(findings: Findings, colours: Palette) -> Figure | None:
@@ -137,8 +176,10 @@ def progress_figure(findings: Findings, colours: Palette) -> Figure | None:
     axes = lines(corners, colours)
     for line in axes.lines:
         line.set(drawstyle="steps-post", marker="")
+    low, high = axes.get_ylim()
+    axes.set_ylim(min(low, high - 1), high + 0.1)  # a gain of a tenth of a point should look small
     alt = f"The best validation accuracy so far rises to {percent(trials['val_accuracy'].max())}."
     drawn = panel(axes, alt, "Trials of each option" if about.compare else "Trials", "Best validation accuracy (%)")
     legend = [colours[option] for option in trials["option"].unique()] if about.compare else []
-    return Figure("Progress of the search", "The best trial so far. A long flat end means that more trials "
-                  "are unlikely to help.", [drawn], legend)  # fmt: skip
+    caption = "The best trial so far. A long flat end means that more trials are unlikely to help."
+    return Figure("Progress of the search", caption, [drawn], legend)

@@ -65,7 +65,7 @@ def test_a_diverged_seed_counts_against_its_option():
 @pytest.mark.parametrize(
     ("relu_seconds", "expected"),
     [
-        (0.001, "cheapest of the best is relu, which trains in 0.02 s against 0.04 s"),
+        (0.001, "cheapest of the best is relu, which trains in 0.020 s against 0.040 s"),
         (0.00195, "cheapest of the best is relu, in arithmetic though not measurably in time"),
         (0.002, "None of the best is measurably cheaper"),
     ],

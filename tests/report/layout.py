@@ -1,13 +1,13 @@
 """What a reader would see as broken, measured in the browser."""
-# ruff: noqa: E501
 
-_FAULTS = """() => {
+_FAULTS = """async () => {
   const faults = [];
   if (document.documentElement.scrollWidth > innerWidth) faults.push("the page scrolls sideways");
   for (const image of document.images) {
     if (!image.alt || !image.naturalWidth) faults.push(`a broken image, or one without alt text: ${image.alt}`);
     if (!image.src.startsWith("data:image/svg")) continue;
-    const drawing = document.body.appendChild(parsed(image.src));
+    const source = await (await fetch(image.src)).text();
+    const drawing = document.body.appendChild(new DOMParser().parseFromString(source, "image/svg+xml").documentElement);
     const frame = drawing.getBoundingClientRect();
     const labels = [...drawing.querySelectorAll("text")].map((text) => [text.textContent, text.getBoundingClientRect()]);
     const shared = (a, b) =>
