@@ -46,6 +46,7 @@ def run_studies(
     """Check all of them, and only then write or train anything."""
     with closing(_workers(setup)) as workers:
         problems = _checked(requests, workers)
+        Storage(setup.workspace, setup.storage).check()
         require_writable(setup.workspace)
         with Publisher(setup.workspace) as publisher, Progress() as progress:
             session = _Session(setup, workers, publisher, progress, on_result)

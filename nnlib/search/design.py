@@ -101,6 +101,8 @@ class Design:
         if "width" in values or "depth" in values:
             values["hidden"] = f"{values.pop('width', Settings.of().hidden[0])}x{values.pop('depth', 1)}"
         if isinstance(activation := values.get("activation"), str):
+            if activation not in self._own and activation.strip().lower() not in ACTIVATIONS:
+                raise unknown("activation", activation, [*ACTIVATIONS, *self._own])
             values["activation"] = self._own.get(activation, activation)
         return Settings.of(**values)
 

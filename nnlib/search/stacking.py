@@ -12,9 +12,9 @@ from nnlib.search.problem import Problem
 from nnlib.search.trials import Trial
 
 # Past these sizes a stack has shared out its call overhead, and would only outgrow the cache or keep one core busy.
-_MOST_NETWORKS = 50
-_MOST_PARAMETERS = 200_000
-_MOST_BYTES = 200_000_000
+_MOST_NETWORKS = 100
+_MOST_WEIGHTS = 1_000_000  # with the optimizer's moments
+_MOST_OUTPUTS = 250_000  # of all units, for one batch
 
 Item = TypeVar("Item")
 
@@ -76,9 +76,10 @@ def _stack_mates(problem: Problem, trials: Sequence[Trial], seeds: int) -> list[
 
 def _capacity(problem: Problem, settings: Settings) -> int:
     """How many such networks make one stack."""
-    by_parameters = _MOST_PARAMETERS // problem.costs.parameters(settings)
-    by_memory = _MOST_BYTES // problem.costs.memory(Stack((settings,), (0,)))
-    return min(_MOST_NETWORKS, by_parameters, by_memory)
+    costs = problem.costs
+    weights = costs.parameters(settings) * (1 + len(settings.moments()))
+    outputs = settings.batch_rows(costs.rows) * (sum(settings.hidden) + costs.classes)
+    return min(_MOST_NETWORKS, _MOST_WEIGHTS // weights, _MOST_OUTPUTS // outputs)
 
 
 def _even_parts(items: Sequence[Item], most: int) -> list[Sequence[Item]]:

@@ -29,6 +29,12 @@ class Storage:
     def __repr__(self) -> str:
         return hide_passwords(self.url) if self.url else str(self.workspace / "optuna")
 
+    def check(self) -> None:
+        """Fail now if the database cannot be reached."""
+        if self.url:
+            with self._plain_errors():
+                self._database().engine.dispose()
+
     @contextmanager
     def writing(self, name: str, say: Callable[[str], None]) -> Iterator[BaseStorage]:
         """The storage of one study name, which no other command writes to meanwhile."""

@@ -1,0 +1,174 @@
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_digits
+
+from nnlib import load_model, load_study
+from nnlib.catalog import ON_DIGITS, ON_MNIST, built_in, from_script
+from nnlib.cli.app import main
+from nnlib.search.design import Design
+from tests.end_to_end.helpers import STUDY, journal, mlflow_runs, optuna_trials, scores
+
+LEARNT = 0.5  # eight neurons after three epochs; with rows or labels mixed up it would be 0.1
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """The command line in this process, which spares each test the imports."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr("signal.signal", lambda *arguments: None)
+
+    def call(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["nnlib", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        printed = capsys.readouterr()
+        assert ending.value.code == status, printed.err
+        return json.loads(printed.out) if "--json" in arguments else printed.out + printed.err
+
+    return call
+
+
+@pytest.fixture
+def kaggle(tmp_path):
+    digits = load_digits()
+    table = pd.DataFrame(digits.data.astype(int)).add_prefix("pixel")
+    table[:1400].assign(label=digits.target[:1400]).to_csv(tmp_path / "train.csv", index=False)
+    table[1400:].to_csv(tmp_path / "test.csv", index=False)
+    return digits.target[1400:]
+
+
+def test_a_study_leaves_its_answer_report_model_and_runs(finished):
+    summary, workspace = finished.summary, finished.workspace
+    assert (summary["study"], summary["trials"], summary["networks_trained"]) == ("small", 4, 4 * 2 + 2 * 3)
+    assert [(option["option"], option["params"]) for option in summary["options"]] == [("8", 610), ("4x2", 330)]
+    for option in summary["options"]:
+        assert option["interval"][0] < option["test_accuracy"] < option["interval"][1]
+        assert option["seconds"] > 0
+    assert "8" in summary["best"]
+    assert summary["mlflow_run_id"] in Path(summary["report"]).read_text()
+    assert "small.html" in (workspace / "reports" / "index.html").read_text()
+    assert {name: len(trials) for name, trials in optuna_trials(journal(workspace)).items()} == {
+        "small@1": 4,
+        "small@1 finals": 2,
+    }
+    assert [status for _, status, _ in mlflow_runs(workspace)] == ["FINISHED"] * 7
+    digits = load_digits()
+    assert (load_model("small", workspace).predict(digits.data[1200:]) == digits.target[1200:]).mean() > LEARNT
+
+
+def test_the_reports_command_and_the_bare_name_repeat_it_without_training(cli, finished, workspace):
+    before = (workspace / "reports" / "small.html").stat().st_mtime_ns
+    command = shlex.split(load_study("small", workspace).findings.record.about.command)
+    for arguments in (command[1:], ["run", "small"]):
+        again = cli(*arguments, "--workspace", workspace, "--json")
+        assert (again["networks_trained"], scores(again)) == (0, scores(finished.summary))
+        assert again["mlflow_run_id"] == finished.summary["mlflow_run_id"]
+    assert (workspace / "reports" / "small.html").stat().st_mtime_ns == before
+
+
+def test_a_revision_is_announced_listed_and_set_beside_the_old(cli, workspace):
+    printed = cli("run", "small", "--compare", "hidden=8,4x2,2", "--workspace", workspace)
+    assert "this is small@2" in printed
+    assert "reused 4 unchanged trials" in printed
+    assert all(name in cli("list", "--workspace", workspace) for name in ("small@1", "small@2", "mnist-width"))
+    assert len(load_study("small", workspace).options) == 3
+    *_, comparison = cli("report", "small@1", "small@2", "--workspace", workspace).splitlines()
+    assert "small@2" in Path(comparison).read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("run shap", "Did you mean 'shape'"),
+        ("run shape --set learning_rat=0.1", "Did you mean 'learning_rate'"),
+        ("run shape width --tune activation=tanh,rleu", "Did you mean 'relu'"),
+        ("run --tune learning_rate=0.1..", "Cannot read the range"),
+        ("run --compare hidden", "KEY=VALUE"),
+        ("run shape --set epochs=1 --set Epochs=2", "twice"),
+        ("run shape --workers 0", "workers is 1 or more"),
+        ("run shape --data nowhere.csv", "nowhere.csv"),
+        ("run shape --storage nonsense", "takes a URL"),
+        ("run --compare hidden=900000x3", "GB"),
+        ("run --name x", "suit one study"),
+        ("run missing.py", "no script"),
+        ("train --set optimizer=adma", "Did you mean 'adam'"),
+        ("report", "No study"),
+        ("predict nothing x.csv", "no study"),
+        ("new mine --from efficency", "Did you mean 'efficiency'"),
+    ],
+)
+def test_bad_input_is_named_before_anything_is_written(cli, tmp_path, arguments, message):
+    assert message in cli(*arguments.split(), status=2)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_dry_run_counts_and_writes_nothing(cli, tmp_path):
+    plan = cli("run", "shape", "--dry-run", "--json")
+    assert (plan["trials"], plan["networks"]) == (160, 160 * 5 + 4 * 10)
+    assert plan["seconds"] > 0
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("command", ["run", "train", "predict", "data", "new", "list", "report", "ui"])
+def test_help_shows_an_example(cli, command):
+    assert f"nnlib {command}" in cli(command, "--help").partition("Example")[2]
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, nnlib.cli.app; print(*sys.modules)"
+    assert not {"numpy", "optuna", "pandas"} & set(
+        subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    )
+
+
+@pytest.mark.parametrize("name", [*ON_DIGITS, *ON_MNIST])
+def test_a_new_script_is_the_study_that_it_came_from(cli, name, tmp_path):
+    cli("new", "mine", "--from", name)
+    assert Design(from_script(tmp_path / "mine.py")).identity() == Design(built_in(name)).identity()
+    assert "exists" in cli("new", "mine", status=2)
+
+
+def test_an_unlabelled_test_file_gets_a_submission_and_changed_data_a_revision(cli, kaggle, workspace, tmp_path):
+    arguments = [*STUDY, "--name", "kaggle", "--data", "train.csv", "--test", "test.csv", "--workspace", workspace]
+    submission = pd.read_csv(cli(*arguments, "--json")["submission"])
+    assert list(submission["ImageId"]) == list(range(1, 398))
+    assert (submission["Label"] == kaggle).mean() > LEARNT
+    pd.read_csv("train.csv")[:-1].to_csv("train.csv", index=False)
+    changed = cli(*arguments, "--json")
+    assert (changed["revision"], changed["networks_trained"]) == (2, 4 * 2 + 2 * 3 + 1)
+
+
+def test_one_network_is_trained_saved_reported_and_predicts(cli, kaggle, workspace):
+    arguments = ["--data", "train.csv", "--test", "test.csv", "--set", "epochs=8", "--save", "m.npz", "--register", "m"]
+    summary = cli("train", *arguments, "--workspace", workspace, "--json")
+    assert summary["test_accuracy"] > 0.85
+    assert len(summary["epoch_seconds"]) == 8
+    assert "t-SNE" in Path(summary["report"]).read_text()
+    assert (pd.read_csv(summary["submission"])["Label"] == kaggle).mean() > 0.8
+    for index, model in enumerate(["m.npz", f"runs:/{summary['mlflow_run_id']}/model", "models:/m/1"]):
+        cli("predict", model, "test.csv", "-o", f"{index}.csv", "--workspace", workspace)
+        assert pd.read_csv(f"{index}.csv").equals(pd.read_csv("0.csv"))
+    assert np.mean(pd.read_csv("0.csv")["Label"] == kaggle) > 0.8
+
+
+def test_a_network_that_diverges_is_reported_and_not_saved(cli, workspace):
+    summary = cli("train", "--set", "optimizer=sgd", "--set", "learning_rate=1e30", "--workspace", workspace, "--json")
+    assert (summary["diverged"], summary["model"], summary["test_accuracy"]) == (True, None, 0)
+    assert "diverged" in Path(summary["report"]).read_text()
+
+
+def test_a_studys_name_stays_text(cli, workspace):
+    name = "../[bold]<script>alert(1)</script> $x$ =1+1"
+    assert name in cli(*STUDY, "--name", name, "--workspace", workspace)
+    assert name in cli("list", "--workspace", workspace)
+    report = load_study(name, workspace).report
+    assert report.parent == workspace / "reports"
+    assert "<script>alert" not in report.read_text() + report.with_name("index.html").read_text()
