@@ -19,22 +19,19 @@ class Recipe:
 
 def reproduce(name: str, title: str, recipes: list[Recipe], notes: str, data: Any = "mnist", test: Any = None) -> None:
     dataset = load_dataset(data, test)
-    rows, curves = [], []
+    rows, curves, findings = [], [], []
     for recipe in recipes:
         runs = [train(dataset, name=name, seed=seed, report=False, **recipe.settings) for seed in SEEDS]
         curves += [run.record.curves.assign(network=recipe.name, seed=run.record.seed) for run in runs]
         accuracy = {f"accuracy, seed {run.record.seed}": run.test_accuracy for run in runs}
         mean = sum(accuracy.values()) / len(runs)
         seconds = sum(run.record.curves["epoch_seconds"].sum() for run in runs) / len(runs)
+        findings.append(f"{recipe.name} {mean:.2%}, where {recipe.published:.1%} was published")
         rows.append(
             {"network": recipe.name, "published accuracy": recipe.published, "mean accuracy": mean}
             | accuracy
             | {"seconds a network": round(seconds, 1)}
         )
-    answer = " ".join(
-        f"{row['network']}: {row['mean accuracy']:.2%} over {len(SEEDS)} seeds, against {row['published accuracy']:.1%} "
-        "as published."
-        for row in rows
-    )
+    answer = f"Test accuracy, as the mean of {len(SEEDS)} seeds: {'; '.join(findings)}."
     tidy = pd.concat(curves)[["network", "seed", "epoch", "test_accuracy"]]
     publish_experiment(name, title, answer, pd.DataFrame(rows), tidy, notes)

@@ -13,12 +13,17 @@ _ONE_THREAD = dict.fromkeys(
 )
 
 
-def spawn_pool(size: int) -> ProcessPoolExecutor:
-    """Fresh interpreters. loky's need no `__main__` guard, and can run functions defined in a script."""
-    return ProcessPoolExecutor(size, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD)
+def spawn_pool(size: int, *, gives_way: bool = False) -> ProcessPoolExecutor:
+    """Fresh interpreters. loky's need no `__main__` guard, and can run functions defined in a script.
+
+    Work that can use any number of cores `gives_way` to work that can use only one, so that both end together.
+    """
+    return ProcessPoolExecutor(size, initializer=_start, initargs=(os.getpid(), gives_way), env=_ONE_THREAD)
 
 
-def _follow_parent(parent: int) -> None:
+def _start(parent: int, gives_way: bool) -> None:
+    if gives_way and hasattr(os, "nice"):
+        os.nice(5)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides
     threading.Thread(target=_exit_after, args=(parent,), daemon=True).start()
 

@@ -53,7 +53,7 @@ class LocalWorkers:
     def submit(self, function: Callable[..., Answer], *arguments: Any) -> Future[Answer]:
         if self.count not in self._pools:
             self.reset()
-            self._pools[self.count] = spawn_pool(self.count)
+            self._pools[self.count] = spawn_pool(self.count, gives_way=True)
         future: Future[Answer] = self._pools[self.count].submit(_with_data, self._shared, function, *arguments)
         return future
 
