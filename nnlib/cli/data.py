@@ -43,4 +43,4 @@ def _lines(summary: dict[str, Any]) -> list[str]:
         "classes": f"{len(counts):,}: {', '.join(counts[:_CLASSES_SHOWN])}{more}" if counts else "none",
         "fingerprint": summary["fingerprint"],
     }
-    return [f"{name:<12} {text}" for name, text in fields.items()] + summary["notes"]
+    return [*(f"{name:<12} {text}" for name, text in fields.items()), *summary["notes"]]

@@ -50,7 +50,7 @@ def label_by_name(table: Table, columns: list[Column]) -> Column | None:
 def label_by_values(table: Table, columns: list[Column]) -> Column | None:
     """The one column that holds classes, if it is text or stands first or last."""
     names = [column.name for column in columns if column.name]
-    is_image = square_shape(len(columns) - 1) is not None
+    is_image = len(columns) > 1 and square_shape(len(columns) - 1) is not None
     if square_shape(len(columns)) and not any(c.is_text for c in columns) and (not names or are_numbered(names)):
         return None  # a whole image, with no column to spare
     if len(names) > 2 and not are_numbered(names):
@@ -108,7 +108,7 @@ def _holds_classes(column: Column) -> bool:
     if column.is_text:
         return len(column.spellings[0]) <= max(len(column.numbers) / 2, 10)
     numbers = column.numbers[np.isfinite(column.numbers)]  # a gap is reported once the column is known for labels
-    different = np.unique(numbers)
+    different = np.unique(numbers).astype(np.float64)
     is_few = len(different) <= min(_MOST_LIKELY_CLASSES, len(numbers) / 5)
     is_run = 0 < len(different) <= max(len(numbers) / 2, 10) and np.ptp(different) < max(1.25 * len(different), 10)
     return len(different) > 1 and _is_whole(column) and bool(is_few or is_run)

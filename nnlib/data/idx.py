@@ -3,7 +3,7 @@
 import math
 import re
 import struct
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,7 +42,8 @@ def idx_part(content: bytes, images: Location) -> Part:
     if inputs.ndim == 1:
         raise InputError(f"{images} holds only labels. Give the file of images, or the folder with both.")
     wanted = plain_name(images).replace("images", "labels").replace("idx3", "idx1")
-    beside = (file for file in images.parent.iterdir() if file.is_file() and file.name != images.name)
+    folder = cast(Location, images.parent)
+    beside = (file for file in folder.iterdir() if file.is_file() and file.name != images.name)
     partner = next((file for file in beside if plain_name(file) == wanted != plain_name(images)), None)
     if partner is None:
         return array_part(inputs, None, str(images))

@@ -52,10 +52,11 @@ def read_bytes(location: Location) -> bytes:
 @contextmanager
 def reading(origin: str, *also: type[Exception]) -> Iterator[None]:
     """Turn the ways in which a file can be unreadable into an InputError that names it."""
+    failures = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile, *also)
     try:
         yield
     except InputError:
         raise
-    except (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile, *also) as error:
+    except failures as error:
         cause = error.strerror if isinstance(error, OSError) and error.strerror else f"it is damaged ({error})"
         raise InputError(f"Cannot read {origin}: {cause}.") from error

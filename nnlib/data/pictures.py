@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from nnlib.data.limits import MAX_PICTURE_PIXELS, Location, read_bytes, reading, require_memory
 from nnlib.errors import InputError
@@ -54,7 +54,7 @@ def _opened(file: Location) -> Iterator[Image.Image]:
             image = Image.open(content, formats=_FORMATS)
         except Image.DecompressionBombError as error:
             raise InputError(f"{file} is too large. {error}") from error
-        except Image.UnidentifiedImageError as error:
+        except UnidentifiedImageError as error:
             raise InputError(f"{file} is not a picture in one of these formats: {', '.join(_FORMATS)}.") from error
         claim = f"{file} has {image.width:,} x {image.height:,} pixels"
         if (pixels := math.prod(image.size)) > MAX_PICTURE_PIXELS:

@@ -29,7 +29,7 @@ def prepared(file: Location, scaling: Scaling) -> NDArray[np.float32]:
     else:
         ink = _framed(_ink(image, str(file)), shape, framing)
         pixels = 1 - ink if framing.light_ground else ink
-    return (pixels.ravel() * scaling.pixel_range).astype(np.float32)
+    return np.asarray(pixels.ravel() * scaling.pixel_range, np.float32)
 
 
 def _ink(image: Image.Image, origin: str) -> NDArray[np.float32]:
@@ -92,4 +92,4 @@ def _placed(figure: Image.Image, shape: tuple[int, ...], size: float, framing: F
         by_mass = np.array(mass_centre(np.asarray(figure, np.float32) + 1e-6)) - framing.mass_centre * steps
         corner = np.clip(by_mass, np.minimum(outline - frame * steps, 0), 0)  # but never out of the frame
     (top, left), (bottom, right) = corner.round(), (corner + frame * steps).round()
-    return resized(figure.crop((left, top, right, bottom)), shape) / 255
+    return np.asarray(resized(figure.crop((left, top, right, bottom)), shape) / 255)

@@ -37,7 +37,8 @@ class Scaling:
             return cls(schema, 0 * ones, top * ones, top, shrink, framing)
 
         train = part.values[train_rows].astype(np.float32, copy=False)
-        mean, deviation = (measure(train, axis=0, dtype=np.float64).astype(np.float32) for measure in (np.mean, np.std))
+        mean = np.asarray(train.mean(axis=0, dtype=np.float64), np.float32)
+        deviation = np.asarray(train.std(axis=0, dtype=np.float64), np.float32)
         return cls(schema, mean, np.where(deviation > 0, deviation, np.float32(1)), None, shrink)
 
     @property
@@ -48,8 +49,12 @@ class Scaling:
 
     def apply(self, raw: NDArray[Any]) -> NDArray[np.float32]:
         """(rows, raw features) -> (rows, features)."""
-        inputs: NDArray[np.float32] = np.subtract(raw, self.offset, dtype=np.float32, order="C")
-        inputs /= self.spread
+        try:
+            with np.errstate(over="raise"):
+                inputs: NDArray[np.float32] = np.subtract(raw, self.offset, dtype=np.float32, order="C")
+                inputs /= self.spread
+        except FloatingPointError as error:
+            raise InputError(f"Values from {raw.min():g} to {raw.max():g} are too far apart to scale.") from error
         return shrunk(inputs, self.schema.shape, self.shrink) if self.schema.shape and self.shrink else inputs
 
     def mismatch(self, part: Part) -> str | None:

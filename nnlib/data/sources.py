@@ -115,9 +115,8 @@ def _in_folder(folder: Location) -> list[Found]:
     files = list({plain_name(file): file for file in entries if _is_data_file(file)}.values())
     for candidates in (files, folders):
         train, test = ([one for one in candidates if role.search(plain_name(one))] for role in (_TRAIN, _TEST))
-        # Pictures of trains are a class, not the training set, if other classes lie beside them.
-        is_class = candidates is folders and not test and len(folders) > 1
-        if len(train) == 1 and len(test) <= 1 and train != test and not is_class:
+        # With no test folder beside it, a folder called train may be a class.
+        if len(train) == 1 and len(test) <= 1 and train != test and (test or candidates is files):
             return [_at(train[0])[0], *(_at(one)[-1] for one in test)]
     if album := Album.find(folder):
         return [album]

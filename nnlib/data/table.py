@@ -143,7 +143,7 @@ def require_room(origin: str, rows: int, columns: int) -> None:
 def frame_table(frame: pd.DataFrame) -> Table:
     """A DataFrame's columns. Its index is left out, and columns that pandas numbered count as unnamed."""
     origin = "the DataFrame"
-    is_unnamed = list(frame.columns) == list(range(frame.shape[1]))
+    is_unnamed = np.array_equal(frame.columns, range(frame.shape[1]))
     names = [None if is_unnamed else str(name) for name in frame.columns]
     series = (column.astype("string") if column.dtype == object else column for _, column in frame.items())
     with reading(origin, pa.ArrowException):
@@ -153,7 +153,7 @@ def frame_table(frame: pd.DataFrame) -> Table:
 def parquet_table(content: bytes, origin: str) -> Table:
     import pyarrow.parquet as pq
 
-    with reading(origin, pa.ArrowException):
+    with reading(origin, pa.ArrowException, KeyError):
         about = pq.read_metadata(pa.BufferReader(content))
         groups = [about.row_group(index) for index in range(about.num_row_groups)]
         chunks = [group.column(index) for group in groups for index in range(about.num_columns)]

@@ -113,6 +113,7 @@ def test_an_unlabelled_file_can_be_described_but_not_trained_on():
         ((PIXELS, [None, *map(str, DIGITS[1:])]), {}, "row 1: the label is missing"),
         (([[1, 2], [3, np.nan]], [0, 1]), {}, "row 2, column 2"),
         (([[1], [2]], [0, 1]), {}, "too few"),
+        (([[0], [0.1]], [0, 1]), {"test": ([[3e38]], [0])}, "too far apart"),
         ((PIXELS, DIGITS), {"test": (PIXELS[:, 1:], DIGITS)}, "63 features a row, but the training data has 64"),
         ((PIXELS, DIGITS), {"test": (PIXELS, DIGITS + 1)}, "lacks: '10', first in example 10"),
         ((PIXELS, DIGITS), {"test": (PIXELS / 16, DIGITS)}, "from 0 to 1, but the training data's run from 0 to 16"),
