@@ -107,7 +107,7 @@ def _cheapest(about: About, best: pd.DataFrame) -> str:
         return f"The cheapest of the best is {name}, which trains in {least} against {following} for the next."
     lightest = quickest[quickest["flops"] == quickest["flops"].min()]["option"]
     if len(lightest) == 1:
-        return f"The cheapest of the best is {named(about, *lightest)}, in arithmetic though not measurably in time."
+        return f"The cheapest of the best is {named(about, *lightest)}, by arithmetic; the quickest timings overlap."
     if len(lightest) < len(best):
         return f"The cheapest of the best are {named(about, *lightest)}."
     time = f" (about {duration(best['seconds'].median())} each)" if best["seconds"].notna().all() else ""

@@ -26,27 +26,23 @@ def edges(record: StudyRecord) -> Iterator[Diagnosis]:
         for end, upward in (("top", True), ("bottom", False)):
             edge = trials[setting].max() if upward else trials[setting].min()
             at_edge = [option for option, best in bests.items() if _is_at(edge, best, axis)]
-            keep = [value for best in bests.values() for value in best[:1]]
+            keep = [value for best in bests.values() for value in best]
             if at_edge and (values := _beyond(setting, edge, min(keep) if upward else max(keep), upward=upward)):
                 whose = f" for {named(about, *at_edge)}" if is_per_option else ""
-                yield Diagnosis(
-                    "Best at the edge",
-                    f"The best value of {setting_name(setting)}{whose} lies {'at' if axis.values else 'near'} the {end} "
-                    "of those tried "
-                    f"({value_text(edge)}), so a better one may lie beyond it.",
-                    vary(about, setting, values),
-                )
+                where = f"{'at' if axis.values else 'near'} the {end} of those tried ({value_text(edge)})"
+                text = f"The best value of {setting_name(setting)}{whose} lies {where}; a better one may lie beyond."
+                yield Diagnosis("Best at the edge", text, vary(about, setting, values))
 
 
 def _best_values(trials: pd.DataFrame, setting: str) -> list[float]:
-    """All that share the best validation accuracy: a plateau that reaches inward is not an edge."""
+    """All that share the best validation accuracy: a plateau that reaches far inward is not an edge."""
     complete = trials[trials["status"] == "complete"]
-    return list(complete[setting][complete["val_accuracy"] == complete["val_accuracy"].max()])
+    return list(complete[setting][complete["val_accuracy"] >= complete["val_accuracy"].max() - 1e-6])
 
 
 def _is_at(edge: float, values: list[float], axis: Axis) -> bool:
     if axis.values or axis.low is None or axis.high is None:
-        return set(values) == {edge}
+        return edge in values and len(set(values)) <= max(len(axis.values) / 3, 1)
     scale = np.log if axis.log else np.asarray
     near = _SAMPLED_EDGE * (scale(axis.high) - scale(axis.low))
     return bool(values) and bool((np.abs(scale(values) - scale(edge)) <= near).all())

@@ -60,7 +60,7 @@ def _summary(about: About, target: float, table: pd.DataFrame, arrivals: pd.Data
     epochs = table["epochs"].sort_values(kind="stable")
     arriving, never = list(epochs.index[epochs < np.inf]), list(epochs.index[epochs == np.inf])
     if not arriving:
-        return f"No option reaches {goal} with most of its seeds."
+        return f"Nothing here reaches {goal} with most of its seeds."
     first, *later = arriving
     if len(epochs) == 1:
         return f"The median seed reaches {goal} in {count(epochs[first], 'epoch')}."

@@ -77,6 +77,8 @@ def named(about: About, *options: str) -> str:
     (setting, axis), *others = about.compare.items()
     if others:
         return listing(f"“{option}”" for option in options)
+    if setting == "hidden" and all(option.isdecimal() for option in options):
+        return f"{_numbers(options, 'widths')} neurons"
     if setting in ("hidden", "activation", "optimizer", "loss"):
         return listing(options)
     name = setting_name(setting)
@@ -84,10 +86,13 @@ def named(about: About, *options: str) -> str:
         return listing(name if option.lower() == "true" else f"no {name}" for option in options)
     if not all(re.fullmatch(r"\d+\.?\d*(e-?\d+)?", option) for option in options):
         return f"{name} {listing(options)}"
+    return _numbers(options, f"values of {name}") if len(options) > MOST_NAMED else f"{name} {_numbers(options)}"
+
+
+def _numbers(options: Iterable[str], plural: str = "") -> str:
     rising = sorted(options, key=float)
-    if len(rising) > MOST_NAMED:
-        return f"{len(rising)} values of {name} between {rising[0]} and {rising[-1]}"
-    return f"{name} {listing(rising)}"
+    is_long = len(rising) > MOST_NAMED
+    return f"{len(rising)} {plural} between {rising[0]} and {rising[-1]}" if is_long else listing(rising)
 
 
 def revision_name(about: About) -> str:

@@ -85,7 +85,7 @@ def row_axes(labels: Sequence[str], title: str = "", height: float | None = None
     labels = [_two_lines(label) if is_roomy else short(label) for label in labels]
     height = height or 0.75 + 0.2 * bool(title) + max(0.9, len(labels) * (0.36 if is_roomy else 0.22))
     axes = new_axes(height, left=text_inches("\n".join(labels).split("\n")) + 0.2, title=title)
-    axes.locator_params(axis="x", nbins=5)
+    axes.locator_params(axis="x", nbins=6)
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)

@@ -21,15 +21,17 @@ def draw_comparison(studies: Sequence[tuple[StudyRecord, Findings]]) -> Page:
     scored = {label: findings for label, findings in by_label.items() if findings.verdict}
     colours = palette(option for findings in scored.values() for option in findings.options["option"])
     questions = {record.about.question for record, _ in studies}
-    sections = [Section("Side by side", [_table(scored, colours), *_figures(scored, colours)] if scored else [])]
+    sections = [Section("Results", [_table(scored, colours), *_figures(scored, colours)] if scored else [])]
     for label, findings in by_label.items():
         about = findings.record.about
         question = about.question if len(questions) > 1 else None
-        sections.append(Section(label, [question, findings.answer, data_paragraph(about.data), Command(about.command)]))
+        sections.append(
+            Section(f"Study {label}", [question, findings.answer, data_paragraph(about.data), Command(about.command)])
+        )
     return Page(
         kind="comparison",
         name=", ".join(by_label),
-        title=f"{listing(by_label)}, side by side",
+        title=f"Side by side: {listing(by_label)}",
         question=questions.pop() if len(questions) == 1 else "",
         answer=_answer(by_label, scored),
         sections=sections,
@@ -41,7 +43,8 @@ def _label(record: StudyRecord) -> str:
 
 
 def _answer(studies: dict[str, Findings], scored: dict[str, Findings]) -> list[str]:
-    each = [f"{label}: {findings.sentences[0]}" for label, findings in studies.items()]
+    headlines = {label: findings.sentences[0] for label, findings in studies.items()}
+    each = [f"In {label}, {text[0].lower()}{text[1:]}" for label, text in headlines.items()]
     if len(scored) < len(studies):
         return ["Not every study has finals to compare yet.", *each]
     first, *others = scored.values()
@@ -64,7 +67,7 @@ def _table(studies: dict[str, Findings], colours: Palette) -> Table:
         )
         texts = (f"{mean} ({low}–{high}){' ★' if is_best else ''}" for mean, low, high, is_best in parts)
         cells = dict(zip(options["option"], texts, strict=True))
-        columns.append(Column(label, [cells.get(option, MISSING) for option in colours]))
+        columns.append(Column(label, [cells.get(option, MISSING) for option in colours], is_numeric=False))
     caption = (
         "With 95% intervals. A star marks the options not shown to be worse than their own study's top one; "
         "no test is made between studies."

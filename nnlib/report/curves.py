@@ -16,7 +16,7 @@ from nnlib.report.canvas import GREY, log_scale, new_axes, panel, whole_ticks
 from nnlib.report.palette import Palette, palette
 from nnlib.report.scores import drawn_options
 
-_MOST_POINTS = 120
+_MOST_POINTS = 1000  # in a panel, which keeps long training from making a large file
 _CLOSE = 0.03  # options this near the top are one line on a scale that starts at chance
 
 
@@ -27,7 +27,8 @@ def over_seeds(curves: pd.DataFrame, measure: str, scale: float = 1) -> pd.DataF
     bands = pd.DataFrame({"y": groups.mean(skipna=False), "low": groups.quantile(0.1), "high": groups.quantile(0.9)})
     bands = bands.dropna().reset_index()
     last = bands.groupby("option")["x"].transform("max")
-    is_kept = (bands["x"] % np.ceil(last / _MOST_POINTS) == 0) | (bands["x"] <= 20) | (bands["x"] == last)
+    step = np.ceil(last * max(bands["option"].nunique(), 5) / _MOST_POINTS)
+    is_kept = (bands["x"] % step == 0) | (bands["x"] <= 15) | (bands["x"] == last)
     return bands.loc[is_kept.to_numpy(bool)]
 
 

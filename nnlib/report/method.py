@@ -8,7 +8,7 @@ from nnlib.records import Axis, DataFacts, StudyRecord, Value
 from nnlib.report.blocks import Block, Command
 
 _SAMPLERS = {"grid": "a full grid", "quasi-random": "quasi-random sampling", "tpe": "Optuna's TPE sampler"}
-_OFF = (False, "none", "constant")  # False equals 0
+_OFF = (False, "none", "constant", "auto")  # False equals 0
 _OWN_SETTINGS = {"momentum": ("sgd", "rmsprop"), "rms_decay": ("rmsprop",)}
 
 
@@ -49,13 +49,13 @@ def data_paragraph(data: DataFacts) -> str:
             f"{count(data.features, 'feature')} and {len(data.classes):,} classes.",
             f"Always answering the commonest training class scores {percent(data.chance)}, here called chance.",
             *data.notes,
-            f"Its fingerprint begins {data.fingerprint[:12]}.",
+            f"The data's fingerprint begins {data.fingerprint[:12]}.",
         ]
     )
 
 
 def settings_in_use(settings: dict[str, Value]) -> str:
-    """Without the extras that are switched off, or that the optimizer ignores."""
+    """Without those that are switched off or left automatic, or that the optimizer ignores."""
     optimizer = settings.get("optimizer")
     return settings_text(
         {

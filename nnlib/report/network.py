@@ -10,7 +10,7 @@ from nnlib.analysis.convergence import convergence, network_answer
 from nnlib.analysis.wording import count, duration
 from nnlib.records import NetworkRecord
 from nnlib.report import inside
-from nnlib.report.blocks import Advice, Block, Command, Figure, Section
+from nnlib.report.blocks import Block, Command, Figure, Section
 from nnlib.report.canvas import panel, paper_style
 from nnlib.report.curves import chance_key, chance_line, lines, loss_panel, over_seeds
 from nnlib.report.method import data_paragraph, settings_in_use
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 @paper_style()
 def draw_network(record: NetworkRecord, network: Network | None, dataset: Dataset) -> Page:
-    outcome = convergence(record)
     learnt: list[Block | None] = []
     if network is not None and not record.diverged:
         learnt = [
@@ -34,7 +33,7 @@ def draw_network(record: NetworkRecord, network: Network | None, dataset: Datase
         ]
     sections = [
         Section("The network", [_description(record), inside.diagram(record)]),
-        Section("Training", [_curves(record), Advice([outcome]) if outcome.command else None]),
+        Section("Training", [_curves(record)]),
         Section("Mistakes", portrait_blocks(record.portrait, record.data.classes) if record.portrait else []),
         Section("What it learnt", learnt),
         Section("Method", _method(record)),
@@ -44,7 +43,7 @@ def draw_network(record: NetworkRecord, network: Network | None, dataset: Datase
         name=record.name,
         title=f"A {'-'.join(map(str, record.widths))} network on {record.data.name}",
         byline=[f"Run: {record.name}", count(record.parameters, "parameter"), f"Seed {record.seed}"],
-        answer=[network_answer(record), outcome.text],
+        answer=[network_answer(record), convergence(record)],
         notes=record.notes,
         sections=sections,
         versions=record.versions,

@@ -61,10 +61,11 @@ class Page:
 
 def _index(folder: Path) -> str:
     cards = [json.loads(path.read_bytes()) for path in folder.glob("[!.]*.json")]
+    # A study's revisions share one entry.
     by_name: dict[tuple[str, str], list[dict[str, Any]]] = {}
     for card in sorted(cards, key=lambda card: -card["written"]):
         if (folder.parent / card["file"]).exists():
-            by_name.setdefault((card["kind"], card["name"]), []).append(card)
+            by_name.setdefault((card["name"], "" if card["kind"] == "study" else card["file"]), []).append(card)
     entries = [latest | {"earlier": earlier} for _, (latest, *earlier) in sorted(by_name.items())]
     return _TEMPLATES.get_template("index.html").render(entries=entries)
 

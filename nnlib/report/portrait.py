@@ -81,8 +81,8 @@ def _mistakes(mistakes: list[Mistake]) -> Block | None:
         return Table(title, "Rows are counted from 1.", columns)
     pictures = [
         (
-            picture(np.array(m.picture, np.uint8), f"Test row {m.row}: a {m.truth} taken for a {m.predicted}"),
-            f"{m.truth} → {m.predicted}\n{m.confidence:.0%}",
+            picture(np.array(m.picture, np.uint8), f"Test row {m.row}: “{m.truth}” taken for “{m.predicted}”"),
+            f"{m.truth} → {m.predicted}\n{m.confidence:.1%}",
         )
         for m in mistakes
     ]

@@ -7,6 +7,7 @@ from nnlib.report import curves, scores, trade_off, tuning
 from nnlib.report.blocks import Advice, Block, Column, Section, Table
 from nnlib.report.canvas import paper_style
 from nnlib.report.cells import formatted, percents, setting_column
+from nnlib.report.heat_map import heat_map
 from nnlib.report.method import introduction, method
 from nnlib.report.page import Page
 from nnlib.report.palette import Palette, palette
@@ -74,7 +75,7 @@ def _tuning(findings: Findings, colours: Palette) -> list[Block | None]:
         return []
     return [
         tuning.summary(findings),
-        tuning.heat_map(findings),
+        heat_map(findings),
         tuning.settings_figure(findings, colours),
         tuning.effects_figure(findings),
         tuning.progress_figure(findings, colours),
@@ -107,7 +108,7 @@ def _trials_table(record: StudyRecord) -> Table:
         columns.append(Column("Time (s)", list(map(seconds_text, seconds))))
     columns.append(Column("GFLOPs", [rounded(flops / 1e9) for flops in trials["flops"]]))
     status = trials["status"].mask(trials["on_front"].astype(bool) & about.trade_off, "Pareto front")
-    if (status != "complete").any():
-        columns.append(Column("Status", list(status), is_numeric=False))
+    status = status.mask(trials["trial"].isin(record.finals["trial"]) & (status != "diverged"), "chosen")
+    columns.append(Column("Status", list(status), is_numeric=False))
     caption = "The best on validation first. Time and arithmetic are for one seed's training."
     return Table("Trials", caption, columns, run_keys=[f"trial-{number}" for number in trials["trial"]])

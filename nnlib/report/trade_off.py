@@ -47,8 +47,9 @@ def front_figure(record: StudyRecord, colours: Palette) -> Figure | None:
         log_scale(axes, "x")
         panels.append(panel(axes, "The top of the front against measured seconds.", "Training time (s)", VALIDATION))
         caption += (
-            " (a) The trials, but for any far below the front, against the counted cost that steered the search. (b) The front's trials within ten points of the best, "
-            "against the measured time of one network alone; bars span the timings."
+            " (a) The trials, but for any far below the front, against the counted cost that steered the search. "
+            "(b) The front's trials within ten points of the best, against the measured time of one network alone; "
+            "bars span the timings."
         )
     keys = [Key("trial", FAINT), Key("Pareto front", INK), *(colours[option] for option in finals["option"])]
     return Figure("Accuracy against cost", caption, panels, [replace(key, is_dot=True) for key in keys])

@@ -1,8 +1,9 @@
 """What the trials show: how validation accuracy depends on each setting."""
 
+import math
+
 import numpy as np
 import pandas as pd
-import seaborn as sns
 
 from nnlib.analysis import Findings
 from nnlib.analysis.effects import is_numeric, levels
@@ -15,12 +16,9 @@ from nnlib.report.canvas import (
     crop_below,
     dots,
     log_scale,
-    new_axes,
     panel,
     row_axes,
     short,
-    text_inches,
-    tick_text,
 )
 from nnlib.report.curves import lines
 from nnlib.report.palette import Palette
@@ -60,46 +58,6 @@ def _most_important(effects: pd.DataFrame) -> str:
     return f"The choice of {setting_name(first['setting'])} matters most, with {points(first['effect'])} at stake."
 
 
-def heat_map(findings: Findings) -> Figure | None:
-    about, trials = findings.record.about, drawn_trials(findings)
-    if "learning_rate" not in about.tune or trials["learning_rate"].nunique() < 2:
-        return None
-    others = [name for name, axis in about.tune.items() if name != "learning_rate" and 1 < len(axis.values) <= 12]
-    if not about.compare and not others:
-        return None
-    rows = trials["option"] if about.compare else trials[others[0]].map(value_text)
-    order = rows.unique() if about.compare else [value_text(value) for value in about.tune[others[0]].values]
-    is_binned = not about.tune["learning_rate"].values or trials["learning_rate"].nunique() > 18
-    rates = levels(trials["learning_rate"], Axis([]), bins=8) if is_binned else trials["learning_rate"]
-    grid = (100 * trials["val_accuracy"]).groupby([rows, rates]).max().unstack().reindex(order).dropna(how="all")
-
-    labels = [short(label) for label in grid.index]
-    is_wide = grid.shape[1] * 0.45 + text_inches(labels) > 3.3
-    axes = new_axes(0.65 + 0.3 * len(grid), is_wide=is_wide, left=text_inches(labels) + 0.4, right=0.05)
-    highest = np.nanmax(grid)
-    floor = max(np.nanmin(grid), highest - 30)  # so that a failed cell does not wash out the rest
-    sns.heatmap(
-        grid, vmin=floor, cmap="Blues", annot=True, fmt=".1f", cbar=False, linewidths=1, ax=axes,
-        xticklabels=False, yticklabels=False, annot_kws={"size": 8.5},
-    )  # fmt: skip
-    axes.set_xticks(np.arange(grid.shape[1]) + 0.5, [tick_text(float(f"{rate:.2g}")) for rate in grid], size=8.5)
-    axes.set_yticks(np.arange(len(grid)) + 0.5, labels)
-    axes.tick_params(length=0)
-    axes.grid(visible=False)
-    best_rows, best_columns = np.nonzero(np.isclose(grid, np.nanmax(grid, axis=1, keepdims=True), rtol=1e-6))
-    axes.scatter(best_columns + 0.5, best_rows + 0.8, marker="_", s=260, color="#e69f00")
-
-    subject = "option" if about.compare else setting_name(others[0])
-    caption = "Darker is better, and each row's best is underlined."
-    if len(about.tune) > 1 or is_binned:
-        caption += " A cell is the best of its trials, whatever their other settings."
-    if is_binned:
-        caption += " Rates are pooled in bins, each labelled by its median; blank cells were not tried."
-    alt = f"Heat map of validation accuracy by {subject} and learning rate, up to {highest:.1f}%."
-    drawn = panel(axes, alt, "Learning rate", "" if about.compare else capital(subject))
-    return Figure(f"Validation accuracy (%) by {subject} and learning rate", caption, [drawn])
-
-
 def settings_figure(findings: Findings, colours: Palette) -> Figure | None:
     about, trials = findings.record.about, drawn_trials(findings)
     panels = [
@@ -137,7 +95,7 @@ def _setting_panel(trials: pd.DataFrame, name: str, axis: Axis, colours: Palette
     dots(axes, x, scores, paint, size=30 if is_one_line else 9, alpha=1 if is_one_line else 0.35, zorder=3)
     if not is_ordered:
         axes.set_xlim(-0.4, len(labels) - 0.6)
-        step = -(-len(labels) // 8)
+        step = math.ceil(len(labels) / 8)
         ticks = range(0, len(labels), step)
         axes.set_xticks(ticks, [short(label, 44 // len(ticks)) for label in labels[::step]])
     elif values.min() > 0 and (axis.log or values.max() > 12 * values.min()):

@@ -66,7 +66,7 @@ def test_a_diverged_seed_counts_against_its_option():
     ("relu_seconds", "expected"),
     [
         (0.001, "cheapest of the best is relu, which trains in 0.020 s against 0.040 s"),
-        (0.00195, "cheapest of the best is relu, in arithmetic though not measurably in time"),
+        (0.00195, "cheapest of the best is relu, by arithmetic; the quickest timings overlap"),
         (0.002, "None of the best is measurably cheaper"),
     ],
 )
@@ -81,7 +81,7 @@ def test_few_seeds_make_the_verdict_approximate():
 
 def test_a_widened_comparison_has_two_answers():
     stated, wider, *_ = analyse(widened()).sentences
-    assert re.match(r"Within the stated 0.01 to 0.1, .*learning rate 0.1\b", stated)
+    assert re.match(r"Within the stated 0.01 to 0.1, .* and 0.1 cannot be told apart", stated)
     assert "0.32" not in stated
     assert "widened, the winner is learning rate 0.32" in wider
 

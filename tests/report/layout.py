@@ -7,11 +7,12 @@ _FAULTS = """async () => {
     if (!image.alt || !image.naturalWidth) faults.push(`a broken image, or one without alt text: ${image.alt}`);
     if (!image.src.startsWith("data:image/svg")) continue;
     const source = await (await fetch(image.src)).text();
-    const drawing = document.body.appendChild(new DOMParser().parseFromString(source, "image/svg+xml").documentElement);
+    const drawing = new DOMParser().parseFromString(source, "image/svg+xml").documentElement;
+    document.body.append(drawing);
     const frame = drawing.getBoundingClientRect();
-    const labels = [...drawing.querySelectorAll("text")].map((text) => [text.textContent, text.getBoundingClientRect()]);
+    const labels = [...drawing.querySelectorAll("text")].map((t) => [t.textContent, t.getBoundingClientRect()]);
     const shared = (a, b) =>
-      Math.min(Math.min(a.right, b.right) - Math.max(a.left, b.left), Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top));
+      Math.min(a.right - b.left, b.right - a.left, a.bottom - b.top, b.bottom - a.top);
     labels.forEach(([text, box], index) => {
       if (Math.max(frame.left - box.left, box.right - frame.right, frame.top - box.top, box.bottom - frame.bottom) > 1)
         faults.push(`${text} is cut off in: ${image.alt}`);

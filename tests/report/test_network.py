@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from nnlib.analysis.convergence import convergence, network_answer
+from nnlib.core import Settings, fit
+from nnlib.data import load_dataset
+from nnlib.records import NetworkRecord
+from nnlib.report import draw_network
+from nnlib.report.blocks import Figure, Gallery, Table
+from tests.analysis.synthetic import portrait, study
+from tests.report.layout import layout_faults
+
+EPOCHS = np.arange(1, 21)
+SETTLED = 0.9 - 0.8 * np.exp(-EPOCHS)
+
+
+def record_of(accuracy=SETTLED, test_loss=None, **changes):
+    curves = {"train_loss": 1 / EPOCHS, "test_loss": 1 - accuracy if test_loss is None else test_loss}
+    record = NetworkRecord(
+        name="train",
+        data=study().about.data,
+        settings=Settings.of().written(),
+        seed=0,
+        widths=[64, 12, 10],
+        parameters=910,
+        curves=pd.DataFrame({"epoch": EPOCHS, **curves, "test_accuracy": accuracy, "epoch_seconds": 0.01}),
+        diverged=False,
+        portrait=None,
+        command="nnlib train",
+        versions={},
+    )
+    return replace(record, **changes)
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "test_loss", "statement"),
+    [
+        (SETTLED, None, "It converged: "),
+        (0.04 * EPOCHS, None, "has not converged: accuracy still rose by 20.0 points over the last 5 epochs"),
+        (0.1 + 0 * EPOCHS, None, "never left chance"),
+        (SETTLED, 0.3 + 0.02 * abs(EPOCHS - 6), "test loss rose after epoch 6"),
+        (SETTLED - 0.05 * (EPOCHS == 18), None, "swung by 5.0 points"),
+    ],
+)
+def test_convergence_is_stated_plainly(accuracy, test_loss, statement):
+    assert statement in convergence(record_of(accuracy, test_loss))
+
+
+def test_the_interval_is_the_exact_binomial_one():
+    low, high = stats.binomtest(540, 600).proportion_ci()
+    assert f"90.0% test accuracy (95% interval {low:.1%} to {high:.1%})" in network_answer(record_of())
+
+
+def drawn(dataset, hidden):
+    network = fit(dataset.train.inputs, dataset.train.labels, hidden=hidden, epochs=2)
+    widths = [dataset.train.inputs.shape[1], *map(len, network.biases)]
+    shown = portrait(dataset.classes, pictures=dataset.image_shape is not None)
+    return draw_network(record_of(data=dataset.facts(), widths=widths, portrait=shown), network, dataset)
+
+
+def titles(page):
+    return {b.title for section in page.sections for b in section.blocks if isinstance(b, Figure | Gallery | Table)}
+
+
+def test_a_network_on_images_shows_its_weights_and_features(tmp_path, visit):
+    digits = load_dataset("digits")
+    few = replace(digits.test, inputs=digits.test.inputs[:60], labels=digits.test.labels[:60])
+    page = drawn(replace(digits, test=few), "12x14")
+    assert {"The layers", "The most confident mistakes", "First-layer weights", "t-SNE maps"} < titles(page)
+    page.write(tmp_path / "network.html")
+    assert layout_faults(visit(tmp_path / "network.html", width=375)) == []
+
+
+@pytest.mark.parametrize(("hidden", "is_mapped"), [("1", True), ("none", False)])
+def test_a_network_on_a_table_has_no_pictures(hidden, is_mapped):
+    inputs = np.random.default_rng(0).normal(size=(60, 3))
+    page = drawn(load_dataset((inputs, inputs[:, 0] > 0)), hidden)
+    assert ("t-SNE maps" in titles(page)) == is_mapped
+    assert not any(isinstance(block, Gallery) for section in page.sections for block in section.blocks)
+
+
+def test_a_network_that_diverged_at_once_says_so():
+    curves = record_of().curves[:1].assign(train_loss=np.nan, test_loss=np.nan, test_accuracy=0.0)
+    page = draw_network(record_of(curves=curves, diverged=True), None, load_dataset("digits"))
+    assert "blew up in epoch 1." in page.html()
