@@ -14,6 +14,7 @@ Location = Path | zipfile.Path  # a file or a folder, on disk or in a zip archiv
 MAX_FILE_BYTES = 2_000_000_000  # once unpacked
 MAX_COLUMNS = 100_000
 MAX_PICTURE_PIXELS = 64_000_000
+_READ_FAILURES = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile)
 
 
 def require_memory(needed: float, claim: str) -> None:
@@ -52,7 +53,7 @@ def read_bytes(location: Location) -> bytes:
 @contextmanager
 def reading(origin: str, *also: type[Exception]) -> Iterator[None]:
     """Turn the ways in which a file can be unreadable into an InputError that names it."""
-    failures = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile, *also)
+    failures: tuple[type[Exception], ...] = (*_READ_FAILURES, *also)
     try:
         yield
     except InputError:
