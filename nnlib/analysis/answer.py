@@ -120,6 +120,7 @@ def _recommendations(record: StudyRecord, verdict: Verdict, options: pd.DataFram
     for final in options.to_dict("records"):
         role, *more = final["option"].split(", ")
         subject = f"The {role}" if said else f"The {role} of {count(len(record.trials), 'trial')}"
+        subject += " on validation" if role == "fastest within a point" else ""
         subject += f", which is also the {' and the '.join(more)}," if more else ""
         subject = f"{subject} has {final['settings']}. It" if final["settings"] else "The one configuration tried"
         time = f" after {duration(final['seconds'])} of training" if pd.notna(final["seconds"]) else ""

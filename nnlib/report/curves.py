@@ -29,7 +29,7 @@ def over_seeds(curves: pd.DataFrame, measure: str, scale: float = 1) -> pd.DataF
     last = bands.groupby("option")["x"].transform("max")
     step = np.ceil(last * max(bands["option"].nunique(), 5) / _MOST_POINTS)
     is_kept = (bands["x"] % step == 0) | (bands["x"] <= 15) | (bands["x"] == last)
-    return bands.loc[is_kept.to_numpy(bool)]
+    return pd.DataFrame(bands[is_kept])
 
 
 def lines(bands: pd.DataFrame, colours: Palette, *, is_by_epoch: bool = True, title: str = "") -> Axes:

@@ -11,6 +11,7 @@ from nnlib.analysis.wording import capital, setting_name, value_text
 from nnlib.records import Axis
 from nnlib.report.blocks import Figure
 from nnlib.report.canvas import (
+    PANEL_INCHES,
     new_axes,
     panel,
     short,
