@@ -41,9 +41,9 @@ class Activation:
         x = np.linspace(-4.03, 4.11, 60).reshape(2, 3, 2, 5)  # avoids round numbers, where kinks are
         step = 1e-3
         try:
-            y = np.asarray(self.function(x.copy()))
+            y = np.asarray(self.function(seen := x.copy()))
             one_by_one = [self.function(np.full((1, 1, 1, 1), value)) for value in x.flat]
-            claimed = np.broadcast_to(self.derivative(x.copy(), y.copy()), x.shape).astype(float)
+            claimed = np.broadcast_to(self.derivative(seen, y.copy()), x.shape).astype(float)
             measured = (self.function(x + step) - self.function(x - step)) / (2 * step)
         except Exception as error:
             raise self.failure(error) from error
@@ -67,7 +67,8 @@ def sigmoid(x: Array) -> Array:
 
 
 def sigmoid_slope(x: Array, y: Array) -> Array:
-    return y * (ONE - y)
+    slope: Array = y * (ONE - y)
+    return slope
 
 
 def tanh(x: Array) -> Array:
@@ -76,7 +77,8 @@ def tanh(x: Array) -> Array:
 
 
 def tanh_slope(x: Array, y: Array) -> Array:
-    return ONE - y * y
+    slope: Array = ONE - y * y
+    return slope
 
 
 def isru(x: Array) -> Array:
@@ -86,7 +88,8 @@ def isru(x: Array) -> Array:
 
 def isru_slope(x: Array, y: Array) -> Array:
     inverse_root: Array = ONE / np.sqrt(ONE + x * x)
-    return inverse_root * inverse_root * inverse_root
+    slope: Array = inverse_root * inverse_root * inverse_root
+    return slope
 
 
 def hardtanh(x: Array) -> Array:
@@ -95,7 +98,8 @@ def hardtanh(x: Array) -> Array:
 
 
 def hardtanh_slope(x: Array, y: Array) -> Array:
-    return np.abs(x) < ONE
+    slope: Array = np.abs(x) < ONE
+    return slope
 
 
 def relu(x: Array) -> Array:

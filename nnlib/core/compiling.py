@@ -1,13 +1,15 @@
 """How the tuned loops are handed to Numba."""
 
+# mypy: disallow-untyped-calls=False
+
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numba
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -21,10 +23,10 @@ _SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__f
 def compiled(function: Function) -> Function:
     """Compile on first use, run without the GIL, and keep the machine code for later processes."""
     function.__qualname__ += f"_{_SOURCES.hexdigest()[:8]}"  # names the cache file
-    kernel = numba.njit(function, nogil=True, error_model="numpy")
+    kernel: Any = numba.njit(function, nogil=True, error_model="numpy")
     with suppress(RuntimeError):  # neither the installation nor the user's cache is writable: compile every time
         kernel.enable_caching()
-    return kernel  # type: ignore[no-any-return]
+    return cast(Function, kernel)
 
 
 def helper(function: Function) -> Function:
@@ -39,8 +41,8 @@ def routine(function: Function) -> Function:
 
 def _part(function: Function, forceinline: bool) -> Function:
     # Python never calls a part; and it makes no arrays, so it need not count references to them.
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "forceinline": forceinline}
-    return numba.njit(function, error_model="numpy", **options)  # type: ignore[no-any-return]
+    options: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "forceinline": forceinline}
+    return cast(Function, numba.njit(function, error_model="numpy", **options))
 
 
 def instruction(result: Function) -> Callable[[Function], Function]:
@@ -61,7 +63,7 @@ def instruction(result: Function) -> Callable[[Function], Function]:
             return result(*kinds)(types.StarArgTuple.from_types(kinds)), generate
 
         typed.__name__ = emit.__name__
-        return intrinsic(typed)  # type: ignore[no-any-return]
+        return intrinsic(typed)
 
     return decorate
 

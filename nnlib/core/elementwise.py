@@ -20,7 +20,7 @@ _WORK = 16  # an element takes as long as so many multiplications in a matrix pr
 def outputs_of(activation: Activation, inputs: Floats, desk: Desk) -> Floats:
     """activation.function(inputs)"""
     if not activation.is_built_in or activation.name in _FASTER_IN_NUMPY:
-        return np.ascontiguousarray(activation.function(inputs), np.float32)
+        return np.ascontiguousarray(activation.function(inputs), np.float32).reshape(inputs.shape)
     outputs = desk.array("outputs", inputs.shape)
     desk.run(_loop(activation.function, False), _WORK * inputs.size, inputs, inputs, outputs)
     return outputs

@@ -65,11 +65,13 @@ def cut(length: int, unit: int, part: int, parts: int) -> Span:
 @helper
 def share(matrices: int, rows: int, columns: int, part: int, parts: int) -> tuple[Span, Span, Span]:
     """One thread's matrices, rows and columns. A wide layer's columns always go to the same thread, and its cache."""
-    if columns >= 2 * WIDE * parts:
-        return (0, matrices), (0, rows), cut(columns, NARROW, part, parts)
-    if matrices >= parts:
-        return cut(matrices, 1, part, parts), (0, rows), (0, columns)
-    return (0, matrices), cut(rows, NARROW_ROWS, part, parts), (0, columns)
+    across = max(1, min(parts, columns // (2 * WIDE)))
+    down, own_columns = parts // across, cut(columns, NARROW, part % across, across)
+    if part >= across * down:
+        return (0, 0), (0, 0), (0, 0)
+    if matrices >= down:
+        return cut(matrices, 1, part // across, down), (0, rows), own_columns
+    return (0, matrices), cut(rows, NARROW_ROWS, part // across, down), own_columns
 
 
 @helper
@@ -77,7 +79,7 @@ def scratch(rows: int, depth: int, width: int) -> Any:
     """Memory that the caller must release, and in it: room for a tile and a block, and for `list_terms`."""
     is_wide = width > 2 * NARROW
     tile_size = (depth + NARROW) * (WIDE if is_wide else NARROW)
-    list_size = (rows // WIDE_ROWS + 1) * (depth + 1) if is_wide else 0
+    list_size = (rows // WIDE_ROWS + 1) * (depth + 2) if is_wide else 0
     memory = allocate(NARROW + tile_size + list_size)
     if not address_of(memory):
         raise MemoryError
@@ -88,7 +90,7 @@ def scratch(rows: int, depth: int, width: int) -> Any:
 @helper
 def terms_of(lists: Pointer, left: Matrix, row: int) -> Pointer:
     """A wide block's list: how many of its columns are not blank, then which."""
-    return ahead(lists, row // WIDE_ROWS * (left.columns + 1))
+    return ahead(lists, row // WIDE_ROWS * (left.columns + 2))
 
 
 @helper

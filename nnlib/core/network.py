@@ -13,6 +13,7 @@ from nnlib.core.activations import ACTIVATIONS, Array, Floats
 from nnlib.errors import InputError
 
 _ROWS_AT_ONCE = 1024  # bounds the memory that a wide layer's outputs take
+_WORTH_A_SEARCH = 256  # rows, and units
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +49,7 @@ class Network:
 
     def _hidden(self, signal: Floats) -> Floats:
         for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            sums = signal @ weights.T
-            sums += biases
-            signal = np.asarray(self.activation(sums), np.float32)
+            signal = np.asarray(self.activation(_weighted_sums(signal, weights, biases)), np.float32)
         return signal
 
     def _in_blocks(self, function: Callable[[Floats], Floats], inputs: ArrayLike) -> Floats:
@@ -86,6 +85,18 @@ class Network:
         return network
 
 
+def _weighted_sums(signal: Floats, weights: Floats, biases: Floats) -> Floats:
+    """signal @ weights.T + biases. For many rows it pays to leave out the inputs that are blank in all of them."""
+    by_input = weights.T
+    if min(len(signal), len(weights)) >= _WORTH_A_SEARCH:
+        lit = np.flatnonzero(np.bitwise_or.reduce(signal.view(np.uint32)))
+        if len(lit) < 0.9 * len(by_input):
+            signal, by_input = signal.take(lit, axis=1), by_input[lit]
+    sums: Floats = signal @ by_input
+    sums += biases
+    return sums
+
+
 def _tabulate(function: Callable[[Array], Array]) -> Array:
     """(x, y) from -600,000 to 600,000, with points 0.001 apart near 0 and 0.1% apart far from it."""
     x = np.sinh(np.arange(-14_000, 14_001) / 1000)
@@ -98,4 +109,8 @@ def _activation_from(stored: Array) -> Callable[[Array], Array]:
     if stored.ndim == 0:
         return ACTIVATIONS[str(stored)].function
     x, y = stored
-    return partial(np.interp, xp=x, fp=y)
+    return partial(_interpolate, x, y)
+
+
+def _interpolate(x: Array, y: Array, at: Array) -> Array:
+    return np.asarray(np.interp(at, x, y))

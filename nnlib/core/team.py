@@ -5,11 +5,14 @@ watch a board in compiled code, without the GIL. The caller does any part that n
 helper that naps, or that has lost its core, harmless.
 """
 
+# mypy: disallow-untyped-calls=False
+
 import threading
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -27,6 +30,7 @@ _NAP = 0.001  # seconds
 _STATUS, _FUNCTION, _ARGUMENTS, _PARTS, _FAILED = range(5)
 _FREE, _POSTED, _TAKEN = range(3)
 _LOOPS: dict[str, Function] = {}
+_intrinsic: Callable[[Function], Function] = intrinsic(prefer_literal=True)
 
 
 class Team:
@@ -108,7 +112,7 @@ def _job_signature(context: Any) -> Any:
     return context.call_conv.get_function_type(types.none, [types.intp] * 3)
 
 
-@intrinsic(prefer_literal=True)
+@_intrinsic
 def _job(typing: Any, name: Any, arguments: Any) -> Any:
     """The addresses of a function (arguments' address, part, parts) that runs the named loop, and of its arguments."""
     loop = typing.resolve_value_type(_LOOPS[name.literal_value])
@@ -130,7 +134,7 @@ def _job(typing: Any, name: Any, arguments: Any) -> Any:
     return types.UniTuple(types.intp, 2)(name, arguments), generate
 
 
-@intrinsic
+@_intrinsic
 def _fails(typing: Any, function: Any, arguments: Any, part: Any, parts: Any) -> Any:
     """Call a job's function. Says whether it raised."""
 

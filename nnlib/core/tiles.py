@@ -9,6 +9,8 @@ Each sum adds its terms in order, whichever tile or thread it falls to, so neith
 
 from typing import Any
 
+import numpy as np
+
 from nnlib.core.activations import Floats
 from nnlib.core.compiling import helper, routine
 from nnlib.core.matrices import Matrix, Span, at, copy_tile, list_terms, matrix_of, scratch, share, terms_of, transposed
@@ -134,7 +136,7 @@ def _descend_tile(zeros: Block, operands: Any, rows: Span, column: int, count: i
             store(total, ahead(gradients, (left.rows - row) * lanes), lanes)
         block = row, min(row + len(zeros), rows[1])
         if rule == SGD:  # the same call, but the compiler makes a far shorter loop of it
-            _update_rows(zero, gradients, learner, block, column, count, SGD)
+            _update_rows(zero, gradients, learner, block, column, count, np.intp(SGD))
         else:
             _update_rows(zero, gradients, learner, block, column, count, rule)
 

@@ -52,8 +52,8 @@ def advance(
 
 def _overflowed(state: State) -> NDArray[np.bool_]:
     """Which networks hold a number that is not finite, (seed, trial)."""
-    totals = sum(tensor.sum(axis=1).sum(axis=2) for tensor in state.tensors.values())
-    return ~np.isfinite(np.asarray(totals))
+    totals = [tensor.sum(axis=1).sum(axis=2) for tensor in state.tensors.values()]
+    return np.asarray(~np.isfinite(totals).all(axis=0))
 
 
 def _check(task: Task, stack: Stack, state: State | None) -> None:

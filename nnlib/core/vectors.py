@@ -4,35 +4,44 @@ Numba cannot keep a block of sums in registers by itself. LLVM can, given its ow
 into whatever registers the processor has. `+ - * /` work on vectors, and on a vector with a number.
 """
 
-import operator
-from collections.abc import Callable
-from typing import Any
+# mypy: disallow-untyped-calls=False
 
-from llvmlite import binding, ir
+import operator
+import os
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import models, overload, register_model
 
 from nnlib.core.compiling import call, instruction, like_first, nothing
 
-Vector = Block = Pointer = Any  # they exist only inside compiled code. A block is a tuple of vectors, one for each row
+# These exist only inside compiled code.
+Pointer: TypeAlias = Any
+Vector: TypeAlias = Any
+Block: TypeAlias = Any  # a tuple of vectors, one for each row
 
+_FEATURES = os.environ.get("NUMBA_CPU_FEATURES", "" if "NUMBA_CPU_NAME" in os.environ else get_host_cpu_features())
+_HAS_MASKS = "+avx2" in _FEATURES  # loads and stores of only some lanes
 # A block has to fit in the registers: 32 of 16 lanes with AVX-512, and a quarter of that room on other processors.
-_IS_ROOMY = binding.get_host_cpu_features().get("avx512f", False)
+_IS_ROOMY = "+avx512f" in _FEATURES
 NARROW, NARROW_ROWS = 16, 8 if _IS_ROOMY else 4
 WIDE, WIDE_ROWS = 64 if _IS_ROOMY else 16, 4
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 
 
-class _VectorType(types.Type):  # type: ignore[misc]
+class _VectorType(types.Type):
     def __init__(self, lanes: int) -> None:
         self.lanes = lanes
         super().__init__(f"float32x{lanes}")
 
 
 @register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: _VectorType) -> None:
         super().__init__(manager, vector, ir.VectorType(_FLOAT, vector.lanes))
 
@@ -60,9 +69,23 @@ def _row(builder: Any, first: Pointer, row: int, step: Any, rows: Any) -> Pointe
     return builder.gep(first, [builder.select(exists, builder.mul(step, step.type(row)), step.type(0))])
 
 
-def _load_some(builder: Any, kind: Any, pointer: Pointer, count: Any) -> Vector:
-    arguments = builder.bitcast(pointer, kind.as_pointer()), _INT(4), _first_lanes(builder, count, kind.count)
-    return call(builder, f"llvm.masked.load.v{kind.count}f32.p0", kind, *arguments, kind(None))
+def _load(builder: Any, kind: Any, pointer: Pointer, count: Any) -> Vector:
+    address, lanes, result = builder.bitcast(pointer, kind.as_pointer()), kind.count, cgutils.alloca_once(builder, kind)
+    with builder.if_else(builder.icmp_signed(">=", count, count.type(lanes))) as (whole, partial):
+        with whole:
+            builder.store(builder.load(address, align=4), result)
+        with partial:
+            builder.store(_load_some(builder, kind, address, count), result)
+    return builder.load(result)
+
+
+def _load_some(builder: Any, kind: Any, address: Pointer, count: Any) -> Vector:
+    if _HAS_MASKS:
+        mask = _first_lanes(builder, count, kind.count)
+        return call(builder, f"llvm.masked.load.v{kind.count}f32.p0", kind, address, _INT(4), mask, kind(None))
+    room = cgutils.alloca_once_value(builder, kind(None))
+    cgutils.raw_memcpy(builder, room, address, count, 4)
+    return builder.load(room)
 
 
 def _store(builder: Any, vector: Vector, pointer: Pointer, count: Any) -> None:
@@ -71,8 +94,11 @@ def _store(builder: Any, vector: Vector, pointer: Pointer, count: Any) -> None:
         with whole:
             builder.store(vector, address, align=4)
         with partial:
-            arguments = vector, address, _INT(4), _first_lanes(builder, count, lanes)
-            call(builder, f"llvm.masked.store.v{lanes}f32.p0", ir.VoidType(), *arguments)
+            if _HAS_MASKS:
+                mask = _first_lanes(builder, count, lanes)
+                call(builder, f"llvm.masked.store.v{lanes}f32.p0", ir.VoidType(), vector, address, _INT(4), mask)
+            else:
+                cgutils.raw_memcpy(builder, address, cgutils.alloca_once_value(builder, vector), count, 4)
 
 
 def _store_rows(builder: Any, vectors: list[Vector], pointer: Pointer, step: Any, rows: Any, count: Any) -> None:
@@ -81,7 +107,13 @@ def _store_rows(builder: Any, vectors: list[Vector], pointer: Pointer, step: Any
             _store(builder, vector, builder.gep(pointer, [builder.mul(step, step.type(row))]), count)
 
 
-@instruction(lambda array: types.CPointer(array.dtype))
+def _pointer_into(array: Any) -> Any:
+    if array.layout != "C" or array.dtype == types.float64:
+        raise TypeError(f"The tuned loops would misread {array}: they need C order and float32.")
+    return types.CPointer(array.dtype)
+
+
+@instruction(_pointer_into)
 def start_of(builder: Any, returned: Any, array: Any) -> Pointer:
     """A pointer to an array's first element. The caller keeps the array alive."""
     return builder.extract_value(array, 4)  # the `data` field of Numba's ArrayModel
@@ -138,14 +170,7 @@ def lanes_of(builder: Any, returned: Any, vector: Vector) -> Any:
 @instruction(like_first)
 def load(builder: Any, returned: Any, like: Vector, pointer: Pointer, count: Any) -> Vector:
     """A vector as long as `like`: up to `count` numbers from memory, then zeros."""
-    address, lanes = builder.bitcast(pointer, returned.as_pointer()), returned.count
-    result = cgutils.alloca_once(builder, returned)
-    with builder.if_else(builder.icmp_signed(">=", count, count.type(lanes))) as (whole, partial):
-        with whole:
-            builder.store(builder.load(address, align=4), result)
-        with partial:
-            builder.store(_load_some(builder, returned, pointer, count), result)
-    return builder.load(result)
+    return _load(builder, returned, pointer, count)
 
 
 @instruction(nothing)
@@ -183,7 +208,7 @@ def transpose(
 ) -> None:
     """Turn up to NARROW rows of up to NARROW numbers into `count` rows of NARROW. Lanes from `rows` on mean nothing."""
     kind, half = ir.VectorType(_FLOAT, NARROW), NARROW // 2
-    vectors = [_load_some(builder, kind, _row(builder, source, row, step, rows), count) for row in range(NARROW)]
+    vectors = [_load(builder, kind, _row(builder, source, row, step, rows), count) for row in range(NARROW)]
     riffles = [_integers([start + lane // 2 + NARROW * (lane % 2) for lane in range(NARROW)]) for start in (0, half)]
     for _ in range(half.bit_length()):  # so many perfect riffles of the two halves make a transposition
         vectors = [
@@ -196,12 +221,18 @@ def transpose(
 
 @instruction(lambda *_: types.intp)
 def list_nonzero(builder: Any, returned: Any, vector: Vector, first: Any, listed: Pointer) -> Any:
-    """Write the numbers of the lanes that are not zero, counting from `first`. Returns how many there are."""
+    """Write the numbers of the lanes that are not zero, counting from `first`. Returns how many; one more may be written."""
     lanes = vector.type.count
     is_nonzero = builder.fcmp_unordered("!=", vector, vector.type(None))
     numbers = builder.add(_integers(range(lanes)), _spread(builder, first, lanes))
-    call(builder, f"llvm.masked.compressstore.v{lanes}i32", ir.VoidType(), numbers, listed, is_nonzero)
-    return builder.ctpop(builder.zext(builder.bitcast(is_nonzero, ir.IntType(lanes)), returned))
+    if _IS_ROOMY:
+        call(builder, f"llvm.masked.compressstore.v{lanes}i32", ir.VoidType(), numbers, listed, is_nonzero)
+        return builder.ctpop(builder.zext(builder.bitcast(is_nonzero, ir.IntType(lanes)), returned))
+    count = returned(0)
+    for lane in map(_INT, range(lanes)):  # LLVM's own stand-in for that instruction branches on every lane
+        builder.store(builder.extract_element(numbers, lane), builder.gep(listed, [count]))
+        count = builder.add(count, builder.zext(builder.extract_element(is_nonzero, lane), returned))
+    return count
 
 
 @instruction(like_first)

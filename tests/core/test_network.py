@@ -9,6 +9,7 @@ from nnlib.errors import InputError
 from tests.core.helpers import blobs
 
 INPUTS, LABELS = blobs(2500)
+INPUTS[:1500, 2] = 0  # blank in a whole block of rows
 
 
 def reloaded(network):
@@ -20,7 +21,7 @@ def reloaded(network):
 
 @pytest.mark.parametrize("loss", ["cross_entropy", "squared_error"])
 def test_a_saved_network_computes_what_its_weights_say(loss):
-    network = reloaded(fit(INPUTS, LABELS, hidden=7, activation="tanh", loss=loss, epochs=1))
+    network = reloaded(fit(INPUTS, LABELS, hidden=300, activation="tanh", loss=loss, epochs=1))
     features = np.tanh(INPUTS @ network.weights[0].T + network.biases[0])
     scores = features @ network.weights[1].T + network.biases[1]
     expected = softmax(scores, axis=1) if loss == "cross_entropy" else expit(scores) / expit(scores).sum(1)[:, None]

@@ -1,10 +1,12 @@
 """The tuned loops against plain NumPy, over shapes on both sides of every edge of a tile."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nnlib.core import State, advance
+from nnlib.core import ACTIVATIONS, State, advance
+from nnlib.core.elementwise import outputs_of, scale_by_slope
 from nnlib.core.optimizers import Optimizer
 from nnlib.core.products import descend, input_gradient, weighted_sums
 from nnlib.core.team import Desk
@@ -26,7 +28,7 @@ few = st.integers(1, 3)
 
 
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
-@given(few, sizes, few, sizes, sizes, st.booleans(), st.sampled_from([0, 0.5, 0.95, 1]), st.sampled_from([2, 3, 64]))
+@given(few, sizes, few, sizes, sizes, st.booleans(), st.sampled_from([0, 0.5, 0.95, 1]), st.sampled_from([2, 3, 7, 64]))
 def test_the_three_products(seeds, examples, trials, features, units, is_first, blank, parts):
     random = np.random.default_rng(0)
     inputs = random.standard_normal((seeds, examples, 1 if is_first else trials, features), np.float32)
@@ -52,6 +54,20 @@ def test_the_three_products(seeds, examples, trials, features, units, is_first, 
     for whole, in_parts, expected in zip(products(Desk(Parts(1))), products(Desk(Parts(parts))), plain, strict=True):
         np.testing.assert_allclose(whole.swapaxes(1, 2), expected, rtol=1e-4, atol=2e-4)
         np.testing.assert_array_equal(whole, in_parts)
+
+
+@pytest.mark.parametrize("parts", [1, 2, 7, 64])
+@pytest.mark.parametrize("shape", [(1, 1, 1, 1), (2, 9, 3, 5), (1, 33, 2, 333)])
+@pytest.mark.parametrize("activation", ACTIVATIONS.values(), ids=str)
+def test_compiled_activations_match_numpy(activation, shape, parts):
+    inputs, delta = 2 * np.random.default_rng(0).standard_normal((2, *shape), np.float32)
+    inputs.flat[1:2] = np.nan  # a diverging network must stay visible
+    desk = Desk(Parts(parts))
+    outputs = outputs_of(activation, inputs, desk)
+    np.testing.assert_allclose(outputs, activation.function(inputs), rtol=1e-6)
+    expected = delta * activation.derivative(inputs, outputs)
+    scale_by_slope(delta, activation, inputs, outputs, desk)
+    np.testing.assert_allclose(delta, expected, rtol=1e-6)
 
 
 def test_moments_of_an_idle_input_never_turn_denormal():

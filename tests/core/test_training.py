@@ -47,9 +47,10 @@ def test_divergence_in_the_very_last_step_is_seen_without_scored_rows():
     assert advance(task, stack, None, 1)[1].diverged.all()
 
 
-def test_no_bit_depends_on_threads_or_on_where_training_pauses():
+@pytest.mark.parametrize("extras", [{}, EVERYTHING])
+def test_no_bit_depends_on_threads_or_on_where_training_pauses(extras):
     task = task_of(rows=300, features=400, image_shape=(20, 20))
-    stack = stack_of(hidden="400-300", batch_size=128, epochs=3, **EVERYTHING)
+    stack = stack_of(hidden="400-300", batch_size=128, epochs=3, **extras)
     whole, whole_curves = advance(task, stack, None, 3)
 
     state, first = advance(task, stack, None, 3, threads=2, seconds=0)
@@ -60,6 +61,7 @@ def test_no_bit_depends_on_threads_or_on_where_training_pauses():
     state, rest = advance(task, stack, State.from_arrays(np.load(saved)), 3, threads=3)
 
     assert_same_state(state, whole)
+    assert_same_state(advance(task, stack, None, 3, threads=11)[0], whole)
     np.testing.assert_array_equal(np.dstack([first.loss, rest.loss]), whole_curves.loss)
 
 
@@ -152,6 +154,7 @@ def test_mismatches_are_refused_before_training():
         "no rows": (Task(Rows(inputs[:0], labels[:0]), None, 3), stack, None),
         "shape": (Task(task.train, Rows(inputs[:, :2], labels), 3), stack, None),
         "2 seeds": (Task(Rows(inputs, labels, np.zeros((2, 3), int)), None, 3), stack, None),
+        "from 0 to 23": (Task(Rows(inputs, labels, np.array([[24]])), None, 3), stack, None),
         "not images": (task, stack_of(augment="affine"), None),
         "another stack": (task, stack, State.initial(stack_of(hidden=7), 5, 3)),
     }.items():
@@ -193,6 +196,15 @@ def test_importing_the_core_loads_no_toolkit():
 def test_training_needs_no_writable_cache_and_no_particular_processor():
     # A locator that finds no folder for an ordinary file is what a read-only installation and home leave Numba with.
     bare = {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator", "NUMBA_CPU_NAME": "generic"}
-    script = "from nnlib.core import fit; print(fit([[0], [1]], [1, 0], learning_rate=0.1).predict([[0], [1]]))"
+    script = """
+import numpy as np
+from nnlib.core import fit, vectors
+network = fit(np.eye(70), np.arange(70) % 3, hidden="90-50", optimizer="sgd", learning_rate=0.1, epochs=3)
+print(vectors.WIDE, *network.scores(np.eye(70)).ravel())
+"""
     done = subprocess.run([sys.executable, "-c", script], env=os.environ | bare, capture_output=True, text=True)
-    assert done.stdout.strip() == "[1 0]", done.stderr
+    assert done.returncode == 0, done.stderr
+    lanes, *scores = map(float, done.stdout.split())
+    here = fit(np.eye(70), np.arange(70) % 3, hidden="90-50", optimizer="sgd", learning_rate=0.1, epochs=3)
+    assert lanes == 16
+    np.testing.assert_allclose(scores, here.scores(np.eye(70)).ravel(), atol=1e-5)
