@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,7 +29,7 @@ class Activation:
     def __str__(self) -> str:
         return self.name
 
-    @cached_property
+    @property
     def is_built_in(self) -> bool:
         return ACTIVATIONS.get(self.name) == self
 

@@ -69,18 +69,17 @@ def _profiles(side: int, waves: int) -> Floats:
 
 @in_parts
 def _resample(images: Floats, points: Floats, distorted: Floats, room: Floats, part: int, parts: int) -> None:
-    """Read images (image, y, x, channel) at points (image, coordinate, pixel), bilinearly. Edges go on for ever."""
+    """Read images (image, y, x, channel) at points (image, coordinate, pixel), bilinearly. Edges go on for ever.
+
+    It overwrites the points with how far they lie below and to the right of their corners.
+    """
     count, height, width, channels = images.shape
     last_y, last_x = np.float32(height - 1), np.float32(width - 1)
     below, beside = width * channels * (height > 1), channels * (width > 1)
     first, last = cut(count, 1, part, parts)
     for number in range(first, last):
-        ys, xs, to, corners = (
-            points[number, 0],
-            points[number, 1],
-            distorted[number],
-            as_integers(start_of(room[number])),
-        )
+        ys, xs, to = points[number, 0], points[number, 1], distorted[number]
+        corners = as_integers(start_of(room[number]))  # of the four pixels around each point, the top left
         for pixel in range(len(ys)):  # a loop of its own, which the compiler runs on vectors
             y, x = min(max(ys[pixel], ZERO), last_y), min(max(xs[pixel], ZERO), last_x)
             top, left = np.floor(min(y, max(last_y - ONE, ZERO))), np.floor(min(x, max(last_x - ONE, ZERO)))

@@ -1,25 +1,34 @@
-"""Applying an activation. A user's runs in NumPy; the built-in ones are compiled, from the very same functions.
+"""Applying an activation. The functions listed here are compiled, just as they are written; any other runs in NumPy.
 
-That saves NumPy's passes over temporary arrays, and leaves each thread the columns that are in its cache.
+Compiling saves NumPy's passes over temporary arrays, and leaves each thread the columns that are in its cache.
 """
 
 from functools import cache
 
 import numpy as np
 
+from nnlib.core import activations
 from nnlib.core.activations import Activation, Floats
 from nnlib.core.compiling import Function, helper
 from nnlib.core.matrices import share
 from nnlib.core.team import Desk, in_parts
 from nnlib.core.vectors import ahead, start_of
 
-_FASTER_IN_NUMPY = ("sigmoid", "tanh")  # NumPy's tanh works on vectors, and Numba's on one number at a time
+# Not sigmoid and tanh themselves: NumPy's tanh works on vectors, and Numba's on one number at a time.
+_FUNCTIONS = (activations.isru, activations.hardtanh, activations.relu)
+_SLOPES = (
+    activations.sigmoid_slope,
+    activations.tanh_slope,
+    activations.isru_slope,
+    activations.hardtanh_slope,
+    activations.relu_slope,
+)
 _WORK = 16  # an element takes as long as so many multiplications in a matrix product
 
 
 def outputs_of(activation: Activation, inputs: Floats, desk: Desk) -> Floats:
     """activation.function(inputs)"""
-    if not activation.is_built_in or activation.name in _FASTER_IN_NUMPY:
+    if activation.function not in _FUNCTIONS:
         return np.ascontiguousarray(activation.function(inputs), np.float32).reshape(inputs.shape)
     outputs = desk.array("outputs", inputs.shape)
     desk.run(_loop(activation.function, False), _WORK * inputs.size, inputs, inputs, outputs)
@@ -28,7 +37,7 @@ def outputs_of(activation: Activation, inputs: Floats, desk: Desk) -> Floats:
 
 def scale_by_slope(delta: Floats, activation: Activation, inputs: Floats, outputs: Floats, desk: Desk) -> None:
     """delta *= activation.derivative(inputs, outputs)"""
-    if activation.is_built_in:
+    if activation.derivative in _SLOPES:
         desk.run(_loop(activation.derivative, True), _WORK * inputs.size, inputs, outputs, delta)
     else:
         delta *= activation.derivative(inputs, outputs)
@@ -41,6 +50,7 @@ def _loop(function: Function, is_slope: bool) -> Function:
     def loop(inputs: Floats, outputs: Floats, result: Floats, part: int, parts: int) -> None:
         rows, columns = inputs.shape[0] * inputs.shape[1], inputs.shape[2] * inputs.shape[3]
         _, (top, bottom), (left, right) = share(1, rows, columns, part, parts)
+        # Whole rows follow one another in memory, and make one long run.
         runs, length = (1, (bottom - top) * columns) if right - left == columns else (bottom - top, right - left)
         for run in range(runs):
             first = (top + run) * columns + left

@@ -43,7 +43,7 @@ class Epoch:
         return signal
 
     def batches(self) -> Iterator[tuple[Floats, Integers]]:
-        """Every training row once, in each seed's own random order."""
+        """Every training row once, in each seed's own random order. A batch's memory is reused for the next."""
         rows, seeds, augment = self.task.train, self.stack.seeds, self.stack.shared.augment
         order = np.broadcast_to(rows.numbers(), (len(seeds), len(rows))).copy()
         for numbers, random in zip(order, generators(seeds, "order", self.number), strict=True):
@@ -64,10 +64,10 @@ class Epoch:
     def score(self, rows: Rows) -> tuple[Totals, NDArray[np.bool_]]:
         """The mean loss (seed, trial), and which rows each network gets right (seed, trial, row)."""
         total, correct = np.zeros(self.stack.shape), []
-        for inputs, labels in batches_of(
-            rows, rows.numbers(), self.stack.scoring_rows(self.task.classes), Desk(self.team)
-        ):
+        at_once = self.stack.scoring_rows(self.task.classes)
+        for inputs, shared in batches_of(rows, rows.numbers(), at_once, Desk(self.team)):
+            labels = np.broadcast_to(shared, (len(self.stack.seeds), shared.shape[1])).copy()
             scores = self.scores(inputs, training=False)
-            total += self.loss(scores, labels.repeat(len(scores) // len(labels), axis=0))[0]
+            total += self.loss(scores, labels)[0]
             correct.append(scores.argmax(axis=3) == labels[:, :, None])
         return total / len(rows), np.concatenate(correct, axis=1).transpose(0, 2, 1).copy()

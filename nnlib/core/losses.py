@@ -9,11 +9,13 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from nnlib.core.activations import Floats, sigmoid, sigmoid_slope
+from nnlib.core.activations import ZERO, Floats, sigmoid, sigmoid_slope
 from nnlib.core.compiling import compiled
 from nnlib.core.task import Integers
 
 Totals = NDArray[np.float64]
+
+_NEGLIGIBLE = np.float32(1e-20)  # smaller odds would breed denormal numbers, which many processors are slow on
 
 
 def cross_entropy(scores: Floats, labels: Integers) -> tuple[Totals, Floats]:
@@ -63,5 +65,5 @@ def _from_odds(shifted: Floats, labels: Integers, odds: Floats, totals: Totals) 
                     total += odds[s, e, t, c]
                 totals[s, t] += math.log(total) - shifted[s, e, t, label]
                 for c in range(classes):
-                    odds[s, e, t, c] *= share / total
+                    odds[s, e, t, c] *= share / total if odds[s, e, t, c] > _NEGLIGIBLE else ZERO
                 odds[s, e, t, label] -= share

@@ -26,6 +26,7 @@ from nnlib.core.vectors import (
 )
 
 Span = tuple[int, int]  # from, and up to
+FEW_COLUMNS = 2 * NARROW  # up to so many, narrow tiles are faster than a wide one
 
 
 class Matrix(NamedTuple):
@@ -77,7 +78,7 @@ def share(matrices: int, rows: int, columns: int, part: int, parts: int) -> tupl
 @helper
 def scratch(rows: int, depth: int, width: int) -> Any:
     """Memory that the caller must release, and in it: room for a tile and a block, and for `list_terms`."""
-    is_wide = width > 2 * NARROW
+    is_wide = width > FEW_COLUMNS
     tile_size = (depth + NARROW) * (WIDE if is_wide else NARROW)
     list_size = (rows // WIDE_ROWS + 1) * (depth + 2) if is_wide else 0
     memory = allocate(NARROW + tile_size + list_size)

@@ -7,18 +7,31 @@
 Each sum adds its terms in order, whichever tile or thread it falls to, so neither changes a bit of the result.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nnlib.core.activations import Floats
 from nnlib.core.compiling import helper, routine
-from nnlib.core.matrices import Matrix, Span, at, copy_tile, list_terms, matrix_of, scratch, share, terms_of, transposed
+from nnlib.core.matrices import (
+    FEW_COLUMNS,
+    Matrix,
+    Span,
+    at,
+    copy_tile,
+    list_terms,
+    matrix_of,
+    scratch,
+    share,
+    terms_of,
+    transposed,
+)
 from nnlib.core.optimizers import SGD, update
 from nnlib.core.team import in_parts
 from nnlib.core.vectors import (
     NARROW,
     WIDE,
+    WIDE_ROWS,
     Block,
     Pointer,
     Vector,
@@ -30,19 +43,28 @@ from nnlib.core.vectors import (
     prefetch,
     release,
     repeated,
-    size_of,
     store,
     store_rows,
     wide_block,
     zero_below,
 )
 
-NEGLIGIBLE = 1e-32  # moments of idle inputs decay towards denormal numbers, which many processors are slow on
+NEGLIGIBLE = 1e-32  # what belongs to an idle input decays towards denormal numbers, which many processors are slow on
+
+
+class _Learner(NamedTuple):
+    """One matrix of an `optimizers.Parameter`."""
+
+    weights: Matrix
+    velocities: Matrix
+    squares: Matrix
+    scalars: Matrix
+    warm_up: tuple[float, float]
 
 
 @helper
 def _add_products(sums: Block, left: Matrix, row: int, tile: Pointer, lists: Pointer | None) -> Block:
-    """A block of rows of `sums + left @ tile`."""
+    """A block of rows of `sums + left @ tile`, over the listed terms, or over all."""
     like, lanes, first = sums[0], lanes_of(sums[0]), at(left, row, 0)
     count = left.columns if lists is None else terms_of(lists, left, row)[0]
     for position in range(count):
@@ -74,12 +96,12 @@ def multiply(signal: Floats, weights: Floats, result: Floats, forward: bool, par
         seed, group = index // groups, index % groups
         left, right = matrix_of(signal, seed, group, groups), matrix_of(weights, seed, group, groups)
         operands = left, right if forward else transposed(right), matrix_of(result, seed, group, groups), forward, tile
-        if width > 2 * NARROW:
+        if width > FEW_COLUMNS:
             list_terms(left, rows, lists, tile)
         column = columns[0]
         while column < columns[1]:
             count = columns[1] - column
-            if count > 2 * NARROW:
+            if count > FEW_COLUMNS:
                 _multiply_tile(wide_block(), operands, rows, column, min(count, WIDE), lists)
                 column += WIDE
             else:
@@ -90,8 +112,9 @@ def multiply(signal: Floats, weights: Floats, result: Floats, forward: bool, par
 
 @helper
 def _update_rows(
-    zero: Vector, gradients: Pointer, learner: Any, rows: Span, column: int, count: int, rule: int
+    zero: Vector, gradients: Pointer, learner: _Learner, rows: Span, column: int, count: int, rule: int
 ) -> None:
+    """Apply the optimizer to a block of weights. Each column has the scalars of the trial that it belongs to."""
     weights, velocities, squares, scalars, warm_up = learner
     has_velocity, has_square = rule != SGD and velocities.rows > 0, rule != SGD and squares.rows > 0
     own = (
@@ -106,18 +129,23 @@ def _update_rows(
         velocity = load(zero, at(velocities, row, column), count) if has_velocity else zero
         square = load(zero, at(squares, row, column), count) if has_square else zero
         weight, velocity, square = update(rule, weight, gradient, velocity, square, own, warm_up)
-        _write(weight, weights, row, column, count)
+        _write(weight if rule == SGD else _flushed(weight), weights, row, column, count)
         if has_velocity:
-            _write(zero_below(velocity, size_of(velocity), NEGLIGIBLE), velocities, row, column, count)
+            _write(_flushed(velocity), velocities, row, column, count)
         if has_square:
-            _write(zero_below(square, square, NEGLIGIBLE), squares, row, column, count)
+            _write(_flushed(square), squares, row, column, count)
+
+
+@helper
+def _flushed(vector: Vector) -> Vector:
+    return zero_below(vector, NEGLIGIBLE)
 
 
 @helper
 def _write(vector: Vector, matrix: Matrix, row: int, column: int, count: int) -> None:
     store(vector, at(matrix, row, column), count)
     for lane in range(0, lanes_of(vector), NARROW):
-        prefetch(at(matrix, row + 8, column + lane))
+        prefetch(at(matrix, row + 2 * WIDE_ROWS, column + lane))  # for the block after next
 
 
 @routine
@@ -163,7 +191,7 @@ def descend(
     for index in range(matrices[0], matrices[1]):
         seed, group = index // groups, index % groups
         left = transposed(matrix_of(inputs, seed, group, groups))
-        learner = (
+        learner = _Learner(
             matrix_of(weights, seed, group, groups),
             matrix_of(velocity, seed, group, groups),
             matrix_of(square, seed, group, groups),
@@ -171,12 +199,12 @@ def descend(
             warm_up,
         )
         operands = left, matrix_of(delta, seed, group, groups), learner, rule, tile
-        if width > 2 * NARROW:
+        if width > FEW_COLUMNS:
             list_terms(left, (rows[0], min(rows[1], features)), lists, tile)
         column = columns[0]
         while column < columns[1]:
             count = columns[1] - column
-            if count > 2 * NARROW:
+            if count > FEW_COLUMNS:
                 _descend_tile(wide_block(), operands, rows, column, min(count, WIDE), lists)
                 column += WIDE
             else:

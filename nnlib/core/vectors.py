@@ -221,7 +221,7 @@ def transpose(
 
 @instruction(lambda *_: types.intp)
 def list_nonzero(builder: Any, returned: Any, vector: Vector, first: Any, listed: Pointer) -> Any:
-    """Write the numbers of the lanes that are not zero, counting from `first`. Returns how many; one more may be written."""
+    """List the lanes that are not zero, numbered from `first`. Returns how many; one more may be written."""
     lanes = vector.type.count
     is_nonzero = builder.fcmp_unordered("!=", vector, vector.type(None))
     numbers = builder.add(_integers(range(lanes)), _spread(builder, first, lanes))
@@ -246,8 +246,9 @@ def size_of(builder: Any, returned: Any, vector: Vector) -> Vector:
 
 
 @instruction(like_first)
-def zero_below(builder: Any, returned: Any, vector: Vector, size: Vector, least: Any) -> Vector:
+def zero_below(builder: Any, returned: Any, vector: Vector, least: Any) -> Vector:
     """Zero in the lanes whose size is below `least`."""
+    size = call(builder, f"llvm.fabs.v{returned.count}f32", returned, vector)
     is_small = builder.fcmp_ordered("<", size, _spread(builder, least, returned.count))
     return builder.select(is_small, returned(None), vector)
 
