@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnlib.core import layers
-from nnlib.core.activations import Floats
+from nnlib.core.activations import Activation, Floats
 from nnlib.core.augment import Distortion
 from nnlib.core.batches import batches_of
 from nnlib.core.losses import LOSSES, Totals
 from nnlib.core.optimizers import Optimizer
 from nnlib.core.randomness import generators
+from nnlib.core.settings import Settings
 from nnlib.core.state import State
 from nnlib.core.task import Integers, Rows, Stack, Task
 from nnlib.core.team import Desk, Team
@@ -71,3 +73,11 @@ class Epoch:
             total += self.loss(scores, labels)[0]
             correct.append(scores.argmax(axis=3) == labels[:, :, None])
         return total / len(rows), np.concatenate(correct, axis=1).transpose(0, 2, 1).copy()
+
+
+@lru_cache
+def rehearse(activation: Activation, loss: str, augment: str) -> None:
+    """Train a tiny network, so that compiling or loading its loops is never counted as an epoch's time."""
+    stack = Stack((Settings(hidden=(2,), activation=activation, loss=loss, augment=augment),), (0,))
+    task = Task(Rows(np.ones((2, 4), np.float32), np.arange(2)), None, 2, (2, 2))
+    Epoch(task, stack, State.initial(stack, task.features, task.classes), Team(1)).train()

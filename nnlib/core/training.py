@@ -18,7 +18,7 @@ def advance(
 
     `state` is updated in place. No bit of the result depends on `threads`, or on how epochs are cut into calls.
     """
-    from nnlib.core.epoch import Epoch  # these load Numba, which predicting and planning do without
+    from nnlib.core.epoch import Epoch, rehearse  # these load Numba, which predicting and planning do without
     from nnlib.core.team import Team
 
     deadline = time.perf_counter() + seconds
@@ -30,6 +30,7 @@ def advance(
     epoch_seconds: list[float] = []
 
     with Team(threads) as team, np.errstate(all="ignore"):  # a diverging network overflows, and is recorded
+        rehearse(stack.shared.activation, stack.shared.loss, stack.shared.augment)
         for index in range(until_epoch - state.epoch):
             started = time.perf_counter()
             epoch = Epoch(task, stack, state, team)
