@@ -5,7 +5,7 @@ import pandas as pd
 from nnlib.analysis.estimates import SEED_BUDGETS
 from nnlib.analysis.speed import is_slower
 from nnlib.analysis.verdict import ENOUGH_SEEDS, Verdict, judge
-from nnlib.analysis.wording import capital, count, duration, named, percent, points, rounded, settings_text
+from nnlib.analysis.wording import MOST_NAMED, capital, count, duration, named, percent, points, rounded, settings_text
 from nnlib.records import About, StudyRecord
 
 
@@ -61,9 +61,8 @@ def _ranking(about: About, verdict: Verdict) -> str:
     if verdict.tied:
         lowest = percent(score.mean - verdict.leads[verdict.tied[-1]].mean)
         span = lowest if lowest == percent(score.mean) else f"{lowest} to {percent(score.mean)}"
-        return (
-            f"there is no single winner: {named(about, *verdict.best)} cannot be told apart, at {span} test accuracy."
-        )
+        text = f"there is no single winner: {named(about, *verdict.best)} cannot be told apart, at {span} test accuracy"
+        return f"{text}; {top} scores highest." if len(verdict.best) > MOST_NAMED else f"{text}."
     (second, lead), *rest = verdict.leads.items()
     text = (
         f"the winner is {top}, with {percent(score.mean)} test accuracy: "
@@ -83,7 +82,8 @@ def _losers(about: About, verdict: Verdict) -> str:
 def _tie(record: StudyRecord, verdict: Verdict) -> str:
     """How large a difference could be hiding, and what would bring it out."""
     leads = [verdict.leads[option] for option in verdict.tied]
-    hiding = f"A difference of up to {points(min(max(lead.mean + lead.margin for lead in leads), 1))} could be hiding"
+    bound = max(lead.mean + lead.margin for lead in leads)
+    hiding = f"{f'A difference of up to {points(bound)}' if bound < 0.5 else 'Almost any difference'} could be hiding"
     if all((record.correct[option] == record.correct[verdict.top]).all() for option in verdict.tied):
         return f"They get exactly the same test rows right. {hiding} in other rows; only more test data would show it."
     if verdict.score.seeds == 1:
@@ -92,7 +92,7 @@ def _tie(record: StudyRecord, verdict: Verdict) -> str:
         remedy = f"{hiding}; about {max(settled.values())} final seeds would probably"
         if len(settled) == len(leads):
             return f"{remedy} settle it."
-        return f"{remedy} rule out {named(record.about, *settled)}, but the rest needs more test data."
+        return f"{remedy} rule out {named(record.about, *settled)}, but settling the rest needs more test data."
     if any(lead.margin_with(SEED_BUDGETS[-1]) < lead.margin / 2 for lead in leads):
         return f"{hiding}; more seeds would narrow that, but settling it needs more test data too."
     return f"{hiding}; more seeds would not settle it, only more test data."
@@ -118,7 +118,7 @@ def _recommendations(record: StudyRecord, verdict: Verdict, options: pd.DataFram
     """Validation chose these; the test rows only say how they do."""
     said: list[str] = []
     for final in options.to_dict("records"):
-        role, *more = final["option"].split(", ")
+        role, *more = final["option"].split(", ") if record.about.trade_off else ["best"]
         subject = f"The {role}" if said else f"The {role} of {count(len(record.trials), 'trial')}"
         subject += " on validation" if role == "fastest within a point" else ""
         subject += f", which is also the {' and the '.join(more)}," if more else ""

@@ -5,7 +5,7 @@ from scipy.special import betaincinv
 
 from nnlib.analysis.estimates import ALPHA
 from nnlib.analysis.trends import Trend, chance_ceiling
-from nnlib.analysis.wording import count, percent, points
+from nnlib.analysis.wording import count, last_epochs, percent, points
 from nnlib.records import NetworkRecord
 
 
@@ -30,7 +30,7 @@ def convergence(record: NetworkRecord) -> str:
         epoch = int(np.isfinite(curves["train_loss"]).sum()) + 1
         return f"It did not converge: the loss blew up in epoch {epoch}. A lower learning rate should be stable."
     trend = Trend(*curves[["train_loss", "test_loss", "test_accuracy"]].to_numpy(float).T)
-    late = f"over the last {count(trend.late_epochs, 'epoch')}"
+    late = f"over {last_epochs(trend.late_epochs)}"
     swing = float(np.ptp(trend.accuracy[-1 - trend.late_epochs :]))
     if trend.accuracy.max() <= chance_ceiling(record.data.chance, record.data.test_rows):
         return f"It did not converge: accuracy never left chance ({percent(record.data.chance)})."

@@ -9,7 +9,18 @@ from nnlib.analysis.diagnosis import Diagnosis, rerun, vary
 from nnlib.analysis.edges import edges
 from nnlib.analysis.trends import Trend, chance_ceiling
 from nnlib.analysis.verdict import ENOUGH_SEEDS, Verdict
-from nnlib.analysis.wording import capital, count, listing, named, percent, points, rounded, setting_name, value_text
+from nnlib.analysis.wording import (
+    capital,
+    count,
+    last_epochs,
+    listing,
+    named,
+    percent,
+    points,
+    rounded,
+    setting_name,
+    value_text,
+)
 from nnlib.records import About, StudyRecord
 
 
@@ -46,15 +57,15 @@ def _diverged(record: StudyRecord) -> Iterator[Diagnosis]:
         return
     where = [f"{len(failed[0]):,} of {count(len(trials), 'trial')}"] if len(failed[0]) else []
     where += [f"the finals of {named(about, *failed[1]['option'])}"] if len(failed[1]) else []
-    if "learning_rate" in trials:
-        rate = min(table["learning_rate"].min() for table in failed if len(table))
-    else:
-        rate = float(about.fixed["learning_rate"])
+    rates = trials.assign(**about.fixed).set_index("trial")["learning_rate"]
+    rate = rates[pd.concat(failed)["trial"]].min()
+    lower = rates[rates < rate]
+    safe = lower.max() if len(lower) else min(rate / 3, 0.1)
     yield Diagnosis(
         "Diverged",
         f"The loss blew up in {' and in '.join(where)}, at learning rates from {rounded(rate)}. "
         "A diverged seed scores 0% and stays in its option's mean. Lower rates should be stable.",
-        vary(about, "learning_rate", f"{rounded(rate / 300, 2)}..{rounded(rate / 3, 2)}:5"),
+        vary(about, "learning_rate", f"{rounded(safe / 100, 2)}..{rounded(safe, 2)}:5"),
     )
 
 
@@ -71,7 +82,7 @@ def _at_chance(record: StudyRecord, stuck: pd.DataFrame) -> Iterator[Diagnosis]:
         advice = "Gradients fade through sigmoid layers; batch normalisation restores them."
         command = rerun(about, "--set", "batch_norm=true")
     else:
-        advice = "The learning rate may be far too low or too high for them."
+        advice = "The learning rate may be far too low or too high."
         command = vary(about, "learning_rate", "0.0001,0.001,0.01,0.1,1")
     shared = [
         f"{setting_name(name)} {' or '.join(map(value_text, stuck[name].unique()))}"
@@ -94,8 +105,8 @@ def _improving(about: About, trends: dict[str, Trend]) -> Iterator[Diagnosis]:
         yield Diagnosis(
             "Still improving",
             f"Validation accuracy was still rising at the end for {named(about, *rising)}, by "
-            f"{'up to ' if len(rising) > 1 else ''}{points(steepest.late_gain)} over the last "
-            f"{count(steepest.late_epochs, 'epoch')}. Longer training could change the answer.",
+            f"{'up to ' if len(rising) > 1 else ''}{points(steepest.late_gain)} over "
+            f"{last_epochs(steepest.late_epochs)}. Longer training could change the answer.",
             rerun(about, "--set", f"epochs={2 * max(len(trend.loss) for trend in trends.values())}"),
         )
 

@@ -73,7 +73,7 @@ def _summary(about: About, target: float, table: pd.DataFrame, arrivals: pd.Data
     elif later:
         text += f", against {epochs[later[0]]:.0f} for {named(about, later[0])}"
     if never:
-        text += f"; most seeds of {named(about, *never)} never do"
+        text += f"; with {named(about, *never)}, most seeds never do"
     return f"{text}.{_by_the_clock(about, first, table.loc[arriving], finals)}"
 
 

@@ -46,6 +46,10 @@ def count(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
+def last_epochs(number: int) -> str:
+    return "the last epoch" if number == 1 else f"the last {number} epochs"
+
+
 def value_text(value: object) -> str:
     """A setting's value as it would be typed."""
     if isinstance(value, bool | np.bool_):
@@ -71,6 +75,8 @@ def listing(names: Iterable[str]) -> str:
 
 def named(about: About, *options: str) -> str:
     """Options as a sentence names them: "tanh and relu" speak for themselves, "0.01" and "true" do not."""
+    if not about.compare and not about.trade_off:
+        return "the chosen network"
     if not about.compare:
         roles = listing(f"“{option.split(', ')[0]}”" for option in options)
         return f"the {roles} network{'s' if len(options) > 1 else ''}"

@@ -15,9 +15,14 @@ def formatted(numbers: Iterable[float], form: str) -> list[str]:
     return [MISSING if pd.isna(number) else format(number, form) for number in numbers]
 
 
-def percents(fractions: "pd.Series[float]") -> list[str]:
+def percents(fractions: "pd.Series[float]", best: float | None = None) -> list[str]:
     """With a second decimal where the best is so near 100% that the first tells little apart."""
-    return formatted(100 * fractions, ".2f" if fractions.max() > 0.97 else ".1f")
+    return formatted(100 * fractions, ".2f" if (best or fractions.max()) > 0.97 else ".1f")
+
+
+def intervals(options: pd.DataFrame) -> list[str]:
+    lows, highs = (percents(options[end], options["test_accuracy"].max()) for end in ("low", "high"))
+    return [f"{low}–{high}" for low, high in zip(lows, highs, strict=True)]
 
 
 def setting_column(name: str, values: "pd.Series[float]") -> Column:

@@ -7,7 +7,7 @@ from nnlib.analysis.wording import listing, named, revision_name
 from nnlib.records import StudyRecord
 from nnlib.report.blocks import Block, Column, Command, Figure, Panel, Section, Table
 from nnlib.report.canvas import panel, paper_style
-from nnlib.report.cells import MISSING, percents
+from nnlib.report.cells import MISSING, intervals, percents
 from nnlib.report.curves import chance_line, lines, over_seeds
 from nnlib.report.method import data_paragraph
 from nnlib.report.page import Page
@@ -62,10 +62,8 @@ def _table(studies: dict[str, Findings], colours: Palette) -> Table:
     columns = [Column("Option", list(colours), is_numeric=False)]
     for label, findings in studies.items():
         options = findings.options
-        parts = zip(
-            *(percents(options[name]) for name in ("test_accuracy", "low", "high")), options["best"], strict=True
-        )
-        texts = (f"{mean} ({low}–{high}){' ★' if is_best else ''}" for mean, low, high, is_best in parts)
+        parts = zip(percents(options["test_accuracy"]), intervals(options), options["best"], strict=True)
+        texts = (f"{mean} ({interval}){' ★' if is_best else ''}" for mean, interval, is_best in parts)
         cells = dict(zip(options["option"], texts, strict=True))
         columns.append(Column(label, [cells.get(option, MISSING) for option in colours], is_numeric=False))
     caption = (

@@ -24,7 +24,7 @@ def draw_experiment(
     """
     columns = [_column(str(name), values) for name, values in table.items()]
     sections = [
-        Section("Results", [Table("Results", "", columns), None if curves is None else _curves(curves)]),
+        Section("Results", [Table("Summary", "", columns), None if curves is None else _curves(curves)]),
         Section("Notes", notes.split("\n\n") if isinstance(notes, str) else notes),
     ]
     return Page(kind="experiment", name=title, title=title, answer=[answer], sections=sections)
@@ -54,5 +54,7 @@ def _curves(curves: pd.DataFrame) -> Figure:
             unit = " (%)" if is_accuracy else ""
             panels.append(panel(lines(bands, colours), f"{label} against epoch.", "Epoch", label + unit))
     has_seeds = curves.duplicated(["option", "epoch"]).any()
-    caption = "Lines are means over seeds; bands hold the middle 80% of them." if has_seeds else "After each epoch."
+    caption = (
+        "Lines are means over seeds; bands hold the middle 80% of them." if has_seeds else "Measured after each epoch."
+    )
     return Figure("Learning curves", caption, panels, list(colours.values()) if names else [])

@@ -7,7 +7,7 @@ from nnlib.analysis import Findings
 from nnlib.analysis.wording import capital, count, named, percent, seconds_text, setting_name
 from nnlib.report.blocks import Column, Figure, Panel, Table
 from nnlib.report.canvas import GREY, dots, panel, row_axes
-from nnlib.report.cells import formatted, percents, setting_column
+from nnlib.report.cells import formatted, intervals, percents, setting_column
 from nnlib.report.palette import Palette
 
 MOST_DRAWN = 24
@@ -25,11 +25,10 @@ def option_heading(findings: Findings) -> str:
 
 def options_table(findings: Findings, colours: Palette) -> Table:
     record, options = findings.record, findings.options
-    intervals = [f"{low}–{high}" for low, high in zip(percents(options["low"]), percents(options["high"]), strict=True)]
     columns = [
-        Column(option_heading(findings), list(options["option"]), is_numeric=False),
+        Column(option_heading(findings), [colours[option].label for option in options["option"]], is_numeric=False),
         Column("Test accuracy (%)", percents(options["test_accuracy"])),
-        Column("95% interval", intervals),
+        Column("95% interval", intervals(options)),
         Column("Training time (s)", list(map(seconds_text, options["seconds"]))),
         Column("Parameters", formatted(options["params"], ",.0f")),
     ]

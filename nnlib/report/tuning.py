@@ -130,6 +130,8 @@ def progress_figure(findings: Findings, colours: Palette) -> Figure | None:
         return None  # a grid's order means nothing
     scores = (100 * trials["val_accuracy"]).groupby(trials["option"])
     steps = pd.DataFrame({"option": trials["option"], "x": scores.cumcount() + 1, "y": scores.cummax()})
+    if (steps.groupby("option")["y"].nunique() == 1).all():
+        return None
     corners = steps[~steps.duplicated(["option", "y"]) | ~steps.duplicated("option", keep="last")]
     axes = lines(corners, colours)
     for line in axes.lines:

@@ -105,7 +105,7 @@ def test_speed_counts_the_seeds_that_never_arrive():
     findings = analyse(replace(record, final_curves=curves.assign(test_accuracy=1.0 * (curves["epoch"] >= arrival))))
     speed = findings.speed.table
     assert speed[["reached", "epochs", "seconds"]].to_numpy().tolist() == [[10, 3, 0.006], [4, np.inf, np.inf]]
-    assert "is tanh, in 3 epochs; most seeds of relu never do" in findings.answer
+    assert "is tanh, in 3 epochs; with relu, most seeds never do" in findings.answer
 
 
 def test_fewer_epochs_may_still_take_longer():

@@ -41,7 +41,7 @@ def test_a_wider_range_keeps_the_best_of_the_other_options():
 
 def test_divergence_asks_for_lower_rates():
     record = study(skill=lambda s: 0.0 if s["learning_rate"] == 0.1 else by_shape(s))
-    assert advice(record) == {"Diverged": "--tune learning_rate=0.00033..0.033:5"}
+    assert advice(record) == {"Diverged": "--tune learning_rate=0.0003..0.03:5"}
 
 
 def test_a_deep_sigmoid_network_at_chance_is_told_why():

@@ -61,6 +61,12 @@ def test_users_text_stays_text(report_of, visit):
     assert HOSTILE in visit(report_of("hostile").with_name("index.html")).locator("h3").all_text_contents()
 
 
+def test_a_command_is_copied_as_it_is_typed(report_of, visit):
+    tab = visit(report_of("one seed"), width=375)
+    tab.locator(".advice pre").click()
+    assert tab.evaluate("getSelection().toString()").strip() == "nnlib run shape --final-seeds 10"
+
+
 def test_print_leaves_out_the_controls(report_of, visit):
     tab = visit(report_of("usual"))
     tab.emulate_media(media="print")
