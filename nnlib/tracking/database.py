@@ -5,7 +5,6 @@ import tempfile
 from contextlib import chdir, closing
 from pathlib import Path
 
-import mlflow
 import sqlalchemy
 from filelock import FileLock
 from mlflow import MlflowClient
@@ -15,7 +14,6 @@ from nnlib.files import file_stem, replacing
 from nnlib.tracking.place import Place, sqlite_uri
 
 _OURS = "nnlib.experiment"
-_EXPERIMENT_TAGS = {_OURS: "true", "mlflow.experimentKind": "custom_model_development"}  # not a GenAI one
 # MLflow stores absolute addresses and has no call that changes them, so following a move is done in SQL.
 _ARTIFACT_COLUMNS = (
     ("experiments", "artifact_location"),
@@ -47,8 +45,7 @@ def connect(place: Place) -> MlflowClient:
         _create(place.database, place.folder)
     if place.is_sql:
         sqlalchemy.create_engine(place.uri).connect().close()  # fails at once, where MLflow would retry for minutes
-    mlflow.set_tracking_uri(place.uri)
-    client = MlflowClient()
+    client = MlflowClient(place.uri)
     if place.database:
         _follow_move(place.database, place.folder)
     return client
@@ -70,7 +67,7 @@ def open_experiment(client: MlflowClient, place: Place, name: str) -> str:
     if experiment is None:
         location = (place.folder / file_stem(name)).as_uri() if place.is_sql else None
         try:
-            return client.create_experiment(name, location, _EXPERIMENT_TAGS)
+            return client.create_experiment(name, location, {_OURS: "true"})
         except MlflowException:  # another command may have been quicker
             if (experiment := client.get_experiment_by_name(name)) is None:
                 raise

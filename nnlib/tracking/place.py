@@ -15,6 +15,7 @@ _DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",  # otherwise fetched from GitHub
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # also saves a request a run
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",  # its lock would be reported as leaked after a kill
     "MLFLOW_UV_AUTO_DETECT": "false",  # or the current folder's uv.lock would be shipped with each model
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",  # retries back off for minutes, and can create a run twice
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "8",

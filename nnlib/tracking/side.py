@@ -58,6 +58,7 @@ class _Side:
 
 
 SIDE = _Side()
+atexit.register(SIDE.kill)  # a pool that outlives loky's modules complains as it goes
 
 
 def fetch_model(uri: str, workspace: Path) -> Path:

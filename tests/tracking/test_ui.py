@@ -75,7 +75,8 @@ def test_the_finals_link_overlays_the_finals_by_epoch_and_by_seconds(server, pub
         for index, axis in enumerate(["Step", "solo_seconds"]):
             chart = page.locator(".js-plotly-plot").nth(index)
             expect(chart.locator(".xtitle")).to_have_text(axis, timeout=30_000)
-            expect(chart.locator(".scatterlayer .trace")).to_have_count(len(SHAPES), timeout=30_000)
+            # The UI draws each run twice, as it is and smoothed.
+            expect(chart.locator(".scatterlayer .trace")).to_have_count(2 * len(SHAPES), timeout=30_000)
     assert [url for url in requests if not url.startswith((server.root, "data:", "blob:"))] == []
 
 
