@@ -6,13 +6,14 @@ affine map, and smooth waves make it elastic.
 """
 
 import numpy as np
+from numba import prange
+from numpy import uintp
 
 from nnlib.core.activations import ONE, ZERO, Floats
-from nnlib.core.matrices import cut
+from nnlib.core.compiling import compiled, threaded
 from nnlib.core.products import weighted_sums
 from nnlib.core.randomness import Generators
-from nnlib.core.team import Desk, Team, in_parts
-from nnlib.core.vectors import ahead, as_integers, start_of
+from nnlib.core.threads import cut, parts_for
 
 ROTATION = np.radians(12)  # each is the most, either way
 STRETCH = 0.12
@@ -26,24 +27,26 @@ _QUARTER_TURNS = np.array([0, np.pi / 2])
 class Distortion:
     """Distorts each batch it is called on, afresh."""
 
-    def __init__(self, kind: str, image_shape: tuple[int, ...], randoms: Generators, team: Team) -> None:
-        self.sides, self.randoms = np.array(image_shape[:2]), randoms
+    def __init__(self, kind: str, image_shape: tuple[int, ...], randoms: Generators, threads: int) -> None:
+        self.sides, self.randoms, self.threads = np.array(image_shape[:2]), randoms, threads
         self.waves = min(WAVES, *image_shape[:2]) if kind == "elastic" else 0
         down, across = (_profiles(side, self.waves) for side in image_shape[:2])
         # As a dense layer sees them: it adds the constant to `down` itself, and `across` needs a row of biases.
         self.down = down[:-1].T[None, :, None].copy()
         self.across = np.pad(across, ((0, 1), (0, 0)))[None, :, None].copy()
-        self.first_desk, self.desk = Desk(team), Desk(team)
 
     def __call__(self, images: Floats) -> Floats:
         """Images are (seed, example, 1, pixel)."""
         count, profiles, (height, width) = images.shape[0] * images.shape[1], self.waves + 2, self.sides
         weights = np.concatenate([self._draw(random, images.shape[1]) for random in self.randoms])
-        lines = weighted_sums(weights.reshape(1, -1, 1, profiles), self.across, self.first_desk)
-        points = weighted_sums(self.down, lines.reshape(2 * count, profiles, 1, width), self.desk)
-        distorted = self.desk.array("distorted", images.shape)
+        lines = weighted_sums(weights.reshape(1, -1, 1, profiles), self.across, self.threads)
+        points = weighted_sums(self.down, lines.reshape(2 * count, profiles, 1, width), self.threads)
+        distorted = np.empty_like(images)
         arguments = images.reshape(count, height, width, -1), points.reshape(count, 2, -1), distorted.reshape(count, -1)
-        self.desk.run(_resample, 64 * images.size, *arguments, self.desk.array("corners", (count, height * width)))
+        if (parts := parts_for(64 * images.size, self.threads)) > 1:
+            _resample_in_parts(*arguments, parts)
+        else:
+            _resample(*arguments, 0, 1)
         return distorted
 
     def _draw(self, random: np.random.Generator, examples: int) -> Floats:
@@ -67,8 +70,8 @@ def _profiles(side: int, waves: int) -> Floats:
     return np.array([*strongest, position, np.ones(side)], np.float32)
 
 
-@in_parts
-def _resample(images: Floats, points: Floats, distorted: Floats, room: Floats, part: int, parts: int) -> None:
+@compiled
+def _resample(images: Floats, points: Floats, distorted: Floats, part: int, parts: int) -> None:
     """Read images (image, y, x, channel) at points (image, coordinate, pixel), bilinearly. Edges go on for ever.
 
     It overwrites the points with how far they lie below and to the right of their corners.
@@ -76,18 +79,24 @@ def _resample(images: Floats, points: Floats, distorted: Floats, room: Floats, p
     count, height, width, channels = images.shape
     last_y, last_x = np.float32(height - 1), np.float32(width - 1)
     below, beside = width * channels * (height > 1), channels * (width > 1)
+    corners = np.empty(height * width, np.int32)  # of the four pixels around each point, the top left
     first, last = cut(count, 1, part, parts)
     for number in range(first, last):
-        ys, xs, to = points[number, 0], points[number, 1], distorted[number]
-        corners = as_integers(start_of(room[number]))  # of the four pixels around each point, the top left
+        ys, xs, image, to = points[number, 0], points[number, 1], images[number].ravel(), distorted[number]
         for pixel in range(len(ys)):  # a loop of its own, which the compiler runs on vectors
             y, x = min(max(ys[pixel], ZERO), last_y), min(max(xs[pixel], ZERO), last_x)
             top, left = np.floor(min(y, max(last_y - ONE, ZERO))), np.floor(min(x, max(last_x - ONE, ZERO)))
             ys[pixel], xs[pixel], corners[pixel] = y - top, x - left, np.int32(top) * width + np.int32(left)
         for channel in range(channels):
-            image = ahead(start_of(images), number * len(to) + channel)
             for pixel in range(len(ys)):
-                corner = ahead(image, corners[pixel] * channels)
-                upper = corner[0] + xs[pixel] * (corner[beside] - corner[0])
-                lower = corner[below] + xs[pixel] * (corner[below + beside] - corner[below])
-                start_of(to)[pixel * channels + channel] = upper + ys[pixel] * (lower - upper)
+                corner = corners[pixel] * channels + channel
+                a, b = image[uintp(corner)], image[uintp(corner + beside)]
+                c, d = image[uintp(corner + below)], image[uintp(corner + below + beside)]
+                upper, lower = a + xs[pixel] * (b - a), c + xs[pixel] * (d - c)
+                to[uintp(pixel * channels + channel)] = upper + ys[pixel] * (lower - upper)
+
+
+@threaded
+def _resample_in_parts(images: Floats, points: Floats, distorted: Floats, parts: int) -> None:
+    for part in prange(parts):
+        _resample(images, points, distorted, np.intp(part), parts)

@@ -17,17 +17,16 @@ from nnlib.core.randomness import generators
 from nnlib.core.settings import Settings
 from nnlib.core.state import State
 from nnlib.core.task import Integers, Rows, Stack, Task
-from nnlib.core.team import Desk, Team
 
 
 class Epoch:
     """The epoch that follows `state.epoch`. Training it changes the state's tensors in place."""
 
-    def __init__(self, task: Task, stack: Stack, state: State, team: Team) -> None:
-        self.task, self.stack, self.number, self.team = task, stack, state.epoch, team
+    def __init__(self, task: Task, stack: Stack, state: State, threads: int) -> None:
+        self.task, self.stack, self.number, self.threads = task, stack, state.epoch, threads
         self.batch_rows = stack.shared.batch_rows(len(task.train))
         self.optimizer = Optimizer(stack, state, state.epoch * math.ceil(len(task.train) / self.batch_rows))
-        self.layers = layers.build(stack, state, self.optimizer, team)
+        self.layers = layers.build(stack, state, self.optimizer, threads)
         self.loss = LOSSES[stack.shared.loss]
 
     def step(self, inputs: Floats, labels: Integers) -> Totals:
@@ -52,8 +51,10 @@ class Epoch:
             random.shuffle(numbers)
         distort = None
         if augment != "none" and self.task.image_shape:
-            distort = Distortion(augment, self.task.image_shape, generators(seeds, "augment", self.number), self.team)
-        for inputs, labels in batches_of(rows, order, self.batch_rows, Desk(self.team)):
+            distort = Distortion(
+                augment, self.task.image_shape, generators(seeds, "augment", self.number), self.threads
+            )
+        for inputs, labels in batches_of(rows, order, self.batch_rows):
             yield distort(inputs) if distort else inputs, labels
 
     def train(self) -> Totals:
@@ -67,7 +68,7 @@ class Epoch:
         """The mean loss (seed, trial), and which rows each network gets right (seed, trial, row)."""
         total, correct = np.zeros(self.stack.shape), []
         at_once = self.stack.scoring_rows(self.task.classes)
-        for inputs, shared in batches_of(rows, rows.numbers(), at_once, Desk(self.team)):
+        for inputs, shared in batches_of(rows, rows.numbers(), at_once):
             labels = np.broadcast_to(shared, (len(self.stack.seeds), shared.shape[1])).copy()
             scores = self.scores(inputs, training=False)
             total += self.loss(scores, labels)[0]
@@ -76,8 +77,9 @@ class Epoch:
 
 
 @lru_cache
-def rehearse(activation: Activation, loss: str, augment: str) -> None:
+def rehearse(activation: Activation, loss: str, augment: str, threads: int) -> None:
     """Train a tiny network, so that compiling or loading its loops is never counted as an epoch's time."""
     stack = Stack((Settings(hidden=(2,), activation=activation, loss=loss, augment=augment),), (0,))
-    task = Task(Rows(np.ones((2, 4), np.float32), np.arange(2)), None, 2, (2, 2))
-    Epoch(task, stack, State.initial(stack, task.features, task.classes), Team(1)).train()
+    rows, side = (2, 2) if threads == 1 else (32, 128)  # enough to be worth threads
+    task = Task(Rows(np.ones((rows, side**2), np.float32), np.arange(rows) % 2), None, 2, (side, side))
+    Epoch(task, stack, State.initial(stack, task.features, task.classes), threads).train()

@@ -15,7 +15,6 @@ from nnlib.core.products import descend, input_gradient, weighted_sums
 from nnlib.core.randomness import Generators, generators
 from nnlib.core.state import BATCH_NORM_EPSILON, State
 from nnlib.core.task import Stack
-from nnlib.core.team import Desk, Team
 
 
 class Layer(Protocol):
@@ -27,37 +26,37 @@ class Layer(Protocol):
 class Dense:
     """Each unit takes a weighted sum of all the inputs, plus a bias."""
 
-    def __init__(self, depth: int, optimizer: Optimizer, desk: Desk) -> None:
+    def __init__(self, depth: int, optimizer: Optimizer, threads: int) -> None:
         self.weights = optimizer.parameter(f"weights_{depth}")
-        self.is_first = depth == 0
-        self.optimizer, self.desk = optimizer, desk
+        self.is_first = depth == 0  # the data below it learns nothing
+        self.optimizer, self.threads = optimizer, threads
 
     def forward(self, inputs: Floats, training: bool) -> Floats:
         self.inputs = inputs
-        return weighted_sums(inputs, self.weights.values, self.desk)
+        return weighted_sums(inputs, self.weights.values, self.threads)
 
     def backward(self, delta: Floats) -> Floats:
-        below = delta if self.is_first else input_gradient(delta, self.weights.values, self.desk)  # data learns nothing
-        descend(self.weights, self.inputs, delta, self.optimizer, self.desk)
+        below = delta if self.is_first else input_gradient(delta, self.weights.values, self.threads)
+        descend(self.weights, self.inputs, delta, self.optimizer, self.threads)
         return below
 
 
 class Activate:
     """Bends each weighted sum. Without it, any number of dense layers would amount to one."""
 
-    def __init__(self, activation: Activation, desk: Desk) -> None:
-        self.activation, self.desk = activation, desk
+    def __init__(self, activation: Activation) -> None:
+        self.activation = activation
 
     def forward(self, inputs: Floats, training: bool) -> Floats:
         try:
-            self.inputs, self.outputs = inputs, outputs_of(self.activation, inputs, self.desk)
+            self.inputs, self.outputs = inputs, outputs_of(self.activation, inputs)
         except Exception as error:
             raise self.activation.failure(error) from error
         return self.outputs
 
     def backward(self, delta: Floats) -> Floats:
         try:
-            scale_by_slope(delta, self.activation, self.inputs, self.outputs, self.desk)
+            scale_by_slope(delta, self.activation, self.inputs, self.outputs)
         except Exception as error:
             raise self.activation.failure(error) from error
         return delta
@@ -68,10 +67,10 @@ class BatchNorm:
 
     MOMENTUM = 0.1  # of the running mean and variance, which stand in for the batch's after training
 
-    def __init__(self, depth: int, state: State, optimizer: Optimizer, desk: Desk) -> None:
+    def __init__(self, depth: int, state: State, optimizer: Optimizer) -> None:
         self.gain, self.shift = optimizer.parameter(f"gain_{depth}"), optimizer.parameter(f"shift_{depth}")
         self.mean, self.variance = state.tensors[f"mean_{depth}"], state.tensors[f"variance_{depth}"]
-        self.optimizer, self.desk = optimizer, desk
+        self.optimizer = optimizer
 
     def forward(self, inputs: Floats, training: bool) -> Floats:
         examples = inputs.shape[1]
@@ -95,7 +94,7 @@ class BatchNorm:
         delta -= self.centred * (gain_gradient * self.inverse_spread / examples)
         delta *= self.gain.values * self.inverse_spread
         for parameter, gradient in (self.gain, gain_gradient), (self.shift, shift_gradient):
-            descend(parameter, gradient[..., :0], gradient, self.optimizer, self.desk)  # like biases: no inputs
+            descend(parameter, gradient[..., :0], gradient, self.optimizer, 1)  # like biases: no inputs
         return delta
 
 
@@ -122,20 +121,19 @@ class Dropout:
         return delta
 
 
-def build(stack: Stack, state: State, optimizer: Optimizer, team: Team) -> list[Layer]:
+def build(stack: Stack, state: State, optimizer: Optimizer, threads: int) -> list[Layer]:
     """The layers for the coming epoch, from input to output. They learn into `state`."""
     settings = stack.shared
     randoms = generators(stack.seeds, "dropout", state.epoch) if settings.dropout else []
-    beside_numpy = settings.batch_norm or settings.dropout  # runs on one thread, whose cache then holds the signal
     layers: list[Layer] = []
     for depth in range(len(settings.hidden)):
-        layers.append(Dense(depth, optimizer, Desk(team)))
+        layers.append(Dense(depth, optimizer, threads))
         if settings.batch_norm:
-            layers.append(BatchNorm(depth, state, optimizer, Desk(team)))
-        layers.append(Activate(settings.activation, Desk(Team(1) if beside_numpy else team)))
+            layers.append(BatchNorm(depth, state, optimizer))
+        layers.append(Activate(settings.activation))
         if settings.dropout:
             layers.append(Dropout(stack.scalars("dropout"), randoms))
-    return [*layers, Dense(len(settings.hidden), optimizer, Desk(team))]
+    return [*layers, Dense(len(settings.hidden), optimizer, threads)]
 
 
 def _sum_of_products(left: Floats, right: Floats) -> Floats:

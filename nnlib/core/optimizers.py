@@ -1,29 +1,28 @@
 """How a gradient changes a weight: SGD, RMSprop and Adam, by PyTorch's formulas.
 
-The rules are compiled into the loop that computes the gradient, and work on a short vector of weights at a time.
+The rules are compiled into the loop that computes the gradient, and update one row of a tile at a time.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import uintp
 
-from nnlib.core.activations import Floats
+from nnlib.core.activations import ONE, ZERO, Floats
 from nnlib.core.compiling import helper
 from nnlib.core.state import State
 from nnlib.core.task import Stack
-from nnlib.core.vectors import Vector, sqrt
 
 SGD, MOMENTUM, RMSPROP, ADAM = range(4)
 RULES = {"sgd": SGD, "rmsprop": RMSPROP, "adam": ADAM}
 SCALARS = ("learning_rate", "weight_decay", "momentum", "rms_decay")  # each trial has its own
-BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
+BETA1, BETA2, EPSILON = 0.9, 0.999, np.float32(1e-8)
+NEGLIGIBLE = np.float32(1e-32)  # what belongs to an idle input decays towards denormal numbers, which can be slow
 
 
 @helper
-def update(
-    rule: int, weight: Vector, gradient: Vector, velocity: Vector, square: Vector, scalars: Vector, warm_up: Vector
-) -> Vector:
+def update(rule: int, weight: Any, gradient: Any, velocity: Any, square: Any, scalars: Any, warm_up: Any) -> Any:
     """The new weight and its new moments: running averages of the gradient and of its square."""
     rate, weight_decay, momentum, rms_decay = scalars
     gradient = gradient + weight_decay * weight
@@ -33,14 +32,57 @@ def update(
         velocity = momentum * velocity + gradient
         change = velocity
     elif rule == RMSPROP:
-        square = rms_decay * square + (1.0 - rms_decay) * gradient * gradient
-        velocity = momentum * velocity + gradient / (sqrt(square) + EPSILON)
+        square = rms_decay * square + (ONE - rms_decay) * gradient * gradient
+        velocity = momentum * velocity + gradient / (np.sqrt(square) + EPSILON)
         change = velocity
     else:
-        velocity = BETA1 * velocity + (1 - BETA1) * gradient
-        square = BETA2 * square + (1 - BETA2) * gradient * gradient
-        change = warm_up[0] * velocity / (sqrt(warm_up[1] * square) + EPSILON)
+        velocity = np.float32(BETA1) * velocity + np.float32(1 - BETA1) * gradient
+        square = np.float32(BETA2) * square + np.float32(1 - BETA2) * gradient * gradient
+        change = warm_up[0] * velocity / (np.sqrt(warm_up[1] * square) + EPSILON)
     return weight - rate * change, velocity, square
+
+
+@helper
+def _flushed(number: Any) -> Any:
+    return ZERO if abs(number) < NEGLIGIBLE else number
+
+
+@helper
+def _update_each(
+    rule: int, gradients: Floats, at: int, learning: Any, to: int, column: int, columns: int, count: int, warm_up: Any
+) -> None:
+    weights, velocities, squares, scalars = learning
+    has_velocity = rule == ADAM or (rule != SGD and len(velocities) > 0)
+    has_square = rule >= RMSPROP
+    for k in range(count):
+        place, own = uintp(to + k), column + k
+        mine = (
+            scalars[uintp(own)],
+            scalars[uintp(own + columns)],
+            scalars[uintp(own + 2 * columns)],
+            scalars[uintp(own + 3 * columns)],
+        )
+        velocity, square = velocities[place] if has_velocity else ZERO, squares[place] if has_square else ZERO
+        weight, velocity, square = update(
+            rule, weights[place], gradients[uintp(at + k)], velocity, square, mine, warm_up
+        )
+        weights[place] = weight if rule == SGD else _flushed(weight)
+        if has_velocity:
+            velocities[place] = _flushed(velocity)
+        if has_square:
+            squares[place] = _flushed(square)
+
+
+@helper
+def update_row(
+    rule: int, gradients: Floats, at: int, learning: Any, to: int, column: int, columns: int, count: int, warm_up: Any
+) -> None:
+    if rule == SGD:
+        _update_each(np.intp(SGD), gradients, at, learning, to, column, columns, count, warm_up)
+    elif rule == ADAM:
+        _update_each(np.intp(ADAM), gradients, at, learning, to, column, columns, count, warm_up)
+    else:
+        _update_each(rule, gradients, at, learning, to, column, columns, count, warm_up)
 
 
 class Parameter(NamedTuple):

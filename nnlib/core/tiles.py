@@ -1,213 +1,166 @@
-"""The tuned loops behind `products.py`: matrix products, a block of a few rows by one tile of columns at a time.
+"""The tuned loop behind `products.py`: a matrix product for each network, a tile of columns at a time.
 
-- A tile of the right-hand matrix is copied to where it stays in cache, and a block's sums stay in registers.
-- Wide tiles skip the terms in which a block's left-hand numbers are all zero. On handwritten digits that is most.
-- A block of the gradient goes straight into the optimizer, so a whole gradient is never written to memory.
+- Wide layers skip the terms in which a block of rows is blank. On handwritten digits that is most of them.
+- Narrow layers lie side by side in one tile, so that a stack's trials share its overhead.
+- A panel of the gradient goes straight into the optimizer, so a whole gradient is never written to memory.
 
 Each sum adds its terms in order, whichever tile or thread it falls to, so neither changes a bit of the result.
 """
 
-from typing import Any, NamedTuple
-
 import numpy as np
+from numba import prange
+from numpy import uintp
 
-from nnlib.core.activations import Floats
-from nnlib.core.compiling import helper, routine
-from nnlib.core.matrices import (
-    FEW_COLUMNS,
-    Matrix,
-    Span,
-    at,
-    copy_tile,
+from nnlib.core.activations import ZERO, Floats
+from nnlib.core.compiling import compiled, helper, threaded
+from nnlib.core.optimizers import update_row
+from nnlib.core.panels import (
+    LANES,
+    MOST_COLUMNS,
+    PANEL_STEP,
+    ROWS,
+    TERMS,
+    block_at,
+    fill_narrow,
+    fill_wide,
     list_terms,
-    matrix_of,
-    scratch,
-    share,
-    terms_of,
-    transposed,
+    room,
+    whole_lanes,
 )
-from nnlib.core.optimizers import SGD, update
-from nnlib.core.team import in_parts
-from nnlib.core.vectors import (
-    NARROW,
-    WIDE,
-    WIDE_ROWS,
-    Block,
-    Pointer,
-    Vector,
-    add_outer,
-    ahead,
-    lanes_of,
-    load,
-    narrow_block,
-    prefetch,
-    release,
-    repeated,
-    store,
-    store_rows,
-    wide_block,
-    zero_below,
-)
+from nnlib.core.threads import Span, cut
 
-NEGLIGIBLE = 1e-32  # what belongs to an idle input decays towards denormal numbers, which many processors are slow on
-
-
-class _Learner(NamedTuple):
-    """One matrix of an `optimizers.Parameter`."""
-
-    weights: Matrix
-    velocities: Matrix
-    squares: Matrix
-    scalars: Matrix
-    warm_up: tuple[float, float]
+FORWARD, BACKWARD, DESCEND = range(3)
+_NARROW = 3 * LANES  # up to so many columns, listing terms costs more than it saves
+_TILE_SIZE = 2**17  # numbers: half a megabyte, for a core's own cache
 
 
 @helper
-def _add_products(sums: Block, left: Matrix, row: int, tile: Pointer, lists: Pointer | None) -> Block:
-    """A block of rows of `sums + left @ tile`, over the listed terms, or over all."""
-    like, lanes, first = sums[0], lanes_of(sums[0]), at(left, row, 0)
-    count = left.columns if lists is None else terms_of(lists, left, row)[0]
-    for position in range(count):
-        term = position if lists is None else terms_of(lists, left, row)[position + 1]
-        vector = load(like, ahead(tile, term * lanes), lanes)
-        sums = add_outer(sums, ahead(first, term * left.column_step), left.row_step, left.rows - row, vector)
-    return sums
-
-
-@routine
-def _multiply_tile(zeros: Block, operands: Any, rows: Span, column: int, count: int, lists: Pointer | None) -> None:
-    left, right, result, has_biases, tile = operands
-    copy_tile(zeros[0], right, left.columns, column, count, tile)
-    biases = load(zeros[0], at(right, left.columns, column), count) if has_biases else zeros[0]
-    for row in range(rows[0], rows[1], len(zeros)):
-        sums = _add_products(repeated(zeros, biases), left, row, tile, lists)
-        store_rows(sums, at(result, row, column), result.row_step, rows[1] - row, count)
-
-
-@in_parts
-def multiply(signal: Floats, weights: Floats, result: Floats, forward: bool, part: int, parts: int) -> None:
-    """`signal @ weights + biases`, or backward, `signal @ weights.T`."""
-    seeds, examples, trials, units = result.shape
-    groups, depth = signal.shape[2:]
-    width = trials * units // groups
-    matrices, rows, columns = share(seeds * groups, examples, width, part, parts)
-    memory, tile, lists = scratch(examples, depth, width)
-    for index in range(matrices[0], matrices[1]):
-        seed, group = index // groups, index % groups
-        left, right = matrix_of(signal, seed, group, groups), matrix_of(weights, seed, group, groups)
-        operands = left, right if forward else transposed(right), matrix_of(result, seed, group, groups), forward, tile
-        if width > FEW_COLUMNS:
-            list_terms(left, rows, lists, tile)
-        column = columns[0]
-        while column < columns[1]:
-            count = columns[1] - column
-            if count > FEW_COLUMNS:
-                _multiply_tile(wide_block(), operands, rows, column, min(count, WIDE), lists)
-                column += WIDE
-            else:
-                _multiply_tile(narrow_block(), operands, rows, column, min(count, NARROW), None)
-                column += NARROW
-    release(memory)
+def _share(matrices: int, rows: int, columns: int, part: int, parts: int) -> tuple[Span, Span, Span]:
+    """One thread's matrices, rows and columns. A wide layer's columns always go to the same thread, and its cache."""
+    across = max(1, min(parts, columns // (8 * LANES)))
+    down, own_columns = parts // across, cut(columns, LANES, part % across, across)
+    if part >= across * down:
+        return (0, 0), (0, 0), (0, 0)
+    if matrices >= down:
+        return cut(matrices, 1, part // across, down), (0, rows), own_columns
+    return (0, matrices), cut(rows, ROWS, part // across, down), own_columns
 
 
 @helper
-def _update_rows(
-    zero: Vector, gradients: Pointer, learner: _Learner, rows: Span, column: int, count: int, rule: int
+def _copy_tile(right: Floats, start: int, step: int, depth: int, count: int, tile: Floats, tile_step: int) -> None:
+    for term in range(depth):
+        for column in range(count):
+            tile[uintp(term * tile_step + column)] = right[uintp(start + term * step + column)]
+
+
+@helper
+def _copy_transposed(
+    right: Floats, start: int, step: int, depth: int, first: int, count: int, tile: Floats, tile_step: int
 ) -> None:
-    """Apply the optimizer to a block of weights. Each column has the scalars of the trial that it belongs to."""
-    weights, velocities, squares, scalars, warm_up = learner
-    has_velocity, has_square = rule != SGD and velocities.rows > 0, rule != SGD and squares.rows > 0
-    own = (
-        load(zero, at(scalars, 0, column), count),
-        load(zero, at(scalars, 1, column), count),
-        load(zero, at(scalars, 2, column), count),
-        load(zero, at(scalars, 3, column), count),
-    )
-    for row in range(rows[0], rows[1]):
-        weight = load(zero, at(weights, row, column), count)
-        gradient = load(zero, ahead(gradients, (row - rows[0]) * lanes_of(zero)), lanes_of(zero))
-        velocity = load(zero, at(velocities, row, column), count) if has_velocity else zero
-        square = load(zero, at(squares, row, column), count) if has_square else zero
-        weight, velocity, square = update(rule, weight, gradient, velocity, square, own, warm_up)
-        _write(weight if rule == SGD else _flushed(weight), weights, row, column, count)
-        if has_velocity:
-            _write(_flushed(velocity), velocities, row, column, count)
-        if has_square:
-            _write(_flushed(square), squares, row, column, count)
+    for column in range(count):
+        for term in range(depth):
+            tile[uintp(term * tile_step + first + column)] = right[uintp(start + column * step + term)]
 
 
 @helper
-def _flushed(vector: Vector) -> Vector:
-    return zero_below(vector, NEGLIGIBLE)
+def _sum_rows(tile: Floats, tile_step: int, depth: int, count: int, panel: Floats, to: int) -> None:
+    for column in range(count):
+        panel[uintp(to + column)] = ZERO
+    for term in range(depth):
+        for column in range(count):
+            panel[uintp(to + column)] += tile[uintp(term * tile_step + column)]
 
 
-@helper
-def _write(vector: Vector, matrix: Matrix, row: int, column: int, count: int) -> None:
-    store(vector, at(matrix, row, column), count)
-    for lane in range(0, lanes_of(vector), NARROW):
-        prefetch(at(matrix, row + 2 * WIDE_ROWS, column + lane))  # for the block after next
-
-
-@routine
-def _descend_tile(zeros: Block, operands: Any, rows: Span, column: int, count: int, lists: Pointer | None) -> None:
-    left, delta, learner, rule, tile = operands
-    zero, lanes = zeros[0], lanes_of(zeros[0])
-    gradients = ahead(tile, delta.rows * lanes)
-    copy_tile(zero, delta, delta.rows, column, count, tile)
-    for row in range(rows[0], rows[1], len(zeros)):
-        if row < left.rows:
-            store_rows(_add_products(zeros, left, row, tile, lists), gradients, lanes, len(zeros), lanes)
-        if left.rows < row + len(zeros):  # the biases' row: their input is always 1
-            total = zero
-            for example in range(delta.rows):
-                total = total + load(zero, ahead(tile, example * lanes), lanes)
-            store(total, ahead(gradients, (left.rows - row) * lanes), lanes)
-        block = row, min(row + len(zeros), rows[1])
-        if rule == SGD:  # the same call, but the compiler makes a far shorter loop of it
-            _update_rows(zero, gradients, learner, block, column, count, np.intp(SGD))
-        else:
-            _update_rows(zero, gradients, learner, block, column, count, rule)
-
-
-@in_parts
-def descend(
-    inputs: Floats,
-    delta: Floats,
-    weights: Floats,
+@compiled
+def product(
+    kind: int,
+    left: Floats,
+    right: Floats,
+    result: Floats,
     velocity: Floats,
     square: Floats,
     scalars: Floats,
     rule: int,
-    warm_up: tuple[float, float],
+    first_warm_up: float,
+    second_warm_up: float,
     part: int,
     parts: int,
 ) -> None:
-    """Update the weights by their gradient, `inputs.T @ delta`, and the biases by theirs."""
-    seeds, examples, trials, units = delta.shape
-    groups, features = inputs.shape[2:]
-    width = trials * units // groups
-    matrices, rows, columns = share(seeds * groups, features + 1, width, part, parts)
-    memory, tile, lists = scratch(features, examples, width)
-    for index in range(matrices[0], matrices[1]):
-        seed, group = index // groups, index % groups
-        left = transposed(matrix_of(inputs, seed, group, groups))
-        learner = _Learner(
-            matrix_of(weights, seed, group, groups),
-            matrix_of(velocity, seed, group, groups),
-            matrix_of(square, seed, group, groups),
-            matrix_of(scalars, seed, group, groups),
-            warm_up,
-        )
-        operands = left, matrix_of(delta, seed, group, groups), learner, rule, tile
-        if width > FEW_COLUMNS:
-            list_terms(left, (rows[0], min(rows[1], features)), lists, tile)
-        column = columns[0]
-        while column < columns[1]:
-            count = columns[1] - column
-            if count > FEW_COLUMNS:
-                _descend_tile(wide_block(), operands, rows, column, min(count, WIDE), lists)
-                column += WIDE
+    """One part of `left @ right + biases`, of `left @ right.T`, or of a descent of `result` along `left.T @ right`."""
+    seeds, rows, trials, units = result.shape
+    groups, columns = left.shape[2], trials * units  # one group where the trials share their inputs
+    width, line = columns // groups, groups * left.shape[3]
+    depth, left_rows, row_step, step = left.shape[3], rows, line, 1
+    if kind == DESCEND:
+        depth, left_rows, row_step, step = left.shape[1], rows - 1, 1, line
+    is_wide = width > _NARROW
+    most = min(max(_TILE_SIZE // (depth * LANES), 4) * LANES, MOST_COLUMNS)
+    together = 1 if is_wide else min(groups, most // width)
+    bundles = (groups + together - 1) // together
+    own_bundles, (top, bottom), (begin, end) = _share(seeds * bundles, rows, width, part, parts)
+    tiles = max(1, (end - begin + most - 1) // most)
+    tile_step = whole_lanes((end - begin) * together // tiles + (LANES - 1 if together > 1 else 1)) | LANES
+    panel = room(ROWS * PANEL_STEP + (depth + TERMS) * tile_step)
+    tile, list_step = panel[ROWS * PANEL_STEP :], depth + TERMS
+    listed = np.empty(((bottom - top) // ROWS + 1) * list_step if is_wide else 0, np.int32)
+    lefts, rights, results = left.ravel(), right.ravel(), result.ravel()
+    bits, learning = lefts.view(np.int32), (results, velocity.ravel(), square.ravel(), scalars.ravel())
+    right_step, warm_up = right.shape[2] * right.shape[3], (np.float32(first_warm_up), np.float32(second_warm_up))
+
+    for bundle in range(own_bundles[0], own_bundles[1]):
+        seed, group = bundle // bundles, bundle % bundles * together
+        members = min(together, groups - group)
+        left_start = (seed if len(left) > 1 else 0) * left.shape[1] * line + group * left.shape[3]
+        right_start = seed * right.shape[1] * right_step
+        if is_wide:
+            for row in range(top, min(bottom, left_rows), ROWS):
+                block = block_at(left_start, row, left_rows, row_step, step, depth)
+                list_terms(bits, block, listed, (row - top) // ROWS * list_step)
+        for number in range(tiles):
+            first, last = cut(end - begin, LANES, number, tiles)
+            column, count = group * width + begin + first, (last - first) * members
+            if kind == BACKWARD:
+                for member in range(members):
+                    start = right_start + (begin + first) * right_step + (group + member) * depth
+                    _copy_transposed(rights, start, right_step, depth, member * width, last - first, tile, tile_step)
             else:
-                _descend_tile(narrow_block(), operands, rows, column, min(count, NARROW), None)
-                column += NARROW
-    release(memory)
+                _copy_tile(rights, right_start + column, right_step, depth, count, tile, tile_step)
+            for row in range(top, bottom, ROWS):
+                for member in range(members if row < left_rows else 0):
+                    block = block_at(left_start + member * left.shape[3], row, left_rows, row_step, step, depth)
+                    if is_wide:
+                        fill_wide(panel, lefts, block, tile, tile_step, count, listed, (row - top) // ROWS * list_step)
+                    else:
+                        for lane in range(member * width, (member + 1) * width, LANES):
+                            fill_narrow(panel, lefts, block, tile, tile_step, lane)
+                for offset in range(min(ROWS, bottom - row)):
+                    at, to = offset * PANEL_STEP, (seed * rows + row + offset) * columns + column
+                    if kind == DESCEND:
+                        if row + offset == left_rows:  # the biases, whose input is always 1
+                            _sum_rows(tile, tile_step, depth, count, panel, at)
+                        update_row(rule, panel, at, learning, to, column, columns, count, warm_up)
+                    elif kind == FORWARD:
+                        biases = right_start + depth * right_step + column
+                        for k in range(count):
+                            results[uintp(to + k)] = panel[uintp(at + k)] + rights[uintp(biases + k)]
+                    else:
+                        for k in range(count):
+                            results[uintp(to + k)] = panel[uintp(at + k)]
+
+
+@threaded
+def product_in_parts(
+    kind: int,
+    left: Floats,
+    right: Floats,
+    result: Floats,
+    velocity: Floats,
+    square: Floats,
+    scalars: Floats,
+    rule: int,
+    first: float,
+    second: float,
+    parts: int,
+) -> None:
+    for part in prange(parts):
+        product(kind, left, right, result, velocity, square, scalars, rule, first, second, np.intp(part), parts)

@@ -19,7 +19,7 @@ def advance(
     `state` is updated in place. No bit of the result depends on `threads`, or on how epochs are cut into calls.
     """
     from nnlib.core.epoch import Epoch, rehearse  # these load Numba, which predicting and planning do without
-    from nnlib.core.team import Team
+    from nnlib.core.threads import claim, parts_for
 
     deadline = time.perf_counter() + seconds
     _check(task, stack, state)
@@ -29,11 +29,14 @@ def advance(
     correct = np.zeros((*stack.shape, len(task.scored) if task.scored else 0), bool)
     epoch_seconds: list[float] = []
 
-    with Team(threads) as team, np.errstate(all="ignore"):  # a diverging network overflows, and is recorded
-        rehearse(stack.shared.activation, stack.shared.loss, stack.shared.augment)
+    weights = max(tensor.size for tensor in state.tensors.values())
+    useful = parts_for(weights * (stack.shared.batch_rows(len(task.train)) + 16), threads)
+
+    with claim(useful) as threads, np.errstate(all="ignore"):  # a diverging network overflows, and is recorded
+        rehearse(stack.shared.activation, stack.shared.loss, stack.shared.augment, threads)
         for index in range(until_epoch - state.epoch):
             started = time.perf_counter()
-            epoch = Epoch(task, stack, state, team)
+            epoch = Epoch(task, stack, state, threads)
             train_loss[..., index] = epoch.train()
             epoch_seconds.append(time.perf_counter() - started)
             state.epoch += 1

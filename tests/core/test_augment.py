@@ -4,12 +4,11 @@ from scipy.ndimage import gaussian_filter
 
 from nnlib.core import Rows, State, Task, augment
 from nnlib.core.epoch import Epoch
-from nnlib.core.team import Team
 from tests.core.helpers import stack_of
 
 
 def distorted(kind, images):
-    distort = augment.Distortion(kind, images.shape[1:], [np.random.default_rng(0)], Team(1))
+    distort = augment.Distortion(kind, images.shape[1:], [np.random.default_rng(0)], 1)
     return distort(np.ascontiguousarray(images, np.float32).reshape(1, len(images), 1, -1)).reshape(images.shape)
 
 
@@ -53,7 +52,7 @@ def test_images_are_distorted_afresh_each_epoch_and_the_data_is_left_alone():
     image = np.random.default_rng(0).random((1, 64), np.float32)
     task, stack = Task(Rows(image.copy(), np.array([0])), None, 2, (8, 8)), stack_of(seeds=(0, 1), augment="affine")
     state = State.initial(stack, 64, 2)
-    first, again, second = (next(Epoch(task, stack, state, Team(1)).batches())[0] for state.epoch in (0, 0, 1))
+    first, again, second = (next(Epoch(task, stack, state, 1).batches())[0] for state.epoch in (0, 0, 1))
     np.testing.assert_array_equal(first, again)
     assert (first != second).any() and (first[0] != first[1]).any()
     np.testing.assert_array_equal(task.train.inputs, image)

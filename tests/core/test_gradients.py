@@ -6,7 +6,6 @@ import pytest
 from nnlib.core import ACTIVATIONS, State, advance
 from nnlib.core.epoch import Epoch
 from nnlib.core.layers import Dropout
-from nnlib.core.team import Team
 from tests.core.helpers import stack_of, task_of
 from tests.core.reference import Reference
 
@@ -22,7 +21,7 @@ def assert_one_step_follows_the_gradient(**settings):
     reference = Reference(stack.shared, state)
     inputs, labels = task.train.inputs, task.train.labels
 
-    epoch = Epoch(task, stack, state, Team(1))
+    epoch = Epoch(task, stack, state, 1)
     losses = epoch.step(inputs[None, :, None], labels[None])
 
     masks = [layer.mask[0, :, 0] != 0 for layer in epoch.layers if isinstance(layer, Dropout)]
@@ -66,7 +65,7 @@ def test_several_steps_match_an_independent_implementation(settings):
     reference = Reference(stack.shared, state)
 
     for number, cosine in enumerate([1, 0.75, 0.25]):
-        for inputs, labels in Epoch(task, stack, state, Team(1)).batches():
+        for inputs, labels in Epoch(task, stack, state, 1).batches():
             reference.step(inputs[0, :, 0], labels[0], 0.02 * (cosine if "schedule" in settings else 1))
         state, curves = advance(task, stack, state, number + 1)
 
@@ -95,7 +94,7 @@ def test_nothing_is_promoted_to_float64(activation, loss):
     task = task_of(features=4, image_shape=(2, 2))
     stack = stack_of(hidden=3, activation=activation, loss=loss, batch_norm=True, dropout=0.1, augment="elastic")
     state = State.initial(stack, task.features, task.classes)
-    epoch = Epoch(task, stack, state, Team(1))
+    epoch = Epoch(task, stack, state, 1)
     signal, labels = next(epoch.batches())
     seen = [
         signal,
@@ -117,6 +116,6 @@ def test_the_softmax_is_stable_for_each_example():
     state = State.initial(stack, 1, 2)
     state.tensors["weights_0"][0, :, 0] = [[1, 2], [0, 0]]
     inputs = np.array([5000, -5000, 0], np.float32).reshape(1, 3, 1, 1)
-    losses = Epoch(task, stack, state, Team(1)).step(inputs, np.array([[0, 0, 0]]))
+    losses = Epoch(task, stack, state, 1).step(inputs, np.array([[0, 0, 0]]))
     assert losses.item() == pytest.approx(5000 + 0 + np.log(2), abs=1e-4)
     assert np.isfinite(state.tensors["weights_0"]).all()

@@ -5,23 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nnlib.core import ACTIVATIONS, State, advance
+from nnlib.core import ACTIVATIONS, State, advance, threads
 from nnlib.core.elementwise import outputs_of, scale_by_slope
 from nnlib.core.optimizers import Optimizer
 from nnlib.core.products import descend, input_gradient, weighted_sums
-from nnlib.core.team import Desk
 from tests.core.helpers import stack_of, task_of
-
-
-class Parts:
-    """A team with no helpers that cuts any work, however small, into so many parts."""
-
-    def __init__(self, parts):
-        self.board = np.zeros((parts, 16), np.int64)
-
-    def run(self, kernel, work, *arguments):
-        kernel(self.board, len(self.board), arguments)
-
 
 sizes = st.sampled_from([1, 2, 3, 4, 5, 8, 15, 16, 17, 33, 63, 64, 65, 80, 131, 300])
 few = st.integers(1, 3)
@@ -38,12 +26,12 @@ def test_the_three_products(seeds, examples, trials, features, units, is_first, 
     rates = [{"learning_rate": rate} for rate in range(1, trials + 1)]
     stack = stack_of(*rates, seeds=tuple(range(seeds)), hidden="none", optimizer="sgd", init="normal")
 
-    def products(desk):
+    def products(parts):
         state = State.initial(stack, features, units)
         optimizer = Optimizer(stack, state, 0)
         weights = optimizer.parameter("weights_0")
-        results = weighted_sums(inputs, weights.values, desk), input_gradient(delta, weights.values, desk)
-        descend(weights, inputs, delta, optimizer, desk)
+        results = weighted_sums(inputs, weights.values, parts), input_gradient(delta, weights.values, parts)
+        descend(weights, inputs, delta, optimizer, parts)
         return *results, weights.values
 
     weights = State.initial(stack, features, units).tensors["weights_0"].astype(float).swapaxes(1, 2)
@@ -51,22 +39,23 @@ def test_the_three_products(seeds, examples, trials, features, units, is_first, 
     d = delta.astype(float).swapaxes(1, 2)
     plain = x @ weights, d @ weights[:, :, :-1].mT, weights - stack.scalars("learning_rate")[:, None, None] * (x.mT @ d)
 
-    for whole, in_parts, expected in zip(products(Desk(Parts(1))), products(Desk(Parts(parts))), plain, strict=True):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(threads, "WORTH_A_THREAD", 1)
+        shared_out = products(parts)
+    for whole, in_parts, expected in zip(products(1), shared_out, plain, strict=True):
         np.testing.assert_allclose(whole.swapaxes(1, 2), expected, rtol=1e-4, atol=2e-4)
         np.testing.assert_array_equal(whole, in_parts)
 
 
-@pytest.mark.parametrize("parts", [1, 2, 7, 64])
 @pytest.mark.parametrize("shape", [(1, 1, 1, 1), (2, 9, 3, 5), (1, 33, 2, 333)])
 @pytest.mark.parametrize("activation", ACTIVATIONS.values(), ids=str)
-def test_compiled_activations_match_numpy(activation, shape, parts):
+def test_compiled_activations_match_numpy(activation, shape):
     inputs, delta = 2 * np.random.default_rng(0).standard_normal((2, *shape), np.float32)
     inputs.flat[1:2] = np.nan  # a diverging network must stay visible
-    desk = Desk(Parts(parts))
-    outputs = outputs_of(activation, inputs, desk)
+    outputs = outputs_of(activation, inputs)
     np.testing.assert_allclose(outputs, activation.function(inputs), rtol=1e-6)
     expected = delta * activation.derivative(inputs, outputs)
-    scale_by_slope(delta, activation, inputs, outputs, desk)
+    scale_by_slope(delta, activation, inputs, outputs)
     np.testing.assert_allclose(delta, expected, rtol=1e-6)
 
 

@@ -9,7 +9,6 @@ import pytest
 
 from nnlib.core import Rows, Stack, State, Task, advance, fit
 from nnlib.core.epoch import Epoch
-from nnlib.core.team import Team
 from nnlib.errors import InputError
 from tests.core.helpers import assert_same_state, blobs, stack_of, task_of
 
@@ -80,9 +79,7 @@ def test_each_seed_meets_each_of_its_rows_once_in_a_new_order(batch_size):
     state = State.initial(stack, 1, 2)
     orders = []
     for state.epoch in range(2):
-        orders.append(
-            np.hstack([inputs[:, :, 0, 0].copy() for inputs, _ in Epoch(task, stack, state, Team(1)).batches()])
-        )
+        orders.append(np.hstack([inputs[:, :, 0, 0].copy() for inputs, _ in Epoch(task, stack, state, 1).batches()]))
         np.testing.assert_array_equal(np.sort(orders[-1]), picks)
     assert (orders[0] != orders[1]).any()
 
@@ -197,14 +194,15 @@ def test_training_needs_no_writable_cache_and_no_particular_processor():
     # A locator that finds no folder for an ordinary file is what a read-only installation and home leave Numba with.
     bare = {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator", "NUMBA_CPU_NAME": "generic"}
     script = """
+import numba
 import numpy as np
-from nnlib.core import fit, vectors
+from nnlib.core import fit
 network = fit(np.eye(70), np.arange(70) % 3, hidden="90-50", optimizer="sgd", learning_rate=0.1, epochs=3)
-print(vectors.WIDE, *network.scores(np.eye(70)).ravel())
+print(numba.config.CPU_NAME, *network.scores(np.eye(70)).ravel())
 """
     done = subprocess.run([sys.executable, "-c", script], env=os.environ | bare, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    lanes, *scores = map(float, done.stdout.split())
+    processor, *scores = done.stdout.split()
     here = fit(np.eye(70), np.arange(70) % 3, hidden="90-50", optimizer="sgd", learning_rate=0.1, epochs=3)
-    assert lanes == 16
-    np.testing.assert_allclose(scores, here.scores(np.eye(70)).ravel(), atol=1e-5)
+    assert processor == "generic"
+    np.testing.assert_allclose(np.array(scores, float), here.scores(np.eye(70)).ravel(), atol=1e-5)
