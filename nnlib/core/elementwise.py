@@ -47,6 +47,7 @@ def _function_loop(function: Function) -> Function:
         for at in range(inputs.size):
             outputs.flat[at] = of_number(inputs.flat[at])
 
+    loop.__qualname__ = function.__name__  # names its machine code
     return compiled(loop)
 
 
@@ -58,4 +59,5 @@ def _slope_loop(derivative: Function) -> Function:
         for at in range(inputs.size):
             delta.flat[at] *= of_number(inputs.flat[at], outputs.flat[at])
 
+    loop.__qualname__ = derivative.__name__
     return compiled(loop)

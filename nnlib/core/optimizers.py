@@ -7,18 +7,22 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy import uintp
 
-from nnlib.core.activations import ONE, ZERO, Floats
+from nnlib.core.activations import ONE, Floats
 from nnlib.core.compiling import helper
 from nnlib.core.state import State
 from nnlib.core.task import Stack
 
-SGD, MOMENTUM, RMSPROP, ADAM = range(4)
-RULES = {"sgd": SGD, "rmsprop": RMSPROP, "adam": ADAM}
+SGD, MOMENTUM, RMSPROP, RMSPROP_MOMENTUM, ADAM = range(5)
+RULES = {  # by the optimizer's name and the moments that it keeps
+    ("sgd",): SGD,
+    ("sgd", "velocity"): MOMENTUM,
+    ("rmsprop", "square"): RMSPROP,
+    ("rmsprop", "velocity", "square"): RMSPROP_MOMENTUM,
+    ("adam", "velocity", "square"): ADAM,
+}
 SCALARS = ("learning_rate", "weight_decay", "momentum", "rms_decay")  # each trial has its own
 BETA1, BETA2, EPSILON = 0.9, 0.999, np.float32(1e-8)
-NEGLIGIBLE = np.float32(1e-32)  # what belongs to an idle input decays towards denormal numbers, which can be slow
 
 
 @helper
@@ -31,7 +35,7 @@ def update(rule: int, weight: Any, gradient: Any, velocity: Any, square: Any, sc
     elif rule == MOMENTUM:
         velocity = momentum * velocity + gradient
         change = velocity
-    elif rule == RMSPROP:
+    elif rule != ADAM:
         square = rms_decay * square + (ONE - rms_decay) * gradient * gradient
         velocity = momentum * velocity + gradient / (np.sqrt(square) + EPSILON)
         change = velocity
@@ -40,49 +44,6 @@ def update(rule: int, weight: Any, gradient: Any, velocity: Any, square: Any, sc
         square = np.float32(BETA2) * square + np.float32(1 - BETA2) * gradient * gradient
         change = warm_up[0] * velocity / (np.sqrt(warm_up[1] * square) + EPSILON)
     return weight - rate * change, velocity, square
-
-
-@helper
-def _flushed(number: Any) -> Any:
-    return ZERO if abs(number) < NEGLIGIBLE else number
-
-
-@helper
-def _update_each(
-    rule: int, gradients: Floats, at: int, learning: Any, to: int, column: int, columns: int, count: int, warm_up: Any
-) -> None:
-    weights, velocities, squares, scalars = learning
-    has_velocity = rule == ADAM or (rule != SGD and len(velocities) > 0)
-    has_square = rule >= RMSPROP
-    for k in range(count):
-        place, own = uintp(to + k), column + k
-        mine = (
-            scalars[uintp(own)],
-            scalars[uintp(own + columns)],
-            scalars[uintp(own + 2 * columns)],
-            scalars[uintp(own + 3 * columns)],
-        )
-        velocity, square = velocities[place] if has_velocity else ZERO, squares[place] if has_square else ZERO
-        weight, velocity, square = update(
-            rule, weights[place], gradients[uintp(at + k)], velocity, square, mine, warm_up
-        )
-        weights[place] = weight if rule == SGD else _flushed(weight)
-        if has_velocity:
-            velocities[place] = _flushed(velocity)
-        if has_square:
-            squares[place] = _flushed(square)
-
-
-@helper
-def update_row(
-    rule: int, gradients: Floats, at: int, learning: Any, to: int, column: int, columns: int, count: int, warm_up: Any
-) -> None:
-    if rule == SGD:
-        _update_each(np.intp(SGD), gradients, at, learning, to, column, columns, count, warm_up)
-    elif rule == ADAM:
-        _update_each(np.intp(ADAM), gradients, at, learning, to, column, columns, count, warm_up)
-    else:
-        _update_each(rule, gradients, at, learning, to, column, columns, count, warm_up)
 
 
 class Parameter(NamedTuple):
@@ -98,9 +59,7 @@ class Optimizer:
     """A stack's update rule during one epoch."""
 
     def __init__(self, stack: Stack, state: State, steps_taken: int) -> None:
-        self.rule = RULES[stack.shared.optimizer]
-        if self.rule == SGD and stack.shared.momentum:
-            self.rule = MOMENTUM
+        self.rule = RULES[stack.shared.optimizer, *stack.shared.moments()]
         self.steps_taken = steps_taken
         self.warm_up = (1.0, 1.0)
         self._tensors = state.tensors

@@ -9,11 +9,9 @@ Each sum adds its terms in order, whichever tile or thread it falls to, so neith
 
 import numpy as np
 from numba import prange
-from numpy import uintp
 
-from nnlib.core.activations import ZERO, Floats
+from nnlib.core.activations import Floats
 from nnlib.core.compiling import compiled, helper, threaded
-from nnlib.core.optimizers import update_row
 from nnlib.core.panels import (
     LANES,
     MOST_COLUMNS,
@@ -21,13 +19,17 @@ from nnlib.core.panels import (
     ROWS,
     TERMS,
     block_at,
+    copy_tile,
+    copy_transposed,
     fill_narrow,
     fill_wide,
     list_terms,
-    room,
+    new_scratch,
+    sum_tile,
     whole_lanes,
 )
 from nnlib.core.threads import Span, cut
+from nnlib.core.updates import update_row
 
 FORWARD, BACKWARD, DESCEND = range(3)
 _NARROW = 3 * LANES  # up to so many columns, listing terms costs more than it saves
@@ -44,31 +46,6 @@ def _share(matrices: int, rows: int, columns: int, part: int, parts: int) -> tup
     if matrices >= down:
         return cut(matrices, 1, part // across, down), (0, rows), own_columns
     return (0, matrices), cut(rows, ROWS, part // across, down), own_columns
-
-
-@helper
-def _copy_tile(right: Floats, start: int, step: int, depth: int, count: int, tile: Floats, tile_step: int) -> None:
-    for term in range(depth):
-        for column in range(count):
-            tile[uintp(term * tile_step + column)] = right[uintp(start + term * step + column)]
-
-
-@helper
-def _copy_transposed(
-    right: Floats, start: int, step: int, depth: int, first: int, count: int, tile: Floats, tile_step: int
-) -> None:
-    for column in range(count):
-        for term in range(depth):
-            tile[uintp(term * tile_step + first + column)] = right[uintp(start + column * step + term)]
-
-
-@helper
-def _sum_rows(tile: Floats, tile_step: int, depth: int, count: int, panel: Floats, to: int) -> None:
-    for column in range(count):
-        panel[uintp(to + column)] = ZERO
-    for term in range(depth):
-        for column in range(count):
-            panel[uintp(to + column)] += tile[uintp(term * tile_step + column)]
 
 
 @compiled
@@ -100,11 +77,9 @@ def product(
     own_bundles, (top, bottom), (begin, end) = _share(seeds * bundles, rows, width, part, parts)
     tiles = max(1, (end - begin + most - 1) // most)
     tile_step = whole_lanes((end - begin) * together // tiles + (LANES - 1 if together > 1 else 1)) | LANES
-    panel = room(ROWS * PANEL_STEP + (depth + TERMS) * tile_step)
-    tile, list_step = panel[ROWS * PANEL_STEP :], depth + TERMS
+    scratch, list_step = new_scratch(depth, tile_step), depth + TERMS
     listed = np.empty(((bottom - top) // ROWS + 1) * list_step if is_wide else 0, np.int32)
-    lefts, rights, results = left.ravel(), right.ravel(), result.ravel()
-    bits, learning = lefts.view(np.int32), (results, velocity.ravel(), square.ravel(), scalars.ravel())
+    bits, learning = left.view(np.int32), (result, velocity, square, scalars)
     right_step, warm_up = right.shape[2] * right.shape[3], (np.float32(first_warm_up), np.float32(second_warm_up))
 
     for bundle in range(own_bundles[0], own_bundles[1]):
@@ -114,7 +89,7 @@ def product(
         right_start = seed * right.shape[1] * right_step
         if is_wide:
             for row in range(top, min(bottom, left_rows), ROWS):
-                block = block_at(left_start, row, left_rows, row_step, step, depth)
+                block = block_at(left_start + row * row_step, left_rows - row, row_step, step, depth)
                 list_terms(bits, block, listed, (row - top) // ROWS * list_step)
         for number in range(tiles):
             first, last = cut(end - begin, LANES, number, tiles)
@@ -122,30 +97,34 @@ def product(
             if kind == BACKWARD:
                 for member in range(members):
                     start = right_start + (begin + first) * right_step + (group + member) * depth
-                    _copy_transposed(rights, start, right_step, depth, member * width, last - first, tile, tile_step)
+                    for k in range(0, last - first, ROWS):
+                        block = block_at(start + k * right_step, last - first - k, right_step, 1, depth)
+                        copy_transposed(right, block, scratch, tile_step, member * width + k)
             else:
-                _copy_tile(rights, right_start + column, right_step, depth, count, tile, tile_step)
+                copy_tile(right, right_start + column, right_step, depth, count, scratch, tile_step)
             for row in range(top, bottom, ROWS):
                 for member in range(members if row < left_rows else 0):
-                    block = block_at(left_start + member * left.shape[3], row, left_rows, row_step, step, depth)
+                    block = block_at(
+                        left_start + member * left.shape[3] + row * row_step, left_rows - row, row_step, step, depth
+                    )
                     if is_wide:
-                        fill_wide(panel, lefts, block, tile, tile_step, count, listed, (row - top) // ROWS * list_step)
+                        fill_wide(scratch, left, block, tile_step, count, listed, (row - top) // ROWS * list_step)
                     else:
                         for lane in range(member * width, (member + 1) * width, LANES):
-                            fill_narrow(panel, lefts, block, tile, tile_step, lane)
+                            fill_narrow(scratch, left, block, tile_step, lane)
                 for offset in range(min(ROWS, bottom - row)):
                     at, to = offset * PANEL_STEP, (seed * rows + row + offset) * columns + column
                     if kind == DESCEND:
                         if row + offset == left_rows:  # the biases, whose input is always 1
-                            _sum_rows(tile, tile_step, depth, count, panel, at)
-                        update_row(rule, panel, at, learning, to, column, columns, count, warm_up)
+                            sum_tile(scratch, tile_step, depth, count, at)
+                        update_row(rule, (scratch, at, learning, to, column, count, warm_up))
                     elif kind == FORWARD:
                         biases = right_start + depth * right_step + column
                         for k in range(count):
-                            results[uintp(to + k)] = panel[uintp(at + k)] + rights[uintp(biases + k)]
+                            result.flat[to + k] = scratch.flat[at + k] + right.flat[biases + k]
                     else:
                         for k in range(count):
-                            results[uintp(to + k)] = panel[uintp(at + k)]
+                            result.flat[to + k] = scratch.flat[at + k]
 
 
 @threaded
