@@ -42,11 +42,9 @@ def _newest_table(place: Place, ui: str) -> str:
 
 def _end_with_parent(lifeline: int) -> None:
     os.read(lifeline, 1)
-    children = psutil.Process().children(recursive=True)
-    for child in children:
+    for child in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):
             child.kill()
-    psutil.wait_procs(children, timeout=5)
     os._exit(0)
 
 

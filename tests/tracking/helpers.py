@@ -7,6 +7,8 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
+
 from nnlib.records import About, Axis, DataFacts, Run
 from nnlib.tracking import Publisher
 
@@ -101,6 +103,21 @@ def wait_until(condition, seconds=90):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def kill(command):
+    """kill -9, and see that its side processes follow."""
+    family = psutil.Process(command.pid).children(recursive=True)
+    command.kill()
+    command.wait()
+
+    def is_alive(process):
+        try:
+            return process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    wait_until(lambda: not any(map(is_alive, family)), seconds=30)
 
 
 def listens(port):

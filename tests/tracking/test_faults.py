@@ -2,7 +2,6 @@ import os
 import shutil
 import socket
 
-import psutil
 import pytest
 from filelock import FileLock
 
@@ -11,6 +10,7 @@ from tests.tracking.helpers import (
     about,
     assert_exactly_once,
     free_port,
+    kill,
     publish,
     python,
     query,
@@ -21,21 +21,6 @@ from tests.tracking.helpers import (
 )
 
 PUBLISH_MANY = "sys.exit(publish(Path(sys.argv[1]), about(), runs(60))[1])"
-
-
-def kill(command):
-    """kill -9, and see that the side process follows."""
-    family = psutil.Process(command.pid).children(recursive=True)
-    command.kill()
-    command.wait()
-
-    def is_alive(process):
-        try:
-            return process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    wait_until(lambda: not any(map(is_alive, family)))
 
 
 def test_kills_while_creating_the_database_and_while_publishing(tmp_path):

@@ -19,12 +19,11 @@ from tests.tracking.helpers import (
     about,
     assert_exactly_once,
     free_port,
-    listens,
+    kill,
     publish,
     python,
     runs,
     tagged,
-    wait_until,
 )
 
 pytestmark = pytest.mark.xdist_group("mlflow-ui")
@@ -113,20 +112,16 @@ def test_a_busy_port_and_an_empty_folder_are_refused(published, tmp_path):
 
 def test_killing_the_command_ends_its_server_and_a_study_then_catches_up(server, tmp_path, monkeypatch):
     """Last, since it uses the server up."""
-    family = psutil.Process(server.command.pid).children(recursive=True)
     dying = about("dying", key="c" * 16)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", server.root)
     with Publisher(tmp_path) as publisher:
         publication = publisher.study(dying)
         publication.add(runs(3, 0))
         assert publication.links()
-        server.command.kill()
-        wait_until(lambda: not listens(server.port))
+        kill(server.command)
         publication.add(runs())
         assert publication.links() is None
     assert "Check the server" in publisher.problem
-    _, alive = psutil.wait_procs(family, timeout=1)
-    assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
     assert publish(server.workspace, dying, runs())[1] is None
     assert_exactly_once(server.workspace, runs(), dying)
