@@ -8,6 +8,8 @@ from typing import Any, Self
 from rich import progress as bars
 from rich.console import Console
 
+from nnlib.text import printable
+
 
 class Progress:
     """One bar at a time, measured in any unit of work."""
@@ -63,7 +65,7 @@ class Progress:
             self.say(text)
 
     def say(self, text: str) -> None:
-        self._console.print(text, soft_wrap=True)
+        self._console.print(printable(text), soft_wrap=True)
 
     @contextmanager
     def hidden(self) -> Iterator[None]:

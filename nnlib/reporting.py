@@ -23,7 +23,7 @@ def write_reports(names: Sequence[str], storage: Storage, say: Callable[[str], N
     results: list[StudyResult] = []
     with Publisher(workspace) as publisher:
         for revision in revisions:
-            publication = publisher.study(revision.about)
+            publication = publisher.study(revision.about, patience=2)  # the study may be running
             publication.add(stored_runs(revision))
             results.append(deliver(revision, workspace, publication, redraw=True))
             if not results[-1].findings.record.finished:

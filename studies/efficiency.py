@@ -10,12 +10,12 @@ study = Study(
         "depth": [1, 2, 3],
         "width": [4, 8, 16, 32, 64, 128],
         "activation": ["sigmoid", "tanh", "isru", "hardtanh", "relu"],
-        "learning_rate": Range(0.03, 3.0),
+        "learning_rate": Range(0.02, 1.0),
     },
     fixed={"optimizer": "sgd", "batch_size": 32, "epochs": 30},
     seeds=5,
     trade_off=True,
-    trials=64,
+    trials=80,
 )
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+from nnlib.text import spreadsheet_text
 
 
 def csv_text(table: pd.DataFrame) -> str:
@@ -15,6 +15,4 @@ def csv_text(table: pd.DataFrame) -> str:
 
 
 def _as_text(cell: object) -> object:
-    if isinstance(cell, str) and (cell.startswith(FORMULA_STARTS) or cell.lstrip().startswith(FORMULA_STARTS)):
-        return f"'{cell}"
-    return cell
+    return spreadsheet_text(cell) if isinstance(cell, str) else cell

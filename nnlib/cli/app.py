@@ -18,6 +18,7 @@ from nnlib.cli.train import train
 from nnlib.cli.ui import ui
 from nnlib.errors import InputError, NnlibError
 from nnlib.secrets import hide_passwords
+from nnlib.text import printable
 
 if TYPE_CHECKING:
     from nnlib.search.definition import Definition
@@ -58,10 +59,10 @@ def _run_to_exit(program: typer.Typer, arguments: Sequence[str], name: str, scri
         _fail("Out of memory. What was recorded is kept: run the command again with fewer --workers.", 1)
     except OSError as error:
         remedy = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Mend that"
-        _fail(f"{error}. What was recorded is kept. {remedy}, and run the command again.", 1)
+        _fail(f"{error}. {remedy}, and run the command again; nothing that was saved is lost.", 1)
     sys.exit(0)
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    print(f"Error: {hide_passwords(message)}", file=sys.stderr)
+    print("Error:", "\n".join(map(printable, hide_passwords(message).splitlines())), file=sys.stderr)
     sys.exit(status)

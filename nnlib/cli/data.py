@@ -5,17 +5,18 @@ from typing import Annotated, Any
 
 import typer
 
+from nnlib.cli import options
+from nnlib.text import printable
+
 _CLASSES_SHOWN = 30
 
 
 def data(
     source: Annotated[str, typer.Argument(metavar="SRC", help="digits, mnist, fashion-mnist, a file or a folder.")],
-    test: Annotated[str | None, typer.Option(metavar="SRC", help="A test set, with labels or without.")] = None,
-    label: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The label column: a name, a number from 1, first or last.")
-    ] = None,
-    shrink: Annotated[int | None, typer.Option(metavar="SIDE", help="Shrink images to SIDE x SIDE pixels.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    test: options.Test = None,
+    label: options.Label = None,
+    shrink: options.Shrink = None,
+    as_json: options.Json = False,
 ) -> None:
     """Show what is read from a data set, and how.
 
@@ -25,11 +26,6 @@ def data(
 
     summary = summarise(source, test, label=label, shrink=shrink)
     typer.echo(json.dumps(summary) if as_json else "\n".join(map(printable, _lines(summary))))
-
-
-def printable(text: str) -> str:
-    """A user's text with its control characters spelt out, so that none of it steers the terminal."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def _lines(summary: dict[str, Any]) -> list[str]:

@@ -9,8 +9,10 @@ from typer import Option
 from nnlib.errors import InputError
 
 Data = Annotated[str | None, Option(metavar="SRC", help="digits, mnist, fashion-mnist, a file or a folder.")]
-Test = Annotated[str | None, Option(metavar="SRC", help="Test rows. Without labels, they get a submission.")]
-Label = Annotated[str | None, Option(metavar="COLUMN", help="The column of a table that holds the labels.")]
+Test = Annotated[str | None, Option(metavar="SRC", help="A test set, with labels or without.")]
+Label = Annotated[
+    str | None, Option(metavar="COLUMN", help="The label column: a name, a number from 1, first or last.")
+]
 Shrink = Annotated[int | None, Option(metavar="SIDE", help="Shrink images to this many pixels a side.")]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Fix a setting. Repeats.")]
 Register = Annotated[str | None, Option(metavar="NAME", help="Register the model in MLflow under this name.")]

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from nnlib.cli.data import printable
+from nnlib.cli import options
 from nnlib.errors import InputError
+from nnlib.text import printable
 
 
 def predict(
@@ -16,7 +17,8 @@ def predict(
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write CSV here.")] = None,
     probabilities: Annotated[bool, typer.Option("--probabilities", help="Add each class's probability.")] = False,
     features: Annotated[bool, typer.Option("--features", help="Add the last hidden layer's outputs.")] = False,
-    workspace: Annotated[Path, typer.Option(metavar="DIR", help="Where studies and MLflow's runs are.")] = Path(),
+    storage: options.Storage = None,
+    workspace: options.Workspace = Path(),
 ) -> None:
     """Predict labels: CSV for a table, a label with its confidence for a picture.
 
@@ -28,7 +30,7 @@ def predict(
 
     if output:
         _check_output(output, [Path(name).expanduser() for name in (reference, *sources)])
-    model = load_model(reference, workspace)
+    model = load_model(reference, workspace, storage)
     unseen = read_unseen(sources, model.scaling)
     for warning in unseen.warnings:
         typer.echo(printable(warning), err=True)

@@ -2,7 +2,6 @@
 
 import csv
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
@@ -15,8 +14,8 @@ from nnlib.data.part import Ids
 from nnlib.errors import InputError
 from nnlib.files import replacing
 from nnlib.models.model import Model
+from nnlib.text import spreadsheet_text
 
-_FORMULA = re.compile(r"(?![-+][\d.,]*(e[-+]?\d+)?\Z)[=+\-@]", re.IGNORECASE)
 _BLOCK_ROWS = 2000  # bounds the memory that a wide layer's outputs take
 
 
@@ -32,10 +31,10 @@ def prediction_rows(
 ) -> Iterator[list[str]]:
     """A header, then a row for each row of scaled inputs. With no ids of their own, rows count from 1."""
     ids = ids or Ids("ImageId", [str(row + 1) for row in range(len(inputs))])
-    labels = [_as_text(name) for name in model.classes]
-    header = [_as_text(ids.name), "Label"]
+    labels = [spreadsheet_text(name) for name in model.classes]
+    header = [spreadsheet_text(ids.name), "Label"]
     if probabilities:
-        header += [_as_text(f"p_{name}") for name in model.classes]
+        header += [spreadsheet_text(f"p_{name}") for name in model.classes]
     if features:
         header += [f"feature_{unit}" for unit in range(model.network.weights[-1].shape[1])]
     yield header
@@ -46,7 +45,7 @@ def prediction_rows(
         extras = [chances] * probabilities + ([model.network.features(block)] if features else [])
         for row, best in enumerate(chances.argmax(axis=1)):
             figures = (f"{value:.7g}" for extra in extras for value in extra[row].tolist())
-            yield [_as_text(ids.values[start + row]), labels[best], *figures]
+            yield [spreadsheet_text(ids.values[start + row]), labels[best], *figures]
 
 
 def write_csv(rows: Iterable[list[str]], file: TextIO) -> None:
@@ -56,9 +55,3 @@ def write_csv(rows: Iterable[list[str]], file: TextIO) -> None:
 def save_csv(rows: Iterable[list[str]], path: Path) -> None:
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         write_csv(rows, file)
-
-
-def _as_text(cell: str) -> str:
-    """A quote before whatever a spreadsheet would run as a formula. Numbers such as -1 stay as they are."""
-    text = cell.replace("\r", "\n")  # before Python 3.13, a lone carriage return is not quoted and ends the row
-    return f"'{text}" if _FORMULA.match(text.lstrip()) else text

@@ -118,6 +118,8 @@ def effects_figure(findings: Findings) -> Figure | None:
     axes.grid(visible=False, axis="y")
     caption = "A bar is what a setting's worst value loses to its best, with the other settings at their best"
     caption += ", on average over the options." if findings.record.about.compare else "."
+    if findings.record.about.sampler != "grid":
+        caption += " The search sampled: a value that it seldom tried can look worse than it is."
     if effects["noise"].notna().any():
         caption += " The black tick is the standard deviation between seeds: a bar near it may be noise."
     drawn = panel(axes, _most_important(effects), "Validation accuracy at stake (points)")

@@ -14,7 +14,7 @@ from nnlib.search.probes import MOST_PROBES
 from nnlib.search.problem import Problem
 from nnlib.search.rounds import Rounds
 from nnlib.search.runs import final_run, trial_run
-from nnlib.search.selection import best_of_each, pareto_front, recommend
+from nnlib.search.selection import MOST_ACCURATE, best_of_each, pareto_front, recommend
 from nnlib.search.store import Revision
 from nnlib.search.trainer import Trainer
 from nnlib.search.trials import Result, Trial, best_of
@@ -37,6 +37,8 @@ class Coordinator:
         if self._problem.study.trade_off:
             chosen = recommend(results)
             self._trainer.time_alone([result.trial for result in pareto_front(results)])
+        elif self._problem.study.tune and not self._problem.study.compare:
+            chosen = {MOST_ACCURATE: best_of(results)}
         else:
             chosen = best_of_each(rounds.options, results)
         winner = next(option for option, result in chosen.items() if result is best_of(chosen.values()))

@@ -52,11 +52,11 @@ class Tpe(QuasiRandom):
     """Optuna's TPE, made afresh for each batch, so that a resumed search asks what an unbroken one would."""
 
     batch_size = 8
-    _EXPLORING = 16
+    _EXPLORING = 8  # trials for each tuned setting, so that no value is dropped for one unlucky companion
     _REMEMBERED = 100  # of the best and of the latest: an ask slows down with the history that it is shown
 
     def propose(self, space: Space, earlier: Sequence[Result]) -> list[Params]:
-        if len(earlier) < self._EXPLORING:
+        if len(earlier) < self._EXPLORING * min(len(space), 4):
             return super().propose(space, earlier)
         seed = (self._study.seed * 1_000_003 + len(earlier)) % 2**32
         sampler = optuna.samplers.TPESampler(seed=seed, multivariate=True, n_startup_trials=0)

@@ -6,6 +6,7 @@ import numpy as np
 
 from nnlib.search.trials import Result, best_of, by_option
 
+MOST_ACCURATE = "most accurate"
 _CLOSE = 0.01  # "within a point"
 _SERIOUS = 0.10  # a network further behind than this is no candidate for the best balance, however cheap
 
@@ -33,7 +34,7 @@ def recommend(results: Sequence[Result]) -> dict[str, Result]:
         return [result for result in front if top - result.scores.mean_accuracy <= gap + 1e-9]
 
     picks = {
-        "most accurate": front[-1],
+        MOST_ACCURATE: front[-1],
         "fastest within a point": within(_CLOSE)[0],
         "best balance": _nearest_the_ideal(within(_SERIOUS)),
     }

@@ -110,7 +110,7 @@ def test_tpe_moves_towards_what_works(tmp_path):
         "t", tune={"learning_rate": Range(1e-7, 1)}, fixed={"optimizer": "sgd", "epochs": 1}, seeds=1, trials=40
     )
     trials = search(study, tmp_path).record.trials
-    assert trials["val_accuracy"][16:].mean() > trials["val_accuracy"][:16].mean() + 0.2
+    assert trials["val_accuracy"][8:].mean() > trials["val_accuracy"][:8].mean() + 0.2
 
 
 def test_an_optuna_sampler_that_runs_out_ends_the_search(tmp_path):
