@@ -83,6 +83,7 @@ def accuracy() -> float:
 
 def product_limit() -> float:
     """The FLOPs a second of a large float32 matrix product in NumPy's BLAS."""
+    time.sleep(0.3)
     square = np.ones((2048, 2048), np.float32)
     return 2 * 2048**3 / min(timeit.repeat(lambda: square @ square, number=1, repeat=6))
 
@@ -104,8 +105,8 @@ def trained_network() -> Network:
     return fit(*arrays("mnist")[:2], hidden=784, batch_size=128, epochs=1)
 
 
-@cache
 def limit(one_core: bool) -> float:
+    """Probed again for each row, since what a shared machine can do drifts."""
     return process("nnlib", one_core).submit(product_limit).result()
 
 

@@ -17,7 +17,7 @@ from nnlib.core.vectors import ahead, as_integers, start_of
 ROTATION = np.radians(12)  # each is the most, either way
 STRETCH = 0.12
 SHIFT = 0.05  # of the side
-# Simard's sigma and alpha, for any side in place of 28. His 4 and 34 did worse on rows held out of MNIST's training set.
+# Simard's sigma and alpha, for any side in place of 28. His 4 and 34 did worse on validation rows of MNIST.
 SMOOTHING, ELASTICITY = 5.5 / 28, 37 / 28**2
 WAVES = 6  # along each axis
 RAMP, CONSTANT = -2, -1  # the profiles after the waves
