@@ -13,7 +13,7 @@ from nnlib.core.activations import ONE, ZERO, Floats
 from nnlib.core.compiling import compiled, threaded
 from nnlib.core.products import weighted_sums
 from nnlib.core.randomness import Generators
-from nnlib.core.threads import cut, parts_for
+from nnlib.core.tiles import parts_for
 
 ROTATION = np.radians(12)  # each is the most, either way
 STRETCH = 0.12
@@ -81,8 +81,7 @@ def _resample(images: Floats, points: Floats, distorted: Floats, part: int, part
     last_y, last_x = np.float32(height - 1), np.float32(width - 1)
     below, beside = width * channels * (height > 1), channels * (width > 1)
     corners = np.empty(height * width, np.int32)  # of the four pixels around each point, the top left
-    first, last = cut(count, 1, part, parts)
-    for number in range(first, last):
+    for number in range(count * part // parts, count * (part + 1) // parts):
         ys, xs, image, to = points[number, 0], points[number, 1], images[number].ravel(), distorted[number]
         for pixel in range(len(ys)):  # a loop of its own, which the compiler runs on vectors
             y, x = min(max(ys[pixel], ZERO), last_y), min(max(xs[pixel], ZERO), last_x)

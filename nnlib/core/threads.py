@@ -1,4 +1,4 @@
-"""Sharing a compiled loop among Numba's threads."""
+"""Taking turns with Numba's threads."""
 
 # mypy: disallow-untyped-calls=False
 
@@ -9,11 +9,8 @@ from contextlib import contextmanager
 
 import numba
 
-from nnlib.core.compiling import helper
-
-WORTH_A_THREAD = 400_000  # multiplications, or work that takes as long
-
-Span = tuple[int, int]  # from, and up to
+# GNU OpenMP's idle threads spin for milliseconds, which on a busy machine keeps a core from the thread they wait for.
+os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 
 _in_use = threading.Lock()
 _home: int | None = None  # the process that started the threads
@@ -34,15 +31,3 @@ def claim(wanted: int) -> Iterator[int]:
     finally:
         numba.set_num_threads(before)
         _in_use.release()
-
-
-def parts_for(work: int, threads: int) -> int:
-    """Into how many parts, one a thread, so many multiplications are worth cutting."""
-    return 1 if work < 2 * WORTH_A_THREAD else min(threads, work // WORTH_A_THREAD)
-
-
-@helper
-def cut(length: int, unit: int, part: int, parts: int) -> Span:
-    """One of so many even parts of a length, cut at whole units."""
-    units = (length + unit - 1) // unit
-    return units * part // parts * unit, min(units * (part + 1) // parts * unit, length)

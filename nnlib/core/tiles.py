@@ -1,145 +1,118 @@
-"""The tuned loop behind `products.py`: a matrix product for each network, a tile of columns at a time.
+"""Cutting a stack's matrix products into tiles: some columns of the result, few enough to be worked on in cache.
 
-- Wide layers skip the terms in which a block of rows is blank. On handwritten digits that is most of them.
-- Narrow layers lie side by side in one tile, so that a stack's trials share its overhead.
-- A panel of the gradient goes straight into the optimizer, so a whole gradient is never written to memory.
-
-Each sum adds its terms in order, whichever tile or thread it falls to, so neither changes a bit of the result.
+A wide layer is cut into several tiles. Narrow layers lie side by side in one, so that trials share its overhead.
 """
 
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise, product
+from typing import NamedTuple
+
 import numpy as np
-from numba import prange
 
-from nnlib.core.activations import Floats
-from nnlib.core.compiling import compiled, helper, threaded
-from nnlib.core.panels import (
-    LANES,
-    MOST_COLUMNS,
-    PANEL_STEP,
-    ROWS,
-    TERMS,
-    block_at,
-    copy_tile,
-    copy_transposed,
-    fill_narrow,
-    fill_wide,
-    list_terms,
-    new_scratch,
-    sum_tile,
-    whole_lanes,
-)
-from nnlib.core.threads import Span, cut
-from nnlib.core.updates import update_row
+from nnlib.core.activations import Array
 
-FORWARD, BACKWARD, DESCEND = range(3)
-_NARROW = 3 * LANES  # up to so many columns, listing terms costs more than it saves
-_TILE_SIZE = 2**17  # numbers: half a megabyte, for a core's own cache
+FORWARD, BACKWARD, DESCEND = range(3)  # left @ right + biases; left @ right.T; the result descends along left.T @ right
+LANES = 16  # columns are taken so many at a time: a cache line, and a whole number of any processor's vectors
+MOST_COLUMNS = 1024
+WORTH_A_THREAD = 400_000  # multiplications, or work that takes as long
+_NARROW = 3 * LANES  # up to so many columns, looking for blank terms costs more than it saves
+_TILE_SIZE = 2**17  # numbers of the right-hand matrix: half a megabyte, for a core's own cache
+
+Shape = tuple[int, ...]
 
 
-@helper
-def _share(matrices: int, rows: int, columns: int, part: int, parts: int) -> tuple[Span, Span, Span]:
-    """One thread's matrices, rows and columns. A wide layer's columns always go to the same thread, and its cache."""
-    across = max(1, min(parts, columns // (8 * LANES)))
-    down, own_columns = parts // across, cut(columns, LANES, part % across, across)
-    if part >= across * down:
-        return (0, 0), (0, 0), (0, 0)
-    if matrices >= down:
-        return cut(matrices, 1, part // across, down), (0, rows), own_columns
-    return (0, matrices), cut(rows, ROWS, part // across, down), own_columns
+class Tile(NamedTuple):
+    """Starts and steps count along flattened arrays. A term is one of the products that make up a sum."""
+
+    part: int  # which thread's it is
+    rows: int
+    left_rows: int  # one fewer where the last row is the biases'
+    terms: int
+    members: int  # how many layers lie side by side
+    width: int  # of each
+    is_wide: bool
+    has_new_left: bool  # unlike the tile before
+    left_start: int
+    left_row_step: int
+    left_term_step: int
+    left_member_step: int
+    right_start: int
+    right_step: int
+    result_start: int
+    result_step: int
+    column: int  # its first, among all the trials' units
+    copy_step: int  # between the rows of its copy of the right-hand matrix
 
 
-@compiled
-def product(
-    kind: int,
-    left: Floats,
-    right: Floats,
-    result: Floats,
-    velocity: Floats,
-    square: Floats,
-    scalars: Floats,
-    rule: int,
-    first_warm_up: float,
-    second_warm_up: float,
-    part: int,
-    parts: int,
-) -> None:
-    """One part of `left @ right + biases`, of `left @ right.T`, or of a descent of `result` along `left.T @ right`."""
-    seeds, rows, trials, units = result.shape
-    groups, columns = left.shape[2], trials * units  # one group where the trials share their inputs
-    width, line = columns // groups, groups * left.shape[3]
-    depth, left_rows, row_step, step = left.shape[3], rows, line, 1
-    if kind == DESCEND:
-        depth, left_rows, row_step, step = left.shape[1], rows - 1, 1, line
+def parts_for(work: int, threads: int) -> int:
+    """Into how many parts, one a thread, so many multiplications are worth cutting."""
+    return max(1, min(threads, work // WORTH_A_THREAD))
+
+
+@lru_cache(maxsize=256)
+def plan(kind: int, left: Shape, right: Shape, result: Shape, threads: int) -> tuple[Array, int]:
+    """The tiles of a product of arrays of these shapes, as records, and how many threads share them."""
+    seeds, rows, trials, units = result
+    groups, columns = left[2], trials * units  # one group where the trials share their inputs
+    width, line, right_step = columns // groups, groups * left[3], right[2] * right[3]
+    terms, left_rows, row_step, term_step = (
+        (left[1], rows - 1, 1, line) if kind == DESCEND else (left[3], rows, line, 1)
+    )
     is_wide = width > _NARROW
-    most = min(max(_TILE_SIZE // (depth * LANES), 4) * LANES, MOST_COLUMNS)
+    most = min(max(_TILE_SIZE // terms // LANES, 4) * LANES, MOST_COLUMNS)
     together = 1 if is_wide else min(groups, most // width)
-    bundles = (groups + together - 1) // together
-    own_bundles, (top, bottom), (begin, end) = _share(seeds * bundles, rows, width, part, parts)
-    tiles = max(1, (end - begin + most - 1) // most)
-    tile_step = whole_lanes((end - begin) * together // tiles + (LANES - 1 if together > 1 else 1)) | LANES
-    scratch, list_step = new_scratch(depth, tile_step), depth + TERMS
-    listed = np.empty(((bottom - top) // ROWS + 1) * list_step if is_wide else 0, np.int32)
-    bits, learning = left.view(np.int32), (result, velocity, square, scalars)
-    right_step, warm_up = right.shape[2] * right.shape[3], (np.float32(first_warm_up), np.float32(second_warm_up))
-
-    for bundle in range(own_bundles[0], own_bundles[1]):
-        seed, group = bundle // bundles, bundle % bundles * together
-        members = min(together, groups - group)
-        left_start = (seed if len(left) > 1 else 0) * left.shape[1] * line + group * left.shape[3]
-        right_start = seed * right.shape[1] * right_step
-        if is_wide:
-            for row in range(top, min(bottom, left_rows), ROWS):
-                block = block_at(left_start + row * row_step, left_rows - row, row_step, step, depth)
-                list_terms(bits, block, listed, (row - top) // ROWS * list_step)
-        for number in range(tiles):
-            first, last = cut(end - begin, LANES, number, tiles)
-            column, count = group * width + begin + first, (last - first) * members
-            if kind == BACKWARD:
-                for member in range(members):
-                    start = right_start + (begin + first) * right_step + (group + member) * depth
-                    for k in range(0, last - first, ROWS):
-                        block = block_at(start + k * right_step, last - first - k, right_step, 1, depth)
-                        copy_transposed(right, block, scratch, tile_step, member * width + k)
-            else:
-                copy_tile(right, right_start + column, right_step, depth, count, scratch, tile_step)
-            for row in range(top, bottom, ROWS):
-                for member in range(members if row < left_rows else 0):
-                    block = block_at(
-                        left_start + member * left.shape[3] + row * row_step, left_rows - row, row_step, step, depth
-                    )
-                    if is_wide:
-                        fill_wide(scratch, left, block, tile_step, count, listed, (row - top) // ROWS * list_step)
-                    else:
-                        for lane in range(member * width, (member + 1) * width, LANES):
-                            fill_narrow(scratch, left, block, tile_step, lane)
-                for offset in range(min(ROWS, bottom - row)):
-                    at, to = offset * PANEL_STEP, (seed * rows + row + offset) * columns + column
-                    if kind == DESCEND:
-                        if row + offset == left_rows:  # the biases, whose input is always 1
-                            sum_tile(scratch, tile_step, depth, count, at)
-                        update_row(rule, (scratch, at, learning, to, column, count, warm_up))
-                    elif kind == FORWARD:
-                        biases = right_start + depth * right_step + column
-                        for k in range(count):
-                            result.flat[to + k] = scratch.flat[at + k] + right.flat[biases + k]
-                    else:
-                        for k in range(count):
-                            result.flat[to + k] = scratch.flat[at + k]
+    matrices = list(product(range(seeds), range(0, groups, together)))
+    shares = list(_shares(len(matrices), rows, width, parts_for(math.prod(result) * (terms + 8), threads)))
+    pieces = {own: _cut(own, math.ceil(len(own) / most), LANES) for _, _, own in shares}
+    copy_step = _copy_step(together, max(len(piece) for own in pieces.values() for piece in own))
+    tiles = []
+    for part, (own_matrices, own_rows, own_columns) in enumerate(shares):
+        for (seed, group), piece in product((matrices[index] for index in own_matrices), pieces[own_columns]):
+            column = group * width + piece.start
+            right_offset = piece.start * right_step + group * terms if kind == BACKWARD else column
+            tile = Tile(
+                part=part,
+                rows=len(own_rows),
+                left_rows=min(own_rows.stop, left_rows) - own_rows.start,
+                terms=terms,
+                members=min(together, groups - group),
+                width=len(piece),
+                is_wide=is_wide,
+                has_new_left=piece.start == own_columns.start,
+                left_start=seed % left[0] * left[1] * line + group * left[3] + own_rows.start * row_step,
+                left_row_step=row_step,
+                left_term_step=term_step,
+                left_member_step=left[3],
+                right_start=seed * right[1] * right_step + right_offset,
+                right_step=right_step,
+                result_start=(seed * rows + own_rows.start) * columns + column,
+                result_step=columns,
+                column=column,
+                copy_step=copy_step,
+            )
+            tiles.append(tile)
+    return np.array(tiles, [(name, np.int64) for name in Tile._fields]), len(shares)
 
 
-@threaded
-def product_in_parts(
-    kind: int,
-    left: Floats,
-    right: Floats,
-    result: Floats,
-    velocity: Floats,
-    square: Floats,
-    scalars: Floats,
-    rule: int,
-    first: float,
-    second: float,
-    parts: int,
-) -> None:
-    for part in prange(parts):
-        product(kind, left, right, result, velocity, square, scalars, rule, first, second, np.intp(part), parts)
+def _shares(matrices: int, rows: int, columns: int, parts: int) -> Iterator[tuple[range, range, range]]:
+    """Each thread's matrices, rows and columns. A wide layer's columns always go to the same thread, and its cache."""
+    across = max(1, min(parts, columns // (8 * LANES)))
+    down = parts // across
+    if matrices >= down:
+        return product(_cut(range(matrices), down, 1), [range(rows)], _cut(range(columns), across, LANES))
+    return product([range(matrices)], _cut(range(rows), down, LANES), _cut(range(columns), across, LANES))
+
+
+def _cut(whole: range, parts: int, unit: int) -> list[range]:
+    """Up to so many even parts, cut at whole units."""
+    units = math.ceil(len(whole) / unit)
+    edges = (units * part // parts * unit for part in range(parts + 1))
+    return [whole[start:stop] for start, stop in pairwise(edges) if start < stop]
+
+
+def _copy_step(members: int, width: int) -> int:
+    """Room for the last member to end on whole lanes. An odd number of them spreads the rows over the cache."""
+    lanes = math.ceil((members - 1) * width / LANES) + math.ceil(width / LANES)
+    return (lanes | 1) * LANES

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from nnlib.core.state import State
 from nnlib.core.task import Curves, Stack, Task
+from nnlib.core.tiles import parts_for
 from nnlib.errors import InputError
 
 
@@ -19,7 +20,7 @@ def advance(
     `state` is updated in place. No bit of the result depends on `threads`, or on how epochs are cut into calls.
     """
     from nnlib.core.epoch import Epoch, rehearse  # these load Numba, which predicting and planning do without
-    from nnlib.core.threads import claim, parts_for
+    from nnlib.core.threads import claim
 
     deadline = time.perf_counter() + seconds
     _check(task, stack, state)
@@ -30,7 +31,7 @@ def advance(
     epoch_seconds: list[float] = []
 
     weights = max(tensor.size for tensor in state.tensors.values())
-    useful = parts_for(weights * (stack.shared.batch_rows(len(task.train)) + 16), threads)
+    useful = parts_for(weights * (stack.shared.batch_rows(len(task.train)) + 8), threads)
 
     with claim(useful) as threads, np.errstate(all="ignore"):  # a diverging network overflows, and is recorded
         rehearse(stack.shared.activation, stack.shared.loss, stack.shared.augment, threads)

@@ -1,13 +1,14 @@
-"""Applying `optimizers.update` along a row of weights. Each rule has a loop of its own, with no branch left in it."""
+"""Applying `optimizers.update` to a panel of weights. Each rule has a loop of its own, with no branch left in it."""
 
 from typing import Any
 
 import numpy as np
 
-from nnlib.core.activations import ZERO
+from nnlib.core.activations import ZERO, Floats
 from nnlib.core.compiling import Function, helper
 from nnlib.core.optimizers import ADAM, MOMENTUM, RMSPROP, RMSPROP_MOMENTUM, SGD, update
-from nnlib.core.panels import four
+from nnlib.core.panels import PANEL_STEP, ROWS, four
+from nnlib.core.tiles import Tile
 
 _NEGLIGIBLE = np.float32(1e-32)  # what belongs to an idle input decays towards denormal numbers, which can be slow
 
@@ -20,21 +21,24 @@ def _flushed(number: Any) -> Any:
 def _loop(rule: int) -> Function:
     has_velocity, has_square = rule not in (SGD, RMSPROP), rule not in (SGD, MOMENTUM)
 
-    def loop(row: Any) -> None:
-        gradients, first, (weights, velocities, squares, scalars), start, column, count, warm_up = row
-        columns = weights.shape[2] * weights.shape[3]
-        for k in range(count):
-            at, gradient = start + k, gradients.flat[first + k]
-            velocity = velocities.flat[at] if has_velocity else ZERO
-            square = squares.flat[at] if has_square else ZERO
-            own = four(scalars, (0, columns, 2 * columns, 3 * columns), column + k)  # those of the column's trial
-            weight, velocity, square = update(rule, weights.flat[at], gradient, velocity, square, own, warm_up)
-            weights.flat[at] = weight if rule == SGD else _flushed(weight)
-            if has_velocity:
-                velocities.flat[at] = _flushed(velocity)
-            if has_square:
-                squares.flat[at] = _flushed(square)
+    def loop(tile: Tile, row: int, gradients: Floats, weights: Floats, learning: Any) -> None:
+        velocities, squares, scalars, _, first, second = learning
+        warm_up, step, column = (np.float32(first), np.float32(second)), tile.result_step, tile.column
+        start, count = tile.result_start + row * step, tile.members * tile.width
+        for offset in range(min(ROWS, tile.rows - row)):
+            for k in range(count):
+                at, gradient = start + offset * step + k, gradients.flat[offset * PANEL_STEP + k]
+                velocity = velocities.flat[at] if has_velocity else ZERO
+                square = squares.flat[at] if has_square else ZERO
+                own = four(scalars, (0, step, 2 * step, 3 * step), column + k)  # those of the column's trial
+                weight, velocity, square = update(rule, weights.flat[at], gradient, velocity, square, own, warm_up)
+                weights.flat[at] = weight if rule == SGD else _flushed(weight)
+                if has_velocity:
+                    velocities.flat[at] = _flushed(velocity)
+                if has_square:
+                    squares.flat[at] = _flushed(square)
 
+    loop.__qualname__ = f"update_by_rule_{rule}"  # names its machine code
     return helper(loop)
 
 
@@ -42,14 +46,15 @@ _sgd, _momentum, _rmsprop, _rmsprop_momentum, _adam = map(_loop, (SGD, MOMENTUM,
 
 
 @helper
-def update_row(rule: int, row: Any) -> None:
+def update_panel(tile: Tile, row: int, gradients: Floats, weights: Floats, learning: Any) -> None:
+    rule = learning[3]
     if rule == SGD:
-        _sgd(row)
+        _sgd(tile, row, gradients, weights, learning)
     elif rule == MOMENTUM:
-        _momentum(row)
+        _momentum(tile, row, gradients, weights, learning)
     elif rule == RMSPROP:
-        _rmsprop(row)
+        _rmsprop(tile, row, gradients, weights, learning)
     elif rule == RMSPROP_MOMENTUM:
-        _rmsprop_momentum(row)
+        _rmsprop_momentum(tile, row, gradients, weights, learning)
     else:
-        _adam(row)
+        _adam(tile, row, gradients, weights, learning)

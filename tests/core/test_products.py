@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nnlib.core import ACTIVATIONS, State, advance, threads
+from nnlib.core import ACTIVATIONS, State, advance, tiles
 from nnlib.core.elementwise import outputs_of, scale_by_slope
 from nnlib.core.optimizers import Optimizer
 from nnlib.core.products import descend, input_gradient, weighted_sums
@@ -40,7 +40,8 @@ def test_the_three_products(seeds, examples, trials, features, units, is_first, 
     plain = x @ weights, d @ weights[:, :, :-1].mT, weights - stack.scalars("learning_rate")[:, None, None] * (x.mT @ d)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(threads, "WORTH_A_THREAD", 1)
+        patch.setattr(tiles, "WORTH_A_THREAD", 1)
+        patch.setattr("nnlib.core.products.plan", tiles.plan.__wrapped__)
         shared_out = products(parts)
     for whole, in_parts, expected in zip(products(1), shared_out, plain, strict=True):
         np.testing.assert_allclose(whole.swapaxes(1, 2), expected, rtol=1e-4, atol=2e-4)
