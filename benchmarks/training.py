@@ -22,6 +22,7 @@ import psutil
 from threadpoolctl import threadpool_limits
 from workloads import WORKLOADS, Prediction, Training, arrays
 
+from nnlib import machine
 from nnlib.core import Network, fit
 
 PEERS = {"jax": "JAX", "torch": "PyTorch", "sklearn": "scikit-learn"}
@@ -83,9 +84,8 @@ def accuracy() -> float:
 
 def product_limit() -> float:
     """The FLOPs a second of a large float32 matrix product in NumPy's BLAS."""
-    time.sleep(0.3)
     square = np.ones((2048, 2048), np.float32)
-    return 2 * 2048**3 / min(timeit.repeat(lambda: square @ square, number=1, repeat=6))
+    return 2 * 2048**3 / min(timeit.repeat(lambda: square @ square, number=1, repeat=4))
 
 
 def keep_to_one_core() -> None:
@@ -106,8 +106,8 @@ def trained_network() -> Network:
 
 
 def limit(one_core: bool) -> float:
-    """Probed again for each row, since what a shared machine can do drifts."""
-    return process("nnlib", one_core).submit(product_limit).result()
+    """One core's limit times the cores, which is steadier than BLAS's own threads. It drifts, so each row probes it."""
+    return process("nnlib", True).submit(product_limit).result() * (1 if one_core else machine.cores())
 
 
 def measure(libraries: list[str], work: Training | Prediction) -> list[Result | None]:
