@@ -31,6 +31,7 @@ class Dataset:
     scaling: Scaling
     fingerprint: str  # of all labelled rows in the order read, whatever the format
     split_key: str  # of the fingerprint, and of which rows train and which test
+    test_rows: NDArray[np.intp]  # where each test example stands among those of its file
     held_out: bool  # the test rows were cut from the training file
     notes: tuple[str, ...]  # how it was read
 

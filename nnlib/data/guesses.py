@@ -41,7 +41,7 @@ def named_column(table: Table, label: str) -> Column:
 def label_by_name(table: Table, columns: list[Column]) -> Column | None:
     """The column that is called what labels are usually called."""
     named = [column for column in columns if column.key in LABEL_NAMES]
-    named = named or [end for end in _ends(columns) if end.key in _LIKELY_LABEL_NAMES and _holds_classes(end)]
+    named = named or [end for end in _ends(columns) if end.key in _LIKELY_LABEL_NAMES and holds_classes(end)]
     if len(named) > 1:
         raise _ambiguous(table, named)
     return named[0] if named else None
@@ -55,14 +55,14 @@ def label_by_values(table: Table, columns: list[Column]) -> Column | None:
         return None  # a whole image, with no column to spare
     if len(names) > 2 and not are_numbered(names):
         for odd, others in ((columns[0], names[1:]), (columns[-1], names[:-1])):
-            if are_numbered(others) and _holds_classes(odd):
+            if are_numbered(others) and holds_classes(odd):
                 return odd
 
     ends = _ends(columns)
     if table.has_header and not is_image:
-        candidates = [column for column in columns if _holds_classes(column)]
+        candidates = [column for column in columns if holds_classes(column)]
     else:
-        candidates = [column for column in columns if (column in ends or column.is_text) and _holds_classes(column)]
+        candidates = [column for column in columns if (column in ends or column.is_text) and holds_classes(column)]
         candidates = [column for column in candidates if column.is_text] or candidates
     if is_image:  # a corner pixel is nearly always blank
         candidates = [column for column in candidates if not _is_mostly_zero(column)] or candidates
@@ -104,7 +104,7 @@ def _counts_rows(column: Column, table: Table) -> bool:
     return bool(is_run or (not table.has_header and len(table) >= _ROWS_TO_SHOW_AN_ID))
 
 
-def _holds_classes(column: Column) -> bool:
+def holds_classes(column: Column) -> bool:
     if column.is_text:
         return len(column.spellings[0]) <= max(len(column.numbers) / 2, 10)
     numbers = column.numbers[np.isfinite(column.numbers)]  # a gap is reported once the column is known for labels

@@ -84,7 +84,7 @@ def assemble(parts: Parts, shrink: int | None = None, seed: int = 0) -> Dataset:
     scaling = Scaling.fit(train, train_rows, shrink)
     for other in parts.all()[1:]:
         if mismatch := scaling.mismatch(other):
-            raise InputError(f"{mismatch} Save both with the same range.")
+            raise InputError(f"{mismatch} Save both alike.")
     all_labels = np.concatenate([codes for _, codes in labelled])
     with ThreadPoolExecutor(1) as beside:  # hashing takes as long as scaling, and neither holds the interpreter
         hashing = beside.submit(fingerprint, [part for part, _ in labelled], scaling, all_labels, classes)
@@ -100,6 +100,7 @@ def assemble(parts: Parts, shrink: int | None = None, seed: int = 0) -> Dataset:
         scaling=scaling,
         fingerprint=digest,
         split_key=hashlib.sha256(digest.encode() + train_rows.astype("<i8").tobytes()).hexdigest()[:16],
+        test_rows=test_rows,
         held_out=test is None,
         notes=tuple(dict.fromkeys(notes)),
     )

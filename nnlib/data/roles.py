@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 
-from nnlib.data.guesses import id_columns, label_by_name, label_by_values, named_column, without_remarks
+from nnlib.data.guesses import holds_classes, id_columns, label_by_name, label_by_values, named_column, without_remarks
 from nnlib.data.labels import listed
 from nnlib.data.part import Ids, Part, Schema
 from nnlib.data.pixels import are_called_pixels, are_numbered, image_shape
@@ -47,6 +47,8 @@ def matched_part(table: Table, like: Schema, label: str | None, labelled: bool) 
         features = _without(features, ids)
         if target is None and len(features) == like.features + 1:
             target = _unnamed_label(table, features, like)
+            if target and not labelled and not holds_classes(target):  # the spare one may be an id at the other end
+                target = None
             features = _without(features, [target])
         like.require(len(features), table.origin)
     return _part(table, _without(table.columns, ids), features, target if labelled else None, ids)

@@ -12,6 +12,7 @@ from nnlib.data.pixels import pixel_range, shrunk
 from nnlib.errors import InputError
 
 _FRAMING_SAMPLE = 500
+_GROUNDS = {True: "dark on light", False: "light on dark"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Scaling:
         if shrink is not None:
             _check_shrink(part, shrink)
         if shape and (top := pixel_range(part.values)):
-            sample = part.values[train_rows[:: max(1, len(train_rows) // _FRAMING_SAMPLE)]].astype(np.float32) / top
+            sample = part.values[_spread_out(train_rows)].astype(np.float32) / top
             framing = Framing.measure(sample.reshape(-1, *shape)) if len(shape) == 2 else None
             ones = np.ones(schema.features, np.float32)
             return cls(schema, 0 * ones, top * ones, top, shrink, framing)
@@ -58,13 +59,23 @@ class Scaling:
         return shrunk(inputs, self.schema.shape, self.shrink) if self.schema.shape and self.shrink else inputs
 
     def mismatch(self, part: Part) -> str | None:
-        """A sentence, if other pixels seem to run over another range than the training data's."""
-        if self.pixel_range is None or pixel_range(part.values) == self.pixel_range or not part.values.any():
+        """A sentence, if other pixels seem to run over another range than the training data's, or to be inverted."""
+        if self.pixel_range is None or not part.values.any():
             return None
-        return (
-            f"The pixels of {part.origin} run from {part.values.min():g} to {part.values.max():g}, "
-            f"but the training data's run from 0 to {self.pixel_range}."
-        )
+        if pixel_range(part.values) != self.pixel_range:
+            return (
+                f"The pixels of {part.origin} run from {part.values.min():g} to {part.values.max():g}, "
+                f"but the training data's run from 0 to {self.pixel_range}."
+            )
+        if self.framing and self.schema.shape:
+            sample = part.values[_spread_out(np.arange(len(part)))].astype(np.float32) / self.pixel_range
+            theirs = Framing.measure(sample.reshape(-1, *self.schema.shape))
+            if theirs and theirs.light_ground != self.framing.light_ground:
+                return (
+                    f"The images of {part.origin} are {_GROUNDS[theirs.light_ground]}, "
+                    f"but the training data's are {_GROUNDS[self.framing.light_ground]}."
+                )
+        return None
 
     def describe(self) -> str:
         how = "standardised on the training rows"
@@ -93,6 +104,10 @@ class Scaling:
             shrink=written["shrink"],
             framing=Framing(**tupled(written["framing"])) if written["framing"] else None,
         )
+
+
+def _spread_out(rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    return rows[:: max(1, len(rows) // _FRAMING_SAMPLE)]
 
 
 def _check_shrink(part: Part, side: int) -> None:

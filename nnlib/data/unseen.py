@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from nnlib.data.folders import is_picture, pictures_in
+from nnlib.data.folders import Album, is_picture, pictures_in
 from nnlib.data.part import Ids
 from nnlib.data.scaling import Scaling
 from nnlib.data.sources import as_part, find
@@ -34,12 +34,14 @@ def read_unseen(sources: list[str], scaling: Scaling) -> Unseen:
 
 def _read(source: str, scaling: Scaling) -> Unseen:
     path = Path(source)
-    if files := pictures_in(path) if path.is_dir() else [path] * is_picture(path):
+    files = pictures_in(path) if path.is_dir() else [path] * is_picture(path)
+    found = Album(source, files, None) if files else find(source)[-1]
+    if isinstance(found, Album):
         from nnlib.data.preparing import prepared
 
-        rows = np.array([prepared(file, scaling) for file in files])
-        return Unseen(scaling.apply(rows), Ids("ImageId", list(map(str, files))), True, [])
-    part = as_part(find(source)[-1], like=scaling.schema, labelled=False)
+        rows = np.array([prepared(file, scaling) for file in found.files])
+        return Unseen(scaling.apply(rows), Ids("ImageId", list(map(str, found.files))), True, [])
+    part = as_part(found, like=scaling.schema, labelled=False)
     mismatch = scaling.mismatch(part)
-    warnings = [f"{mismatch} They were scaled as the training data was."] if mismatch else []
+    warnings = [f"{mismatch} They were taken as they are, so the predictions may be wrong."] if mismatch else []
     return Unseen(scaling.apply(part.values), part.ids, False, warnings)

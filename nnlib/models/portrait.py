@@ -21,7 +21,7 @@ def portrait(model: Model, dataset: Dataset) -> Portrait:
     wrong = np.flatnonzero(predicted != truth)
     mistakes = [
         Mistake(
-            row=int(row) + 1,
+            row=int(dataset.test_rows[row]) + 1,
             truth=model.classes[truth[row]],
             predicted=model.classes[predicted[row]],
             confidence=float(confidence[row]),

@@ -49,7 +49,8 @@ def prediction_rows(
 
 
 def write_csv(rows: Iterable[list[str]], file: TextIO) -> None:
-    csv.writer(file, lineterminator="\n").writerows(rows)
+    # Before Python 3.13, a lone carriage return is not quoted, and would end the row.
+    csv.writer(file, lineterminator="\n").writerows([cell.replace("\r", "\n") for cell in row] for row in rows)
 
 
 def save_csv(rows: Iterable[list[str]], path: Path) -> None:

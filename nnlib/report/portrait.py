@@ -73,15 +73,15 @@ def _mistakes(mistakes: list[Mistake]) -> Block | None:
         return None
     if mistakes[0].picture is None:
         columns = [
-            Column("Test row", [str(mistake.row) for mistake in mistakes]),
+            Column("Row", [str(mistake.row) for mistake in mistakes]),
             Column("True class", [mistake.truth for mistake in mistakes], is_numeric=False),
             Column("Predicted", [mistake.predicted for mistake in mistakes], is_numeric=False),
             Column("Confidence (%)", [f"{100 * mistake.confidence:.1f}" for mistake in mistakes]),
         ]
-        return Table(title, "Rows are counted from 1.", columns)
+        return Table(title, "Rows are counted from 1 in the data that they came from, below any header.", columns)
     pictures = [
         (
-            picture(np.array(m.picture, np.uint8), f"Test row {m.row}: “{m.truth}” taken for “{m.predicted}”"),
+            picture(np.array(m.picture, np.uint8), f"Row {m.row}: “{m.truth}” taken for “{m.predicted}”"),
             f"{m.truth} → {m.predicted}\n{m.confidence:.1%}",
         )
         for m in mistakes

@@ -14,8 +14,7 @@ from mlflow.entities import LoggedModel, LoggedModelOutput
 from mlflow.exceptions import MlflowException
 from mlflow.models import Model as Manifest
 from mlflow.models import ModelSignature
-from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema, TensorSpec
-from mlflow.types.schema import AnyType
+from mlflow.types import ParamSchema, ParamSpec, Schema, TensorSpec
 
 from nnlib.errors import NnlibError
 from nnlib.models import Model
@@ -72,10 +71,10 @@ def _save(model: Model, weights: Path, manifest: Manifest) -> Path:
     example = model.example()
     labels = model.predict(example)
     signature = ModelSignature(
-        # MLflow takes only one dtype for a tensor, and no int64 for a column of doubles. The model checks the values.
-        Schema([ColSpec(AnyType())] * example.shape[1]),
-        Schema([TensorSpec(np.dtype(labels.dtype.type), (-1,))]),
-        ParamSchema([ParamSpec("probabilities", "boolean", False)]),
+        # The model checks its inputs itself. Given a schema for them, MLflow either takes only one dtype, or cuts
+        # off the last columns of a row that is too long, so that a leading label or id would pass for a feature.
+        outputs=Schema([TensorSpec(np.dtype(labels.dtype.type), (-1,))]),
+        params=ParamSchema([ParamSpec("probabilities", "boolean", False)]),
     )
     package, entry = _copy_source(weights.parent)
     mlflow.pyfunc.save_model(
@@ -86,6 +85,7 @@ def _save(model: Model, weights: Path, manifest: Manifest) -> Path:
         mlflow_model=manifest,
         signature=signature,
         input_example=example,
+        metadata={"inputs": f"{example.shape[1]} unscaled features a row", "classes": model.classes},
         pip_requirements=[f"{name}=={version(name)}" for name in _REQUIREMENTS],
     )
     return folder

@@ -1,25 +1,47 @@
 """The code of a logged model. MLflow stores this file, and runs it wherever the model is loaded."""
 
+import re
 from typing import Any
 
+import pandas as pd
+from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
+
+_NUMBER = re.compile(r"[-+]?\d[\d.e+-]*")  # pandas renames a repeated 0.5 to 0.5.1
 
 
 class Classifier(PythonModel):
     """Unscaled rows in, as integers or floats; labels as they were written out, or each class's probability."""
 
     def load_context(self, context: PythonModelContext) -> None:
-        from nnlib.models import Model
+        from nnlib.models import Model  # not on the path yet when MLflow first runs this file
 
         self.model = Model.load(context.artifacts["model"])
 
     def predict(self, context: PythonModelContext, model_input: Any, params: dict[str, Any] | None = None) -> Any:
-        if not any(isinstance(column, str) for column in model_input.columns):  # MLflow makes a table of an array
-            model_input = model_input.to_numpy()
-        if params and params["probabilities"]:
-            return self.model.probabilities(model_input)
-        return self.model.predict(model_input)
+        from nnlib.errors import InputError
+
+        answer = self.model.probabilities if params and params["probabilities"] else self.model.predict
+        try:
+            return answer(self._rows(model_input))
+        except InputError as error:  # of any other kind of error, the server's message tells only the name
+            raise MlflowException.invalid_parameter_value(str(error)) from None
+
+    def _rows(self, given: Any) -> Any:
+        """A table if the columns have names, and otherwise the features alone."""
+        if isinstance(given, dict):  # of columns, or of one row's cells
+            given = pd.DataFrame({name: pd.Series(cells) for name, cells in given.items()})
+        elif isinstance(given, list) and given and isinstance(given[0], dict):
+            given = pd.DataFrame(given)
+        if not isinstance(given, pd.DataFrame):
+            return given
+        if not any(isinstance(name, str) for name in given.columns):
+            return given.to_numpy()
+        known = {*(self.model.scaling.schema.columns or ()), *map(str, range(given.shape[1] + 1))}
+        if sum(name not in known and bool(_NUMBER.fullmatch(name)) for name in map(str, given.columns)) > 1:
+            raise MlflowException.invalid_parameter_value("The first row holds numbers. CSV must start with a header.")
+        return given
 
 
 set_model(Classifier())

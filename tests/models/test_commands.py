@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -11,7 +12,9 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from nnlib.cli.app import app
-from tests.data.helpers import IMAGES, PIXELS, WINE, kaggle_frame
+from nnlib.data import load_dataset
+from nnlib.errors import InputError
+from tests.data.helpers import IMAGES, PIXELS, WINE, kaggle_frame, write
 
 MARKUP = "[bold]\x1b[2J"
 
@@ -42,6 +45,21 @@ def test_predict_adds_probabilities_and_features_and_repeats_a_files_ids(nnlib, 
 def test_predict_warns_of_pixels_in_another_range(nnlib):
     np.savetxt("bright.csv", PIXELS * 15)
     assert "run from 0 to 240" in nnlib("predict model.npz bright.csv").stderr
+
+
+def test_inverted_images_are_warned_of_in_prediction_and_refused_as_a_test_set(nnlib):
+    np.savetxt("inverted.csv", 16 - PIXELS)
+    assert "are dark on light" in nnlib("predict model.npz inverted.csv").stderr
+    with pytest.raises(InputError, match="are dark on light"):
+        load_dataset("digits", "inverted.csv")
+
+
+def test_pictures_are_prepared_in_subfolders_and_archives_too(nnlib, tmp_path):
+    write(tmp_path / "drawn/3/a.png", (tmp_path / "three.png").read_bytes())
+    shutil.make_archive("drawn", "zip", "drawn")
+    alone = nnlib("predict model.npz three.png").stdout.removeprefix("three.png")
+    for source in ("drawn", "drawn.zip"):
+        assert nnlib(f"predict model.npz {source}").stdout.endswith(f"a.png{alone}")
 
 
 @pytest.mark.parametrize("line", ["test.csv -o ./test.csv", "test.csv -o model.npz", ". -o three.png"])

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix
 
@@ -46,6 +47,21 @@ def test_a_dataframes_columns_are_matched_by_name():
     np.testing.assert_array_equal(model.probabilities(WINE[WINE.columns[::-1]]), expected)
     with pytest.raises(InputError, match="14 features a row, but the training data has 13"):
         model.predict(WINE.to_numpy())
+
+
+def test_a_leading_id_is_not_taken_for_a_feature_where_training_had_its_labels_last():
+    model = trained(load_dataset(pd.DataFrame(WINE.to_numpy())))
+    rows = WINE.to_numpy()[[0, 70, 170]]
+    np.testing.assert_array_equal(model.probabilities(pd.DataFrame(rows)), model.probabilities(rows[:, :-1]))
+    with pytest.raises(InputError, match="14 features a row"):
+        model.predict(pd.DataFrame(np.c_[[7, 8, 9], rows[:, :-1]]))
+
+
+def test_a_held_out_mistake_is_numbered_as_in_its_file():
+    dataset = load_dataset((PIXELS, labels := np.random.default_rng(0).permutation(DIGITS)))
+    mistakes = portrait(trained(dataset), dataset).mistakes
+    assert len(mistakes) > 10
+    assert [mistake.truth for mistake in mistakes] == [str(labels[mistake.row - 1]) for mistake in mistakes]
 
 
 def test_format_1_still_loads_and_needs_only_numpy():

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import urllib.error
 import urllib.request
 
 import numpy as np
@@ -24,11 +25,11 @@ import mlflow.pyfunc, numpy as np, pandas as pd
 digits, wine = map(mlflow.pyfunc.load_model, ["models:/shape/latest", "models:/wine/1"])
 pixels, table = json.load(sys.stdin)
 forms = [pixels, pd.DataFrame(pixels), *(np.array(pixels, kind) for kind in ("int64", "uint8", "float32", "float64"))]
+forms += [np.reshape(pixels, (-1, 8, 8)), pd.DataFrame({"id": range(20), "label": 3}).join(pd.DataFrame(pixels))]
 print(json.dumps({
     "labels": [digits.predict(form).tolist() for form in forms],
     "probabilities": digits.predict(pixels, params={"probabilities": True}).tolist(),
     "wine": wine.predict(pd.DataFrame(table)).tolist(),
-    "inputs": len(digits.metadata.signature.inputs),
     "example": len(digits.predict(digits.input_example)),
 }))
 """
@@ -54,10 +55,10 @@ def test_models_load_without_nnlib_and_take_integers_floats_and_tables(workspace
     answers = json.loads(subprocess.check_output([sys.executable, "-c", LOAD], input=given, text=True, **without_nnlib))
     expected = Model.load(model).predict(PIXELS).tolist()
     assert len(set(expected)) > 2
-    assert answers["labels"] == [expected] * 6
+    assert answers["labels"] == [expected] * 8
     np.testing.assert_allclose(answers["probabilities"], Model.load(model).probabilities(PIXELS), atol=1e-6)
     assert answers["wine"] == Model.load(wine).predict(table).tolist()
-    assert (answers["inputs"], answers["example"]) == (64, 3)
+    assert answers["example"] == 3
 
 
 def test_mlflow_serves_a_model_without_nnlib(workspace, published, model, without_nnlib):
@@ -71,6 +72,12 @@ def test_mlflow_serves_a_model_without_nnlib(workspace, published, model, withou
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
             return json.load(response)["predictions"]
 
+    def refusal(*request):
+        with pytest.raises(urllib.error.HTTPError, match="400") as caught:
+            ask(*request)
+        with caught.value as response:
+            return json.load(response)["message"]
+
     try:
         wait_until(lambda: listens(port) or server.poll() is not None)
         frame = pd.DataFrame(PIXELS).add_prefix("pixel")
@@ -78,13 +85,17 @@ def test_mlflow_serves_a_model_without_nnlib(workspace, published, model, withou
             ask(json.dumps({"inputs": PIXELS.tolist()})),
             ask(json.dumps({"instances": (PIXELS * 1.0).tolist()})),
             ask(json.dumps({"dataframe_split": frame.to_dict("split")})),
+            ask(json.dumps({"instances": frame.to_dict("records")})),
             ask(frame.to_csv(index=False), "text/csv"),
+            ask(frame.assign(label=3)[["label", *frame]].to_csv(), "text/csv"),
         ]
+        assert "65 features a row" in refusal(json.dumps({"inputs": np.insert(PIXELS, 0, 3, axis=1).tolist()}))
+        assert "must start with a header" in refusal(frame.to_csv(index=False, header=False), "text/csv")
     finally:
         for process in [*server.children(recursive=True), server]:
             process.kill()
         server.wait()
-    assert answers == [Model.load(model).predict(PIXELS).tolist()] * 4
+    assert answers == [Model.load(model).predict(PIXELS).tolist()] * 6
 
 
 def test_a_logged_model_holds_no_pickle_and_asks_pip_for_no_nnlib(published):
