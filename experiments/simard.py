@@ -5,7 +5,7 @@ The rates are those that `studies/best_mlp.py` chooses on validation.
 
 from reproduction import Recipe, reproduce
 
-SETTINGS = {"hidden": 800, "schedule": "cosine", "batch_size": 128, "epochs": 40}
+SETTINGS = {"hidden": 800, "schedule": "cosine", "batch_size": 128, "epochs": 60}
 
 if __name__ == "__main__":
     reproduce(
@@ -16,5 +16,5 @@ if __name__ == "__main__":
             Recipe("affine", 0.989, {**SETTINGS, "learning_rate": 0.002, "augment": "affine"}),
             Recipe("elastic", 0.993, {**SETTINGS, "learning_rate": 0.002, "augment": "elastic"}),
         ],
-        notes="The layers and the loss are the paper's. ReLU, Adam and a cosine schedule get there in 40 epochs.",
+        notes="The layers and the loss are the paper's. ReLU, Adam and a cosine schedule get there in 60 epochs.",
     )

@@ -14,7 +14,7 @@ study = Study(
         "optimizer": "adam",
         "schedule": "cosine",
         "batch_size": 128,
-        "epochs": 40,
+        "epochs": 60,
     },
     seeds=1,
     final_seeds=3,
