@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from nnlib.errors import InputError, NnlibError, unknown
 from nnlib.search.definition import Definition
-from nnlib.search.recipes import command_options, from_recipe, running_script, to_recipe
+from nnlib.search.recipes import command_options, differences, from_recipe, running_script, to_recipe
 
 if TYPE_CHECKING:
     from nnlib.search.storage import Storage
@@ -30,14 +30,14 @@ class Request:
     def of(cls, base: Definition, changes: dict[str, Any], source: str | None = None) -> "Request":
         """`base` with changes. Without a name or a script as its `source`, the command spells it out."""
         study = base.changed(**changes)
-        start = "nnlib run" + (f" {shlex.quote(source)}" if source else "")
-        return cls(study, f"{start} {command_options(study, base if source else Definition(''))}".strip())
+        if source:
+            return cls(study, f"nnlib run {shlex.quote(source)} {command_options(changes)}".strip())
+        return cls(study, f"nnlib run {command_options(differences(study))}")
 
     @classmethod
     def from_python(cls, base: Definition, changes: dict[str, Any]) -> "Request":
-        if to_recipe(base.changed(**changes)) is not None:
-            return cls.of(base, changes)
-        return cls(base.changed(**changes), f"nnlib run {running_script()}")
+        study = base.changed(**changes)
+        return cls.of(study, {}) if to_recipe(study) else cls(study, f"nnlib run {running_script()}")
 
     @classmethod
     def named(cls, source: str, changes: dict[str, Any], storage: "Storage") -> "Request":

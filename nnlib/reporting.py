@@ -31,7 +31,7 @@ def write_reports(names: Sequence[str], storage: Storage, say: Callable[[str], N
     if publisher.problem:
         say(publisher.problem)
     paths = [result.report for result in results]
-    if len(names) > 1:
+    if names and len(revisions) > 1:
         paths.append(workspace / "reports" / f"{'+'.join(path.stem for path in paths)[:200]}.html")
         draw_comparison([(result.findings.record, result.findings) for result in results]).write(paths[-1], None)
     return paths

@@ -19,7 +19,7 @@ from nnlib.records import NetworkRecord
 from nnlib.search.definition import Definition
 from nnlib.search.estimate import check_feasible
 from nnlib.search.problem import Problem
-from nnlib.search.recipes import command_options, running_script, to_recipe
+from nnlib.search.recipes import command_options, differences, running_script, to_recipe
 from nnlib.tracking import Publisher
 from nnlib.versions import library_versions
 
@@ -148,7 +148,7 @@ def _record(problem: Problem, history: History, model: Model | None) -> NetworkR
     import pandas as pd
 
     dataset, settings, study = problem.dataset, problem.design.settings({}), problem.study
-    command = f"nnlib train {command_options(study, Definition('train'))}".strip()
+    options = {field: value for field, value in differences(study).items() if field != "name" or value != "train"}
     return NetworkRecord(
         name=study.name,
         data=dataset.facts(),
@@ -159,7 +159,7 @@ def _record(problem: Problem, history: History, model: Model | None) -> NetworkR
         curves=pd.DataFrame({"epoch": range(1, len(history["train_loss"]) + 1), **history}),
         diverged=model is None,
         portrait=portrait(model, dataset) if model else None,
-        command=command if to_recipe(study) else f"python {running_script()}",
+        command=f"nnlib train {command_options(options)}".strip() if to_recipe(study) else f"python {running_script()}",
         versions=library_versions(),
         notes=study.notes,
     )

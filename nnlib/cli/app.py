@@ -1,6 +1,7 @@
 """The `nnlib` command: its subcommands, and how it ends."""
 
 import errno
+import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -51,6 +52,8 @@ def run_script(study: "Definition", argv: Sequence[str]) -> NoReturn:
 
 def _run_to_exit(program: typer.Typer, arguments: Sequence[str], name: str, script: object = None) -> NoReturn:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # unwinds, as Ctrl-C does
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every letter of a user's names
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         program(list(arguments), prog_name=name, obj=script)
     except NnlibError as error:

@@ -3,11 +3,23 @@
 import json
 import math
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
+
+from nnlib.text import printable
 
 
 def print_json(content: dict[str, Any]) -> None:
     print(json.dumps(_without_nan(content)), flush=True)
+
+
+def print_lines(*lines: str) -> None:
+    for line in lines:
+        print(printable(line))
+
+
+def print_paths(**paths: Path | None) -> None:
+    print_lines(*(f"{what}: {path}" for what, path in paths.items() if path))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], right: Sequence[str] = ()) -> None:
@@ -18,7 +30,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], right: Seq
     columns = [Column(name, justify="right" if name in right else "left", overflow="fold") for name in header]
     table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False)
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*map(printable, row))
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 200

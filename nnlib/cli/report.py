@@ -1,7 +1,5 @@
 """nnlib report"""
 
-import sys
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -22,8 +20,9 @@ def report(
       nnlib report
       nnlib report shape@1 shape@2
     """
+    from nnlib.progress import Progress
     from nnlib.reporting import write_reports
     from nnlib.search.storage import Storage
 
-    for path in write_reports(studies or [], Storage(workspace.resolve(), storage), partial(print, file=sys.stderr)):
+    for path in write_reports(studies or [], Storage(workspace.resolve(), storage), Progress().say):
         print(path)

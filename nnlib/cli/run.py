@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Context, Option
 
 from nnlib.cli import options
-from nnlib.cli.printing import print_json, print_table
+from nnlib.cli.printing import print_json, print_lines, print_paths, print_table
 from nnlib.errors import InputError
 
 if TYPE_CHECKING:
@@ -95,7 +95,8 @@ def _requests(sources: list[str], changes: dict[str, Any], setup: "Setup", scrip
             raise InputError(f"A script runs its own study; it does not take {sources[0]!r}.")
         study, path = script
         return [Request.of(study, changes, path)]
-    if not sources and (role := "compare" if changes["compare"] else "tune" if changes["tune"] else None):
+    if not sources and (changes["compare"] or changes["tune"] or (changes["fixed"] and "name" in changes)):
+        role = "compare" if changes["compare"] else "tune"
         return [Request.of(Definition("-".join([role, *changes[role]]).replace("_", "-")), changes)]
     storage = Storage(setup.workspace, setup.storage)
     return [Request.named(source, changes, storage) for source in dict.fromkeys(sources or ON_DIGITS)]
@@ -103,13 +104,11 @@ def _requests(sources: list[str], changes: dict[str, Any], setup: "Setup", scrip
 
 def _print_result(result: "StudyResult") -> None:
     about, table = result.findings.record.about, result.table()
-    print(f"{about.name}: {about.question}\n{result.answer}")
+    print_lines(f"{about.name}: {about.question}", result.answer)
     print_table(list(table.columns), table.to_numpy().tolist(), right=list(table.columns[1:-1]))
     for diagnosis in result.findings.diagnoses:
-        print(f"Note: {diagnosis.text}\n      {diagnosis.command}")
-    for what, path in {"Model": result.model, "Submission": result.submission, "Report": result.report}.items():
-        if path:
-            print(f"{what}: {path}")
+        print_lines(f"Note: {diagnosis.text}", f"      {diagnosis.command}")
+    print_paths(Model=result.model, Submission=result.submission, Report=result.report)
     print(flush=True)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from nnlib.cli import options
-from nnlib.cli.printing import print_json
+from nnlib.cli.printing import print_json, print_paths
 
 
 def train(
@@ -44,6 +44,4 @@ def train(
     else:
         seconds = curves["epoch_seconds"].sum()
         print(f"Test accuracy {result.test_accuracy:.2%} after {len(curves)} epochs, trained in {seconds:.3g} s.")
-    for what, path in {"Model": result.model_path, "Submission": result.submission, "Report": result.report}.items():
-        if path:
-            print(f"{what}: {path}")
+    print_paths(Model=result.model_path, Submission=result.submission, Report=result.report)

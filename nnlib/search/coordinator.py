@@ -1,10 +1,12 @@
 """A study from its first trial to its saved model: search, choose on validation, train the finals."""
 
 import time
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from nnlib.digests import digest
+from nnlib.errors import InputError
 from nnlib.files import file_stem
 from nnlib.models import Model, portrait, write_submission
 from nnlib.search.estimate import finals_cost, trials_cost
@@ -51,7 +53,7 @@ class Coordinator:
         }
         self._revision.set("choice", choice)
         self._train_finals(finals, chosen, winner)
-        self._save_model(finals[winner], list(finals.values()))
+        self._save_model(self._revision.finals.results[finals[winner].slot])
         self._revision.set("finished", True)
 
     def _search(self, rounds: Rounds) -> list[Result]:
@@ -79,6 +81,9 @@ class Coordinator:
             results += [revision.trials.results[trial.slot] for trial in trials]
             if missing:
                 revision.set("search_seconds", spent + time.monotonic() - started)
+        if self._problem.study.halving:  # a smaller budget than before might hold only the losers of a contest
+            contests = {result.group for result in results}
+            return [result for result in revision.trials.results.values() if result.group in contests]
         return results
 
     def _train_finals(self, finals: dict[str, Trial], chosen: dict[str, Result], winner: str) -> None:
@@ -92,31 +97,34 @@ class Coordinator:
             runs = [final_run(self._revision, *one, chosen[one[1]]) for one in zip(group, names, strict=True)]
             self._listener.recorded(runs)
 
-    def _save_model(self, winner: Trial, finals: list[Trial]) -> None:
+    def _save_model(self, final: Result) -> None:
         """The winner's first seed that did not diverge: a test score never picks it."""
         dataset, seeds = self._problem.dataset, self._problem.design.seeds(final=True)
-        final = self._revision.finals.results[winner.slot]
         sound = [seed for seed, diverged in zip(seeds, final.scores.diverged, strict=True) if not diverged]
-        if not sound:
+        if not (sound and (model := self._model(final, sound[0], "final"))):
             self._revision.set("model", None)
             return
-        path = self._model(final, sound[0], "final", finals)
         saved = dict(self._revision.get("model") or {})
-        if saved.get("path") != path:
-            saved = {"path": path, "portrait": asdict(portrait(Model.load(self._workspace / path), dataset))}
+        if saved.get("path") != (path := self._model_path(final, "final")):
+            saved = {"path": path, "portrait": asdict(portrait(model, dataset))}
         saved["submission"] = None
         if dataset.unlabelled is not None:
-            refitted = Model.load(self._workspace / self._model(final, seeds[0], "refit", [winner]))
             saved["submission"] = f"reports/{self._revision.file_stem}-submission.csv"
-            write_submission(refitted, dataset, self._workspace / saved["submission"])
+            refitted = self._model(final, seeds[0], "refit")
+            write_submission(refitted or model, dataset, self._workspace / saved["submission"])
         self._revision.set("model", saved)
 
-    def _model(self, final: Result, seed: int, purpose: Purpose, among: list[Trial]) -> str:
-        """A model's file is named after what made it, so it is trained once and never overwritten."""
-        dataset = self._problem.dataset
-        origin = digest([final.group, final.position, purpose, dataset.scaling.written()])[:8]
-        path = f"models/{file_stem(self._problem.study.name)}-{origin}.npz"
-        if not (self._workspace / path).exists():
-            network = self._trainer.network(final.trial, seed, purpose, among)
-            Model.of(network, self._problem.settings(final.trial), dataset).save(self._workspace / path)
-        return path
+    def _model(self, final: Result, seed: int, purpose: Purpose) -> Model | None:
+        """From its file, unless that is missing or damaged. None if it diverges."""
+        path = self._workspace / self._model_path(final, purpose)
+        with suppress(InputError):
+            return Model.load(path)
+        if not (network := self._trainer.network(final, seed, purpose)):
+            return None
+        Model.of(network, self._problem.settings(final.trial), self._problem.dataset).save(path)
+        return Model.load(path)
+
+    def _model_path(self, final: Result, purpose: Purpose) -> str:
+        """Named after what made it, so that a model is trained once and never overwritten by another."""
+        origin = digest([final.group, final.position, purpose, self._problem.dataset.scaling.written()])
+        return f"models/{file_stem(self._problem.study.name)}-{origin[:8]}.npz"

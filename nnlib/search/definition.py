@@ -5,13 +5,16 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from nnlib.core import Activation
+from nnlib.errors import InputError
 from nnlib.search.space import Range
+from nnlib.search.spelling import make_fields_plain
 
 if TYPE_CHECKING:
     from optuna.samplers import BaseSampler
 
 Values = Range | Sequence[Any]
 ROLES = ("compare", "tune", "fixed")
+WORDS = ("question", "title", "author", "notes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +48,13 @@ class Definition:
     author: str = ""
     notes: str = ""
 
+    def __post_init__(self) -> None:
+        make_fields_plain(self)
+
     def changed(self, **changes: Any) -> Self:
         """A copy with other fields. A setting named in `compare`, `tune` or `fixed` gives up the role that it had."""
+        check_roles(vars(self))
+        check_roles(changes)
         named = {name for role in ROLES for name in changes.get(role, {})}
         if "hidden" in named:
             named |= {"width", "depth"}
@@ -69,3 +77,9 @@ class Definition:
             if isinstance(values := role.get("activation"), Iterable):
                 mentioned += values
         return {activation.name: activation for activation in mentioned if isinstance(activation, Activation)}
+
+
+def check_roles(fields: Mapping[str, Any]) -> None:
+    for role in ROLES:
+        if not isinstance(fields.get(role, {}), Mapping):
+            raise InputError(f"{role} is a dict by setting, such as {{'hidden': ...}}, not {fields[role]!r}.")

@@ -12,16 +12,18 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnlib.core import ACTIVATIONS, SETTING_NAMES, Activation, Settings
 from nnlib.digests import digest
 from nnlib.errors import InputError, unknown
 from nnlib.records import Value
-from nnlib.search.definition import ROLES, Definition, Values
+from nnlib.search.definition import ROLES, WORDS, Definition, Values, check_roles
 from nnlib.search.space import MOST_TRIALS, WHOLE_NUMBERS, Dimension, Range
+from nnlib.search.spelling import typed
 
 SAMPLERS = ("grid", "quasi-random", "tpe")
-EVERY_TRIAL = "all"  # the option of a study that compares nothing
+_EVERY_TRIAL = "all"  # the option of a study that compares nothing
 MOST_OPTIONS = 100
 MOST_SEEDS = 1000
 _RANGED = ("learning_rate", "momentum", "dropout", "weight_decay", "rms_decay", *WHOLE_NUMBERS)
@@ -57,9 +59,7 @@ class Design:
                 raise InputError(f"{name} is a whole number, 1 or more, not {given!r}.")
             given = int(float(given))
         written = self._settings({name: given}).written()
-        if name == "hidden" and isinstance(given, str | int):
-            return str(given).strip()  # 784 stays 784, not 784x1
-        return written.get(name, given)
+        return typed(given) if name == "hidden" else written.get(name, given)  # 784 stays 784, not 784x1
 
     def options(self, compare: Mapping[str, Dimension]) -> dict[str, Params]:
         """Each combination of the compared values, under the name that its author would give it."""
@@ -67,7 +67,7 @@ class Design:
         for params in combinations(compare):
             labels = {name: self._labels.get((name, value), str(value)) for name, value in params.items()}
             parts = labels.values() if len(labels) == 1 else (f"{name}={label}" for name, label in labels.items())
-            options[", ".join(parts) or EVERY_TRIAL] = params
+            options[", ".join(parts) or _EVERY_TRIAL] = params
         return options
 
     def seeds(self, *, final: bool) -> tuple[int, ...]:
@@ -122,23 +122,24 @@ class Design:
         for value, count in zip(checked, map(Counter(networks).get, networks), strict=True):
             if count != 1:
                 raise InputError(f"{name} lists {value} more than once.")
-        for value, text in zip(checked, given, strict=True):
-            if isinstance(text, str):
-                self._labels[name, value] = text.strip()
+        self._labels |= {(name, value): typed(one) for value, one in zip(checked, given, strict=True)}
         return Dimension(checked, name=name)
 
     def _sampler_name(self) -> str:
         sampler = self.definition.sampler
         uncounted = [name for name, span in self.definition.tune.items() if isinstance(span, Range) and not span.points]
-        if sampler is None or not self.tune:
+        if sampler is None:
             return "tpe" if uncounted else "grid"
-        if not isinstance(sampler, str):
-            if not hasattr(sampler, "sample_independent"):
-                raise InputError(f"sampler is one of {', '.join(SAMPLERS)} or an Optuna sampler, not {sampler!r}.")
-            return type(sampler).__name__
-        if sampler.lower() not in SAMPLERS:
-            raise unknown("sampler", sampler, SAMPLERS)
-        return sampler.lower()
+        if isinstance(sampler, str):
+            if (name := sampler.lower()) not in SAMPLERS:
+                raise unknown("sampler", sampler, SAMPLERS)
+        elif hasattr(sampler, "sample_independent"):
+            if self.definition.widen and any(one.values and one.low is not None for one in self.tune.values()):
+                raise InputError("An Optuna sampler cannot follow a grid that widens. Use sampler='tpe', or widen=0.")
+            name = type(sampler).__name__
+        else:
+            raise InputError(f"sampler is one of {', '.join(SAMPLERS)} or an Optuna sampler, not {sampler!r}.")
+        return name if self.tune else "grid"
 
     def _check_size(self) -> None:
         enumerated = {**self.compare, **(self.tune if self.sampler == "grid" else {})}
@@ -171,14 +172,24 @@ def grid_size(dimensions: Mapping[str, Dimension]) -> int:
     return math.prod(len(dimension.values) for dimension in dimensions.values())
 
 
+def curve_of(activation: Activation, x: NDArray[np.floating]) -> list[float]:
+    try:
+        with np.errstate(all="ignore"):
+            y = activation.function(x.astype(np.float32))
+    except Exception as error:
+        raise activation.failure(error) from error
+    return [round(float(value), 4) for value in y]
+
+
 def _check_names(study: Definition) -> None:
     if not (isinstance(study.name, str) and study.name.strip() and study.name.isprintable() and len(study.name) <= 100):
         raise InputError(f"A study's name is one line of 1 to 100 characters, not {study.name!r}.")
     if re.search(r"@\d+$", study.name):
         raise InputError(f"The name {study.name!r} would read as a revision. Leave out the @.")
-    for role in ROLES:
-        if not isinstance(getattr(study, role), Mapping):
-            raise InputError(f"{role} is a dict by setting, such as {{'hidden': ...}}, not {getattr(study, role)!r}.")
+    for field in WORDS:
+        if not isinstance(words := getattr(study, field), str):
+            raise InputError(f"{field} is text, not {words!r}.")
+    check_roles(vars(study))
     named = Counter(name for role in ROLES for name in getattr(study, role))
     for name, roles in named.items():
         if name not in (*SETTING_NAMES, "width", "depth"):
@@ -209,13 +220,9 @@ def _check_numbers(study: Definition) -> None:
 
 
 def _checked_source(activation: Activation) -> str:
-    if activation.name in ACTIVATIONS:
-        raise InputError(f"{activation.name!r} is a built-in activation. Give yours another name.")
     activation.check()
     # The source does not show the constants and helpers that it refers to; the values do.
-    inputs = np.sinh(np.linspace(-6, 6, 241, dtype=np.float32))
-    with np.errstate(all="ignore"):
-        parts = [np.round(activation.function(inputs), 5).tolist()]
+    parts: list[object] = [curve_of(activation, np.sinh(np.linspace(-6, 6, 241)))]
     for function in (activation.function, activation.derivative):
         with suppress(OSError, TypeError):  # typed at a prompt, or compiled
             parts.append(inspect.getsource(function))

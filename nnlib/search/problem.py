@@ -12,7 +12,7 @@ from nnlib.digests import digest
 from nnlib.records import About, Axis
 from nnlib.search.costs import Costs, kind_of_work
 from nnlib.search.definition import Definition
-from nnlib.search.design import Design, Params
+from nnlib.search.design import Design, Params, curve_of
 from nnlib.search.space import Dimension
 from nnlib.search.trials import Trial
 from nnlib.versions import library_versions
@@ -75,7 +75,6 @@ class Problem:
         searched = {*design.compare, *design.tune}
         if searched & {"width", "depth"}:
             searched.add("hidden")
-        x = np.linspace(-4, 4, 161, dtype=np.float32)
         activations = [design.settings({"activation": name}).activation for name in design.values_of("activation")]
         return About(
             name=study.name,
@@ -99,7 +98,7 @@ class Problem:
             target=study.target,
             command=command,
             versions=library_versions(),
-            activation_curves={one.name: one.function(x).astype(float).round(4).tolist() for one in activations},
+            activation_curves={one.name: curve_of(one, np.linspace(-4, 4, 161)) for one in activations},
         )
 
     def _plain_question(self) -> str:

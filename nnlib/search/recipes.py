@@ -4,24 +4,26 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Iterator
-from dataclasses import asdict, fields
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from nnlib.core import Activation
-from nnlib.search.definition import ROLES, Definition
+from nnlib.search.definition import WORDS, Definition
 from nnlib.search.space import Range
+from nnlib.search.spelling import plain, typed
 
-_WORDS = ("question", "title", "author", "notes")
 _FLAGS = {"compare": "--compare", "tune": "--tune", "fixed": "--set"}
 
 
 def to_recipe(study: Definition) -> dict[str, Any] | None:
     """None if the study holds what only Python can: arrays, an activation or a sampler of its own."""
+    if not all(isinstance(source, str | os.PathLike | None) for source in (study.data, study.test)):
+        return None
     try:
-        recipe: dict[str, Any] = json.loads(json.dumps(_differences(study, Definition("")), default=_plain))
+        recipe: dict[str, Any] = json.loads(json.dumps(differences(study), default=_written))
     except TypeError:
         return None
     return recipe
@@ -37,9 +39,19 @@ def from_recipe(recipe: dict[str, Any]) -> dict[str, Any]:
     return recipe | ranged
 
 
-def command_options(study: Definition, base: Definition) -> str:
-    """The options of `nnlib run` that turn `base` into `study`, words apart."""
-    return shlex.join(_options(study, base))
+def differences(study: Definition) -> dict[str, Any]:
+    """The fields that are not left at their defaults."""
+    defaults = vars(Definition(""))
+    return {
+        name: value
+        for name, default in defaults.items()
+        if not isinstance(value := getattr(study, name), str | int | float | None) or value != default
+    }
+
+
+def command_options(fields: Mapping[str, Any]) -> str:
+    """The options of `nnlib run` that set these fields, words apart."""
+    return shlex.join(_options(fields))
 
 
 def running_script() -> str:
@@ -47,41 +59,26 @@ def running_script() -> str:
     return shlex.quote(sys.argv[0]) if hasattr(sys.modules["__main__"], "__file__") else "your_script.py"
 
 
-def _options(study: Definition, base: Definition) -> Iterator[str]:
-    for field, value in _differences(study, base).items():
-        flag = "--" + field.replace("_", "-")
-        if field in ROLES:
-            before = getattr(base, field)
+def _options(fields: Mapping[str, Any]) -> Iterator[str]:
+    for field, value in fields.items():
+        flag = field.replace("_", "-")
+        if field in _FLAGS:
             for name, values in value.items():
-                if name not in before or before[name] is not values:
-                    is_single = field == "fixed" or isinstance(values, Range)
-                    yield from (
-                        _FLAGS[field],
-                        f"{name}={_typed(values) if is_single else ','.join(map(_typed, values))}",
-                    )
+                listed = [values] if field == "fixed" or isinstance(values, Range) else values
+                yield from (_FLAGS[field], f"{name}={','.join(map(typed, listed))}")
         elif isinstance(value, bool):
-            yield flag if value else f"--no-{flag[2:]}"
-        elif field not in (*_WORDS, "activations") and value is not None:
-            yield from (flag, str(value))
+            yield f"--{flag}" if value else f"--no-{flag}"
+        elif field not in (*WORDS, "activations"):
+            yield from (f"--{flag}", str(value))
 
 
-def _typed(value: Any) -> str:
-    return ("-".join(map(str, value)) or "none") if isinstance(value, tuple | list) else str(value)
-
-
-def _differences(study: Definition, base: Definition) -> dict[str, Any]:
-    def same(one: Any, other: Any) -> bool:
-        return one is other or (isinstance(one, str | int | float) and type(one) is type(other) and one == other)
-
-    values = {field.name: getattr(study, field.name) for field in fields(Definition)}
-    return {name: value for name, value in values.items() if not same(value, getattr(base, name))}
-
-
-def _plain(value: Any) -> Any:
+def _written(value: Any) -> Any:
     if isinstance(value, Range):
         return asdict(value)
     if isinstance(value, os.PathLike) or (isinstance(value, Activation) and value.is_built_in):
         return str(value)
-    if isinstance(value, range | np.generic):
-        return np.asarray(value).tolist()
+    if isinstance(value, range | np.ndarray):
+        return list(value)
+    if isinstance(value, np.generic):
+        return plain(value)
     raise TypeError(f"{type(value).__name__} cannot be written down")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from nnlib.search.design import MOST_OPTIONS, Params, combinations, grid_size
+from nnlib.search.design import MOST_OPTIONS, SAMPLERS, Params, combinations, grid_size
 from nnlib.search.problem import Problem
 from nnlib.search.samplers import make_sampler
 from nnlib.search.space import MOST_TRIALS
@@ -57,7 +57,8 @@ class Rounds:
             if study.time or room < len(cells):  # whatever part a budget allows should be spread over the grid
                 cells = [cells[index] for index in np.random.default_rng(study.seed).permutation(len(cells))[:room]]
             chosen += cells
-            step = _TIMED_ROUND if study.time else len(chosen)
+            # An option that widening added must catch up in one round, or time could run out on it halfway.
+            step = _TIMED_ROUND if study.time and self._compare == self._design.compare else len(chosen)
             for start in range(0, len(chosen), step):
                 trials = [
                     self._plan(slot, option, {**compared, **cell})
@@ -78,8 +79,8 @@ class Rounds:
             trials = []
             for option, compared in self.options.items():
                 slots = [f"{option}#{index}" for index in range(start, min(start + batch_size, self.trials_each()))]
-                if self._problem.design.sampler in ("quasi-random", "tpe") and set(slots) <= self._results.keys():
-                    trials += [self._results[slot].trial for slot in slots]
+                if self._design.sampler in SAMPLERS and set(slots) <= self._results.keys():
+                    trials += [self._results[slot].trial for slot in slots]  # ours keep no state to replay
                     continue
                 proposals = samplers[option].propose(self._tune, earlier[option])
                 if not proposals:
@@ -105,7 +106,8 @@ class Rounds:
         compare = self._compare
         if self._design.sampler == "grid":  # a sampled search could not give a late option the same budget
             compare = {name: widen(self._design, dimension, results) for name, dimension in compare.items()}
-            if grid_size(compare) > MOST_OPTIONS or grid_size(compare | tune) > MOST_TRIALS:
+            trials = grid_size(compare) * min(grid_size(tune), self.trials_each())
+            if grid_size(compare) > MOST_OPTIONS or trials > (self._problem.study.trials or MOST_TRIALS):
                 return False
         if (compare, tune) == (self._compare, self._tune):
             return False

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnlib.records import Run
-from nnlib.search.design import EVERY_TRIAL
 from nnlib.search.store import Revision
 from nnlib.search.trials import Result
 
@@ -20,7 +19,7 @@ def stored_runs(revision: Revision) -> list[Run]:
 def trial_run(revision: Revision, result: Result) -> Run:
     trial = result.trial
     tuned = " ".join(f"{name}={trial.params[name]}" for name in revision.about.tune)
-    name = " ".join([f"#{result.number}", *([] if trial.option == EVERY_TRIAL else [trial.option]), tuned]).strip()
+    name = " ".join([f"#{result.number}", *([trial.option] if revision.about.compare else []), tuned]).strip()
     curves = {"val_accuracy": result.scores.accuracy}
     return _run(revision, result, "trial", f"trial-{result.number}", name, trial.option, curves)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from nnlib.errors import InputError
 from nnlib.records import Axis, Value
+from nnlib.search.spelling import make_fields_plain
 
 MOST_TRIALS = 100_000
 WHOLE_NUMBERS = ("batch_size", "epochs", "width", "depth")
@@ -29,6 +30,9 @@ class Range:
     points: int | None = None
     log: bool | None = None
 
+    def __post_init__(self) -> None:
+        make_fields_plain(self)
+
     @classmethod
     def parse(cls, text: str) -> "Range":
         """Read `LOW..HIGH`, followed by an optional `:POINTS` and an optional `:log` or `:linear`."""
@@ -42,7 +46,8 @@ class Range:
     def __str__(self) -> str:
         points = "" if self.points is None else f":{self.points}"
         spacing = "" if self.log is None else ":log" if self.log else ":linear"
-        return f"{self.low:.12g}..{self.high:.12g}{points}{spacing}"
+        low, high = (str(end).removesuffix(".0") for end in (self.low, self.high))
+        return f"{low}..{high}{points}{spacing}"
 
 
 @dataclass(frozen=True)
@@ -59,8 +64,8 @@ class Dimension(Axis):
             raise InputError(f"A grid has 2 to {MOST_TRIALS:,} points, but {name} has {span.points}.")
         if span.log and span.low <= 0:
             raise InputError(f"A logarithmic range starts above zero, but {name} has {span}.")
-        log = 0 < 10 * span.low < span.high * (1 - 1e-9) if span.log is None else span.log
-        dimension = cls([], span.low, span.high, log, name)
+        log = _is_wide(span.low, span.high) if span.log is None else bool(span.log)
+        dimension = cls([], float(span.low), float(span.high), log, name)
         points = span.points or (_SHORT_LIST if name in WHOLE_NUMBERS else 0)
         return replace(dimension, values=_distinct(map(dimension.between, np.linspace(0, 1, points))))
 
@@ -93,7 +98,13 @@ class Dimension(Axis):
         wider = replace(self, low=min(low, *steps), high=max(high, *steps))
         added = [number for number in map(wider.tidy, steps) if is_valid(number) and not low <= number <= high]
         values = _distinct(sorted([*self.values, *added])) if self.values else []
-        return replace(self, values=values, low=min([low, *added]), high=max([high, *added]))
+        low, high = min([low, *added]), max([high, *added])
+        # Sampled evenly, a range that now reaches ten times lower would hardly ever be tried there.
+        return replace(self, values=values, low=low, high=high, log=self.log or (bool(added) and _is_wide(low, high)))
+
+
+def _is_wide(low: float, high: float) -> bool:
+    return 0 < 10 * low < high * (1 - 1e-9)
 
 
 def _distinct(values: Iterable[Value]) -> list[Value]:

@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -39,8 +40,18 @@ class Shelf:
         values = [result.scores.mean_accuracy, result.trial.cost][: len(self._directions)]
         number = len(self.results)
         self._study.add_trial(to_optuna(result, self._about, values))
+        self._group_counts[result.group] += 1
         self.results[result.trial.slot] = replace(result, number=number)
         return self.results[result.trial.slot]
+
+    def is_settled(self, trial: Trial) -> bool:
+        """Whether it is here, with all that it was trained with."""
+        result = self.results.get(trial.slot)
+        return result is not None and self._group_counts[result.group] >= result.group_size
+
+    @cached_property
+    def _group_counts(self) -> Counter[str]:
+        return Counter(result.group for result in self.results.values())
 
     @cached_property
     def _study(self) -> optuna.Study:

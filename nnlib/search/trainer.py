@@ -2,7 +2,8 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -52,26 +53,27 @@ class Trainer:
             return
         self._revision.set("finished", False)
         groups = self._missing_groups(trials, purpose, shelf)
-        fresh = self._train([group for group in groups if (group.key, 0) not in self._reusable], model_of)
-        for group in groups:
-            if (group.key, 0) in self._reusable:
-                results = [replace(self._reusable[group.key, at], trial=trial) for at, trial in enumerate(group.trials)]
-                self.reused += len(results) * (purpose == "trial")
-            else:
-                results = next(fresh)
-            yield [shelf.add(result) for result in results if result.trial.slot not in shelf.results]
-            if purpose == "trial":
-                self._checkpoints.discard(group.name)
+        new = [group for group in groups if (group.key, 0) not in self._reusable]
+        with closing(self._train(new, model_of)) as fresh:  # or the workers would go on after a failure to record
+            for group in groups:
+                results = self._reuse(group) if (group.key, 0) in self._reusable else next(fresh)
+                yield [shelf.add(result) for result in results if result.trial.slot not in shelf.results]
+                if purpose == "trial":
+                    self._checkpoints.discard(group.name)
 
-    def network(self, trial: Trial, seed: int, purpose: Purpose, among: Sequence[Trial]) -> Network:
-        """One network's weights, from the stack that it has `among` its fellows. That is trained again if need be."""
-        mates = next(mates for mates in plan_groups(self._problem, among, purpose) if trial in mates)
-        jobs = plan_jobs(self._problem, make_group(self._problem, mates, purpose))
+    def network(self, final: Result, seed: int, purpose: Purpose) -> Network | None:
+        """One network of a final, or None if it diverges. Its stack is trained again if need be."""
+        mates = {final.position: final.trial}
+        if purpose == "final":  # among the same mates, since rounding depends on them
+            finals = self._revision.finals.results.values()
+            mates = {one.position: one.trial for one in finals if one.group == final.group} | mates
+        jobs = plan_jobs(self._problem, make_group(self._problem, [mates[at] for at in sorted(mates)], purpose))
         job = next(replace(job, keeps_state=True) for job in jobs if seed in job.stack.seeds)
-        list(self._dispatcher.run([job]))
+        [scores] = self._dispatcher.run([job])
         state, _ = self._checkpoints.load(job.key) or (None, None)
         assert state, "a job that keeps its state leaves it in its checkpoint"
-        return state.network(job.stack, job.stack.seeds.index(seed), job.slots.index(trial.slot))
+        place = job.stack.seeds.index(seed), job.slots.index(final.trial.slot)
+        return None if scores.diverged[place] else state.network(job.stack, *place)
 
     def time_alone(self, trials: Sequence[Trial]) -> None:
         """Probe each kind of work that has no timing yet."""
@@ -85,15 +87,18 @@ class Trainer:
 
     def _missing_groups(self, trials: Sequence[Trial], purpose: Purpose, shelf: Shelf) -> list[Group]:
         """Groups are planned from all trials. One that a kill left half recorded stays whole, to give the same bits."""
-        recorded = Counter(result.group for result in shelf.results.values())
-        settled = {slot for slot, result in shelf.results.items() if recorded[result.group] >= result.group_size}
         return [
-            make_group(self._problem, [trial for trial in mates if trial.slot not in settled], purpose)
+            make_group(self._problem, [trial for trial in mates if not shelf.is_settled(trial)], purpose)
             for mates in plan_groups(self._problem, trials, purpose)
             if any(trial.slot not in shelf.results for trial in mates)
         ]
 
-    def _train(self, groups: Sequence[Group], model_of: Trial | None) -> Iterator[list[Result]]:
+    def _reuse(self, group: Group) -> list[Result]:
+        if group.purpose == "trial":
+            self.reused += len(group.trials)
+        return [replace(self._reusable[group.key, at], trial=trial) for at, trial in enumerate(group.trials)]
+
+    def _train(self, groups: Sequence[Group], model_of: Trial | None) -> Generator[list[Result], None, None]:
         started = time.time()
         plans = [plan_jobs(self._problem, group) for group in groups]
         jobs = [job for plan in plans for job in plan]

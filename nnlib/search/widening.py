@@ -44,7 +44,8 @@ def _ties(best: Result, other: Result) -> bool:
 
 def _is_valid(design: Design, name: str, value: Value) -> bool:
     try:
-        design.checked(name, value)
+        for batch_norm in design.values_of("batch_norm"):  # which rules out a batch of one
+            design.settings({name: value, "batch_norm": batch_norm})
     except InputError:
         return False
     return True

@@ -9,10 +9,12 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
 
-from nnlib import load_model, load_study
-from nnlib.catalog import ON_DIGITS, ON_MNIST, built_in, from_script
+from nnlib import Range, Study, load_model, load_study
+from nnlib.catalog import ON_DIGITS, ON_MNIST, Request, built_in, from_script
 from nnlib.cli.app import main
+from nnlib.digests import digest
 from nnlib.search.design import Design
+from nnlib.search.recipes import from_recipe, to_recipe
 from tests.end_to_end.helpers import STUDY, journal, mlflow_runs, optuna_trials, scores
 
 LEARNT = 0.5  # eight neurons after three epochs; with rows or labels mixed up it would be 0.1
@@ -72,6 +74,44 @@ def test_the_reports_command_and_the_bare_name_repeat_it_without_training(cli, f
         assert (again["networks_trained"], scores(again)) == (0, scores(finished.summary))
         assert again["mlflow_run_id"] == finished.summary["mlflow_run_id"]
     assert (workspace / "reports" / "small.html").stat().st_mtime_ns == before
+
+
+@pytest.fixture
+def requested(cli, monkeypatch):
+    """What a command would run."""
+    requests = []
+    monkeypatch.setattr("nnlib.runner.run_studies", lambda asked, *rest: requests.extend(asked))
+
+    def request(command):
+        cli(*shlex.split(command)[1:])
+        return requests.pop()
+
+    return request
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"compare": {"hidden": [(8, 8), (), np.int64(4)], "dropout": [0, 0.5]}},
+        {"tune": {"width": Range(4, 64), "learning_rate": Range(1 / 300, 1)}, "halving": True},
+        {"tune": {"learning_rate": np.logspace(-3, -1, 4, dtype=np.float32), "epochs": range(1, 3)}},
+        {"fixed": {"hidden": np.array([8, 4])}, "seeds": np.int64(2)},
+    ],
+)
+def test_the_command_and_the_recipe_of_a_study_from_python_are_that_study(requested, fields):
+    study = Study("mine", **fields)
+    for again in (requested(Request.from_python(study, {}).command).study, Study(**from_recipe(to_recipe(study)))):
+        assert digest(Design(again).identity()) == digest(Design(study).identity())
+
+
+def test_the_command_of_a_script_keeps_every_override(requested):
+    Path("s.py").write_text("from nnlib import Study\nstudy = Study('s', data='a.csv', label='y')")
+    again = requested(requested("nnlib run s.py --data b.csv --label y").command).study
+    assert (again.data, again.label) == ("b.csv", "y")
+
+
+def test_rows_given_as_lists_stay_out_of_the_command():
+    assert "0.125" not in Request.from_python(Study("rows", data=([[0.125], [0.5]], [0, 1])), {}).command
 
 
 def test_a_revision_is_announced_listed_and_set_beside_the_old(cli, workspace):

@@ -44,5 +44,10 @@ def test_a_range_widens_only_where_an_edge_holds_up():
     assert widened("learning_rate", span, a=flat) == [0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.06, 0.15, 0.3]
 
 
+def test_a_sampled_range_that_widens_is_sampled_in_its_new_part():
+    wider = Design(small(tune={"learning_rate": Range(0.01, 0.1)})).tune["learning_rate"].widened("low", bool)
+    assert (wider.pick(0), wider.pick(0.5), wider.pick(1)) == (0.001, 0.01, 0.1)
+
+
 def test_a_range_never_widens_into_impossible_values():
     assert widened("dropout", Range(0, 0.4, points=2), a=[[0.9], [0.9]]) == [0, 0.4, 0.8]

@@ -64,7 +64,10 @@ def test_a_range_survives_being_written_and_stays_within_its_ends(low, factor, p
         ({"target": 90}, "between 0 and 1"),
         ({"name": "shape@2"}, "revision"),
         ({"trade_off": True}, "no compare"),
-        ({"fixed": {"activation": Activation("relu", np.sin, lambda x, y: np.cos(x))}}, "built-in"),
+        ({"fixed": {"activation": Activation("relu", np.sin, lambda x, y: np.cos(x))}}, "built in"),
+        ({"sampler": "tpx", "fixed": {"learning_rate": 0.1}}, "Did you mean 'tpe'"),
+        ({"compare": ["hidden"]}, "a dict by setting"),
+        ({"author": None}, "author is text"),
     ],
 )
 def test_a_bad_definition_names_its_fault(changes, message):

@@ -1,4 +1,5 @@
 import shutil
+from concurrent.futures import Future
 from pathlib import Path
 
 import psutil
@@ -7,6 +8,7 @@ import pytest
 from nnlib import InputError, Range, load_study
 from nnlib.errors import NnlibError
 from nnlib.search import jobs
+from nnlib.search.store import Shelf
 from nnlib.search.workers import LocalWorkers
 from tests.search.helpers import Listener, search, small
 
@@ -36,8 +38,6 @@ class EpochByEpoch(LocalWorkers):
         self.data, self.epochs = data, 0
 
     def submit(self, function, *arguments):
-        from concurrent.futures import Future
-
         self.epochs += function is jobs.work
         future = Future()
         future.set_result(function(self.data, *arguments))
@@ -74,6 +74,26 @@ def test_halving_resumes_to_the_same_bits(steps, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         search(study, tmp_path / "broken", StopsAfter(steps), EpochByEpoch(1))
     assert search(study, tmp_path / "broken").bits == search(study, tmp_path / "whole").bits
+
+
+def test_a_failure_to_record_stops_the_workers(tmp_path, monkeypatch):
+    class StuckAfterOne(EpochByEpoch):
+        resets = 0
+
+        def submit(self, *arguments):
+            return Future() if self.epochs else super().submit(*arguments)
+
+        def reset(self):
+            self.resets += 1
+
+    def full_disk(*arguments):
+        raise OSError("full")
+
+    monkeypatch.setattr(Shelf, "add", full_disk)
+    with pytest.raises(OSError, match="full") as kept:  # as a notebook keeps its last traceback
+        search(small(), tmp_path, workers=(workers := StuckAfterOne(1)))
+    assert kept.traceback
+    assert workers.resets == 1
 
 
 def kill_workers():
