@@ -8,6 +8,8 @@ from nnlib.analysis.verdict import ENOUGH_SEEDS, Verdict, judge
 from nnlib.analysis.wording import MOST_NAMED, capital, count, duration, named, percent, points, rounded, settings_text
 from nnlib.records import About, StudyRecord
 
+_ENOUGH_ROWS = 30  # below this, the spread between rows is itself little more than a guess
+
 
 def sentences(record: StudyRecord, verdict: Verdict | None, options: pd.DataFrame) -> list[str]:
     if verdict is None:
@@ -20,7 +22,7 @@ def sentences(record: StudyRecord, verdict: Verdict | None, options: pd.DataFram
     else:
         said = _comparison(record, verdict, options)
     if verdict.score.mean > 0:
-        said += [_below_chance(about, verdict), _widened_tuning(record), _approximate(verdict)]
+        said += [_below_chance(about, verdict), _widened_tuning(record), _approximate(verdict), _few_rows(verdict)]
     if not record.finished:
         said[0] = f"Unfinished, so provisional. {said[0]}"
     return [sentence for sentence in said if sentence]
@@ -167,3 +169,8 @@ def _approximate(verdict: Verdict) -> str:
     if seeds == 1:
         return "With one final seed the verdict is approximate: luck between seeds is not measured at all."
     return f"With only {seeds} final seeds the verdict is approximate." if seeds < ENOUGH_SEEDS else ""
+
+
+def _few_rows(verdict: Verdict) -> str:
+    rows = verdict.score.rows
+    return f"With only {count(rows, 'test row')}, the intervals may be far too narrow." if rows < _ENOUGH_ROWS else ""

@@ -42,4 +42,7 @@ def convergence(record: NetworkRecord) -> str:
         return f"It converged, then began to overfit: test loss rose after epoch {trend.best_epoch}."
     if swing > 0.02 + 1 / record.data.test_rows:
         return f"It has not converged: accuracy swung by {points(swing)} {late}."
-    return f"It converged: accuracy stayed within {points(swing)} {late}."
+    level = f"accuracy stayed within {points(swing)}" if swing else "accuracy did not change"
+    if trend.late_loss_fall > max(0.05 * trend.loss[-1], 0.01):
+        return f"It has not quite converged: {level} {late}, but test loss was still falling."
+    return f"It converged: {level} {late}."

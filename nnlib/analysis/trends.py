@@ -25,13 +25,17 @@ class Trend:
         return self._late_change(self.accuracy)
 
     @property
+    def late_loss_fall(self) -> float:
+        return -self._late_change(self.loss)
+
+    @property
     def best_epoch(self) -> int:
         return int(self.loss.argmin()) + 1
 
     def is_improving(self) -> bool:
         """Late in training the loss still fell, and accuracy rose by a point or by a fifth of the error."""
         worthwhile = np.clip((1 - self.accuracy[-1]) / 5, 0.002, 0.01)
-        return bool(self.late_gain >= worthwhile and self._late_change(self.loss) < -0.02 * self.loss[-1])
+        return bool(self.late_gain >= worthwhile and self.late_loss_fall > 0.02 * self.loss[-1])
 
     def is_overfitting(self) -> bool:
         """Late in training the loss stayed over a tenth above its lowest, though the training loss had fallen."""

@@ -58,7 +58,7 @@ def value_text(value: object) -> str:
 
 
 def setting_name(setting: str) -> str:
-    return "hidden layers" if setting == "hidden" else setting.replace("_", " ")
+    return "hidden neurons" if setting == "hidden" else setting.replace("_", " ")
 
 
 def settings_text(settings: Mapping[str, object]) -> str:
@@ -85,7 +85,9 @@ def named(about: About, *options: str) -> str:
         return listing(f"“{option}”" for option in options)
     if setting == "hidden" and all(option.isdecimal() for option in options):
         return f"{_numbers(options, 'widths')} neurons"
-    if setting in ("hidden", "activation", "optimizer", "loss"):
+    if setting == "hidden":
+        return listing("no hidden layer" if option == "none" else option for option in options)
+    if setting in ("activation", "optimizer", "loss"):
         return listing(options)
     name = setting_name(setting)
     if all(isinstance(value, bool) for value in axis.values):

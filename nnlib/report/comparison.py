@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nnlib.analysis import Findings
 from nnlib.analysis.wording import listing, named, revision_name
-from nnlib.records import StudyRecord
+from nnlib.records import About, StudyRecord
 from nnlib.report.blocks import Block, Column, Command, Figure, Panel, Section, Table
 from nnlib.report.canvas import panel, paper_style
 from nnlib.report.cells import MISSING, intervals, percents
@@ -17,7 +17,8 @@ from nnlib.report.scores import accuracy_panel, drawn_options
 
 @paper_style()
 def draw_comparison(studies: Sequence[tuple[StudyRecord, Findings]]) -> Page:
-    by_label = {_label(record): findings for record, findings in studies}
+    names = [record.about.name for record, _ in studies]
+    by_label = {_label(record.about, names.count(record.about.name) > 1): findings for record, findings in studies}
     scored = {label: findings for label, findings in by_label.items() if findings.verdict}
     colours = palette(option for findings in scored.values() for option in findings.options["option"])
     questions = {record.about.question for record, _ in studies}
@@ -38,8 +39,9 @@ def draw_comparison(studies: Sequence[tuple[StudyRecord, Findings]]) -> Page:
     )
 
 
-def _label(record: StudyRecord) -> str:
-    return f"{revision_name(record.about)} on {record.about.data.name}"
+def _label(about: About, has_namesake: bool) -> str:
+    name = f"{about.name}@{about.revision}" if has_namesake else revision_name(about)
+    return f"{name} on {about.data.name}"
 
 
 def _answer(studies: dict[str, Findings], scored: dict[str, Findings]) -> list[str]:

@@ -110,5 +110,6 @@ def _map(places: NDArray[np.float32], names: NDArray[np.str_], colours: Palette,
             box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
             axes.text(middle[0], middle[1], short(name, 12), ha="center", va="center", weight="bold", bbox=box)
             taken.append(middle)
-    axes.set_axis_off()
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set(visible=True, color=FAINT)
     return panel(axes, f"{title}: a t-SNE map of test rows, coloured by class.")

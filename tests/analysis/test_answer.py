@@ -88,7 +88,7 @@ def test_a_widened_comparison_has_two_answers():
 
 def test_widened_tuning_is_answered_on_validation():
     rates = {"learning_rate": replace(RATES["learning_rate"], values=[0.01, 0.03], high=0.01)}
-    assert "(hidden layers 20x1, learning rate 0.01); widening the range raised it to 93.0%" in (
+    assert "(hidden neurons 20x1, learning rate 0.01); widening the range raised it to 93.0%" in (
         analyse(study(tune=rates)).answer
     )
 
@@ -122,3 +122,10 @@ def test_effects_are_in_accuracy_and_zero_for_a_setting_that_does_nothing():
         {"hidden": 0.23, "learning_rate": 0.02 * np.log(0.1 / 0.03), "activation": 0}
     )
     assert list(effects["noise"]) == pytest.approx([0.003 * np.std(range(5), ddof=1)] * 3)
+
+
+def test_a_handful_of_test_rows_is_owned_up_to():
+    record = study()
+    few = replace(record, correct={option: right[:, :8] for option, right in record.correct.items()})
+    assert "only 8 test rows" in analyse(few).answer
+    assert "test rows, the intervals" not in analyse(record).answer

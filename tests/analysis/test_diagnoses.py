@@ -73,3 +73,11 @@ def test_a_search_that_still_gains_asks_for_more_trials():
     scores = iter(range(100))
     record = study({}, {"learning_rate": Axis([], 0.01, 1)}, lambda s: 0.5 + next(scores) / 100, sampled=20)
     assert advice(record)["Search not settled"] == "--trials 40"
+
+
+@pytest.mark.parametrize("earlier", ["--set epochs=20", "--tune epochs=10,20"])
+def test_advice_takes_the_place_of_the_option_that_it_changes(earlier):
+    record = study(pace=15)
+    about = replace(record.about, command=f"nnlib run shape {earlier} --data 'my wine.csv' --set dropout=0")
+    [found] = analyse(replace(record, about=about)).diagnoses
+    assert found.command == "nnlib run shape --data 'my wine.csv' --set dropout=0 --set epochs=40"

@@ -39,7 +39,8 @@ def record_of(accuracy=SETTLED, test_loss=None, **changes):
 @pytest.mark.parametrize(
     ("accuracy", "test_loss", "statement"),
     [
-        (SETTLED, None, "It converged: "),
+        (SETTLED, 0.3 + np.exp(-EPOCHS), "It converged: "),
+        (0.9 + 0 * EPOCHS, 1 - 0.03 * EPOCHS, "not quite converged: accuracy did not change"),
         (0.04 * EPOCHS, None, "has not converged: accuracy still rose by 20.0 points over the last 5 epochs"),
         (0.1 + 0 * EPOCHS, None, "never left chance"),
         (SETTLED, 0.3 + 0.02 * abs(EPOCHS - 6), "test loss rose after epoch 6"),
