@@ -37,7 +37,10 @@ class Request:
     @classmethod
     def from_python(cls, base: Definition, changes: dict[str, Any]) -> "Request":
         study = base.changed(**changes)
-        return cls.of(study, {}) if to_recipe(study) else cls(study, f"nnlib run {running_script()}")
+        if to_recipe(study):
+            return cls.of(study, {})
+        options = command_options(changes) if to_recipe(Definition(base.name).changed(**changes)) else ""
+        return cls(study, f"nnlib run {running_script()} {options}".strip())
 
     @classmethod
     def named(cls, source: str, changes: dict[str, Any], storage: "Storage") -> "Request":

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ class _DataPlugin(WorkerPlugin):
 
 
 class DaskWorkers:
-    lost: tuple[type[BaseException], ...] = (KilledWorker,)
+    lost: tuple[type[BaseException], ...] = (KilledWorker, CancelledError)  # all is cancelled with the scheduler
 
     def __init__(self, scheduler: Any) -> None:
         self._owns_client = isinstance(scheduler, str)
@@ -36,7 +36,7 @@ class DaskWorkers:
         try:
             self._client.wait_for_workers(1, timeout=_PATIENCE)
         except TimeoutError as error:
-            address = self._client.scheduler.address
+            address = self._client.scheduler_info()["address"]
             raise NnlibError(f"The Dask scheduler has no workers. Start some: dask worker {address}") from error
         workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
         self.count: int = sum(worker["nthreads"] for worker in workers)
@@ -50,12 +50,15 @@ class DaskWorkers:
         self._client.register_plugin(_DataPlugin(data), name=self._plugin)
 
     def submit(self, function: Callable[..., Answer], *arguments: Any) -> Future[Answer]:
+        if self._client.status != "running":
+            raise NnlibError("The Dask scheduler is gone. What was finished is kept: start it, and run this again.")
         future: Future[Answer] = self._executor.submit(_with_data, self._plugin, function, *arguments)
         return future
 
     def reset(self) -> None:
-        self._executor.shutdown(wait=False)
-        self._executor = self._client.get_executor(pure=False)
+        if self._client.status == "running":
+            self._executor.shutdown(wait=False)
+            self._executor = self._client.get_executor(pure=False)
 
     def close(self) -> None:
         if self._client.status == "running":

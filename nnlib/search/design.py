@@ -55,8 +55,8 @@ class Design:
     def checked(self, name: str, given: Any) -> Value:
         """One setting's value in its own type."""
         if name in ("width", "depth"):
-            if not re.fullmatch(r"[1-9]\d*(\.0)?", str(given).strip()):
-                raise InputError(f"{name} is a whole number, 1 or more, not {given!r}.")
+            if not re.fullmatch(r"[1-9]\d{0,8}(\.0)?", str(given).strip()):
+                raise InputError(f"{name} is a whole number, 1 or more and of at most nine digits, not {given!r}.")
             given = int(float(given))
         written = self._settings({name: given}).written()
         return typed(given) if name == "hidden" else written.get(name, given)  # 784 stays 784, not 784x1

@@ -47,7 +47,7 @@ class Dispatcher:
                     except self._workers.lost as error:
                         waiting.extendleft(reversed([lost for lost, _ in running.values()]))
                         running.clear()
-                        self.revive(error)
+                        self._revive(error)
                 yield done.pop(job.key)
         finally:
             if running:
@@ -59,12 +59,12 @@ class Dispatcher:
             try:
                 return self._workers.submit(function, *arguments).result()
             except self._workers.lost as error:
-                self.revive(error)
+                self._revive(error)
             except BaseException:
                 self._workers.reset()
                 raise
 
-    def revive(self, error: BaseException) -> None:
+    def _revive(self, error: BaseException) -> None:
         self._workers.reset()
         self._deaths += 1
         if self._deaths == _MOST_DEATHS:

@@ -68,7 +68,7 @@ def _options(fields: Mapping[str, Any]) -> Iterator[str]:
                 yield from (_FLAGS[field], f"{name}={','.join(map(typed, listed))}")
         elif isinstance(value, bool):
             yield f"--{flag}" if value else f"--no-{flag}"
-        elif field not in (*WORDS, "activations"):
+        elif field not in (*WORDS, "activations") and value is not None:
             yield from (f"--{flag}", str(value))
 
 

@@ -92,7 +92,8 @@ class Rounds:
             yield trials
             for trial in trials:
                 earlier[trial.option].append(self._results[trial.slot])
-            self._widen()
+            if (start // batch_size + 1).bit_count() == 1:  # after 1, 2, 4, ... batches: each look reads every result
+                self._widen()
 
     def _plan(self, slot: str, option: str, params: Params) -> Trial:
         self._planned[slot] = self._problem.trial(slot, option, params, self._widenings)

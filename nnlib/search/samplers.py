@@ -1,13 +1,13 @@
 """Proposing one option's next batch of tuned values. The same results always lead to the same proposals."""
 
 import copy
+import heapq
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 from optuna.study import StudyDirection
-from optuna.trial import TrialState
 
 from nnlib.search.definition import Definition
 from nnlib.search.design import Design, Params
@@ -62,10 +62,10 @@ class Tpe(QuasiRandom):
         sampler = optuna.samplers.TPESampler(seed=seed, multivariate=True, n_startup_trials=0)
         scratch = optuna.create_study(sampler=sampler, directions=directions(self._study))
         asked = distributions(space)
-        best = sorted(earlier[: -self._REMEMBERED], key=lambda result: result.scores.rank)[: self._REMEMBERED]
+        best = heapq.nsmallest(self._REMEMBERED, earlier[: -self._REMEMBERED], key=lambda result: result.scores.rank)
         for result in [*best, *earlier[-self._REMEMBERED :]]:
             params = {name: result.trial.params[name] for name in space}
-            values = objectives(self._study, result)
+            values = result.objectives(scratch.directions)
             scratch.add_trial(optuna.trial.create_trial(params=params, distributions=asked, values=values))
         return [_tidied(space, scratch.ask(asked).params) for _ in range(self.batch_size)]
 
@@ -77,14 +77,13 @@ class UsersSampler:
 
     def __init__(self, study: Definition) -> None:
         assert isinstance(study.sampler, optuna.samplers.BaseSampler)
-        self._study = study
         self._scratch = optuna.create_study(sampler=copy.deepcopy(study.sampler), directions=directions(study))
         self._asked: list[optuna.Trial] = []
 
     def propose(self, space: Space, earlier: Sequence[Result]) -> list[Params]:
         for trial in self._asked:
             try:
-                self._scratch.tell(trial, objectives(self._study, earlier[trial.number]), TrialState.COMPLETE)
+                self._scratch.tell(trial, earlier[trial.number].objectives(self._scratch.directions))
             except RuntimeError as error:
                 if "Study.stop" not in str(error):  # how grid and brute-force samplers say that they are done
                     raise
@@ -95,10 +94,6 @@ class UsersSampler:
 
 def directions(study: Definition) -> list[StudyDirection]:
     return [StudyDirection.MAXIMIZE, StudyDirection.MINIMIZE][: 1 + study.trade_off]
-
-
-def objectives(study: Definition, result: Result) -> list[float]:
-    return [result.scores.mean_accuracy, result.trial.cost][: 1 + study.trade_off]
 
 
 def distributions(space: Space) -> dict[str, BaseDistribution]:

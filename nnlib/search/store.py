@@ -37,9 +37,8 @@ class Shelf:
         return {result.trial.slot: result for result in results}
 
     def add(self, result: Result) -> Result:
-        values = [result.scores.mean_accuracy, result.trial.cost][: len(self._directions)]
         number = len(self.results)
-        self._study.add_trial(to_optuna(result, self._about, values))
+        self._study.add_trial(to_optuna(result, self._about, result.objectives(self._directions)))
         self._group_counts[result.group] += 1
         self.results[result.trial.slot] = replace(result, number=number)
         return self.results[result.trial.slot]

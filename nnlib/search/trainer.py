@@ -124,6 +124,8 @@ class Trainer:
 
     @cached_property
     def _dispatcher(self) -> Dispatcher:
+        if self._problem.study.own_activations():  # workers kept from an earlier run may hold an older module
+            self._workers.reset()
         self._workers.share(Data.of(self._problem.dataset), self._scratch)
         costs = self._problem.costs
         return Dispatcher(self._workers, self._checkpoints, costs, self._note_trained, self._listener.waiting)

@@ -1,6 +1,6 @@
 """A trial before and after its training."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -89,6 +89,10 @@ class Result:
     @property
     def is_pruned(self) -> bool:
         return self.scores.epochs < int(self.trial.settings["epochs"])
+
+    def objectives(self, directions: Sized) -> list[float]:
+        """What Optuna is told: the accuracy and, if its study has a second direction, the cost."""
+        return [self.scores.mean_accuracy, self.trial.cost][: len(directions)]
 
 
 def best_of(results: Iterable[Result]) -> Result:

@@ -5,18 +5,21 @@ import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from wsgiref.util import setup_testing_defaults
 
 import optuna
 import optuna_dashboard
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 
+from nnlib.errors import NnlibError
+from nnlib.search.cluster import DaskWorkers
 from nnlib.search.storage import Storage
 from nnlib.tracking.place import Place
 from tests.end_to_end.helpers import NNLIB, STUDY, journal, mlflow_runs, nnlib, optuna_trials, scores
+from tests.search.helpers import Listener, search, small
 from tests.tracking.helpers import free_port, listens, wait_until
 
 PASSWORD = "hunter2-secret"
@@ -107,6 +110,21 @@ def test_dask_postgres_and_a_tracking_server_give_the_local_results_though_a_wor
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert not [path for path in files if PASSWORD.encode() in path.read_bytes()]
     assert "small@1" in nnlib("list", "--storage", postgres, cwd=tmp_path).stdout
+
+
+def test_losing_the_scheduler_ends_the_search_with_advice(tmp_path):
+    class Disconnects(Listener):
+        def waiting(self):
+            client.close()
+
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path}
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **local) as cluster,
+        Client(cluster, set_as_default=False) as client,
+        closing(DaskWorkers(client)) as workers,
+        pytest.raises(NnlibError, match="scheduler is gone"),
+    ):
+        search(small(fixed={"epochs": 20}), tmp_path, Disconnects(), workers)
 
 
 def test_the_dashboard_opens_a_journal(finished):

@@ -111,7 +111,9 @@ def test_the_command_of_a_script_keeps_every_override(requested):
 
 
 def test_rows_given_as_lists_stay_out_of_the_command():
-    assert "0.125" not in Request.from_python(Study("rows", data=([[0.125], [0.5]], [0, 1])), {}).command
+    command = Request.from_python(Study("rows", data=([[0.125], [0.5]], [0, 1])), {"seeds": 3}).command
+    assert "0.125" not in command
+    assert command.endswith(" --seeds 3")
 
 
 def test_a_revision_is_announced_listed_and_set_beside_the_old(cli, workspace):

@@ -1,5 +1,6 @@
 """Features that each work alone, used together."""
 
+import importlib
 import itertools
 
 import numpy as np
@@ -85,6 +86,19 @@ def test_numpy_numbers_can_be_stored(tmp_path):
     span = Range(np.float32(0.01), np.float32(0.1), np.int64(2))
     study = small(tune={"learning_rate": span}, target=np.float32(0.5), seeds=np.int64(1))
     assert set(search(study, tmp_path).record.trials["learning_rate"]) == {0.01, 0.1}
+
+
+def test_an_activation_edited_and_reloaded_is_the_one_that_trains(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    accuracies = []
+    for slope in ("1", "0.0"):
+        (tmp_path / "edited.py").write_text(f"def f(x): return {slope} * x\ndef slope(x, y): return {slope}")
+        importlib.invalidate_caches()
+        module = importlib.reload(importlib.import_module("edited"))
+        study = small(fixed={"activation": Activation("linear", module.f, module.slope)})
+        accuracies.append(search(study, tmp_path).record.trials["val_accuracy"].max())
+    assert accuracies[0] > 0.8
+    assert accuracies[1] < 0.2
 
 
 def test_an_activation_that_raises_far_from_zero_is_named(tmp_path):

@@ -67,6 +67,7 @@ def test_a_range_survives_being_written_and_stays_within_its_ends(low, factor, p
         ({"fixed": {"activation": Activation("relu", np.sin, lambda x, y: np.cos(x))}}, "built in"),
         ({"sampler": "tpx", "fixed": {"learning_rate": 0.1}}, "Did you mean 'tpe'"),
         ({"compare": ["hidden"]}, "a dict by setting"),
+        ({"tune": {"width": ["9" * 400]}}, "nine digits"),
         ({"author": None}, "author is text"),
     ],
 )
