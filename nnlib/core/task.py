@@ -87,7 +87,9 @@ class Stack:
         network = parameters * (1 + len(settings.moments())) + examples * (kept + 4 * widest + 3 * classes)
         batches = examples * features * (2 if settings.augment == "none" else 6)
         floats = seeds * (trials * network + batches + 4 * rows) + 4 * trials * units
-        scratch = 2 * parameters + 80 * max(features, widest, examples)  # drawing the first weights; the kernels' tiles
+        scratch = (
+            2 * parameters + 80 * max(features, widest, examples) + 2**17
+        )  # the first weights' draws; a tile's copy
         return 4 * (floats + scratch) + seeds * trials * (rows + 24 * settings.epochs)
 
 

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from nnlib.core.state import State
 from nnlib.core.task import Curves, Stack, Task
-from nnlib.core.tiles import parts_for
 from nnlib.errors import InputError
 
 
@@ -30,10 +29,9 @@ def advance(
     correct = np.zeros((*stack.shape, len(task.scored) if task.scored else 0), bool)
     epoch_seconds: list[float] = []
 
-    weights = max(tensor.size for tensor in state.tensors.values())
-    useful = parts_for(weights * (stack.shared.batch_rows(len(task.train)) + 8), threads)
+    work = max(tensor.size for tensor in state.tensors.values()) * (stack.shared.batch_rows(len(task.train)) + 8)
 
-    with claim(useful) as threads, np.errstate(all="ignore"):  # a diverging network overflows, and is recorded
+    with claim(threads, work) as threads, np.errstate(all="ignore"):  # a diverging network overflows, and is recorded
         rehearse(stack.shared.activation, stack.shared.loss, stack.shared.augment, threads)
         for index in range(until_epoch - state.epoch):
             started = time.perf_counter()

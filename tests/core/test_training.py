@@ -64,6 +64,29 @@ def test_no_bit_depends_on_threads_or_on_where_training_pauses(extras):
     np.testing.assert_array_equal(np.dstack([first.loss, rest.loss]), whole_curves.loss)
 
 
+@pytest.mark.parametrize("layer", ["default", "workqueue"])
+def test_threads_serve_two_callers_at_once_and_a_forked_child(layer):
+    script = """
+import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
+import numpy as np
+from nnlib.core import fit, threads
+
+threads.WORTH_A_QUEUE = 0
+
+def train(threads):
+    return fit(np.eye(300), np.arange(300) % 3, hidden=300, epochs=9, threads=threads).weights[0].tobytes()
+
+results = [train(1), train(2), *ThreadPoolExecutor(3).map(train, [2, 2, 2])]
+if "fork" in multiprocessing.get_all_start_methods():
+    results.append(multiprocessing.get_context("fork").Pool(1).apply_async(train, [2]).get(60))
+assert len(set(results)) == 1
+"""
+    chosen = os.environ | {"NUMBA_THREADING_LAYER": layer}
+    done = subprocess.run([sys.executable, "-c", script], env=chosen, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
 def test_selected_trials_carry_on_as_they_would_have():
     task, stack = task_of(), stack_of(*({"learning_rate": rate} for rate in (0.1, 0.2, 0.3)), seeds=(0, 1))
     kept = advance(task, stack, None, 1)[0].select([2, 0])
