@@ -54,7 +54,7 @@ class Epoch:
             distort = Distortion(
                 augment, self.task.image_shape, generators(seeds, "augment", self.number), self.threads
             )
-        for inputs, labels in batches_of(rows, order, self.batch_rows):
+        for inputs, labels in batches_of(rows, order, self.batch_rows, self.threads):
             yield distort(inputs) if distort else inputs, labels
 
     def train(self) -> Totals:
@@ -68,7 +68,7 @@ class Epoch:
         """The mean loss (seed, trial), and which rows each network gets right (seed, trial, row)."""
         total, correct = np.zeros(self.stack.shape), []
         at_once = self.stack.scoring_rows(self.task.classes)
-        for inputs, shared in batches_of(rows, rows.numbers(), at_once):
+        for inputs, shared in batches_of(rows, rows.numbers(), at_once, self.threads):
             labels = np.broadcast_to(shared, (len(self.stack.seeds), shared.shape[1])).copy()
             scores = self.scores(inputs, training=False)
             total += self.loss(scores, labels)[0]

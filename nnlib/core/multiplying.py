@@ -14,7 +14,6 @@ from nnlib.core.compiling import compiled, helper, threaded
 from nnlib.core.panels import (
     COPY,
     PANEL_STEP,
-    ROWS,
     TERMS,
     fill_narrow_panel,
     fill_wide_panel,
@@ -23,7 +22,7 @@ from nnlib.core.panels import (
     list_terms,
     new_scratch,
 )
-from nnlib.core.tiles import BACKWARD, DESCEND, FORWARD, Tile
+from nnlib.core.tiles import BACKWARD, DESCEND, FORWARD, ROWS, Tile
 from nnlib.core.updates import update_panel
 
 

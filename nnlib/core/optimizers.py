@@ -12,6 +12,7 @@ from nnlib.core.activations import ONE, Floats
 from nnlib.core.compiling import helper
 from nnlib.core.state import State
 from nnlib.core.task import Stack
+from nnlib.core.tiles import ROWS
 
 SGD, MOMENTUM, RMSPROP, RMSPROP_MOMENTUM, ADAM = range(5)
 RULES = {  # by the optimizer's name and the moments that it keeps
@@ -52,7 +53,7 @@ class Parameter(NamedTuple):
     values: Floats
     velocity: Floats  # empty where the rule keeps none
     square: Floats
-    scalars: Floats  # (1, one of SCALARS, trial, unit)
+    scalars: Floats  # (one of SCALARS, row of a panel, trial, unit)
 
 
 class Optimizer:
@@ -70,7 +71,8 @@ class Optimizer:
     def parameter(self, name: str) -> Parameter:
         values, absent = self._tensors[name], np.empty((0, 0, 0, 0), np.float32)
         velocity, square = (self._tensors.get(f"{name}_{moment}", absent) for moment in ("velocity", "square"))
-        return Parameter(values, velocity, square, self._scalars[None, :, :, None].repeat(values.shape[3], axis=3))
+        scalars = np.tile(self._scalars[:, None, :, None], (1, ROWS, 1, values.shape[3]))
+        return Parameter(values, velocity, square, scalars)
 
     def begin_step(self) -> None:
         """Adam's averages start from zero; `warm_up` scales them up to make good the shortfall."""

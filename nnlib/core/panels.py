@@ -11,9 +11,9 @@ import numpy as np
 
 from nnlib.core.activations import ZERO, Array, Floats
 from nnlib.core.compiling import fused, helper
-from nnlib.core.tiles import LANES, MOST_COLUMNS, Tile
+from nnlib.core.tiles import LANES, MOST_COLUMNS, ROWS, Tile
 
-ROWS = TERMS = 4
+TERMS = 4
 
 # These constants let the compiler prove that no two rows overlap. Otherwise it would test for that before each pass.
 PANEL_STEP = MOST_COLUMNS + LANES

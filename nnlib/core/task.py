@@ -86,7 +86,7 @@ class Stack:
         units = sum(settings.hidden) + classes
         network = parameters * (1 + len(settings.moments())) + examples * (kept + 4 * widest + 3 * classes)
         batches = examples * features * (2 if settings.augment == "none" else 6)
-        floats = seeds * (trials * network + batches + 4 * rows) + 4 * trials * units
+        floats = seeds * (trials * network + batches + 4 * rows) + 16 * trials * units
         scratch = (
             2 * parameters + 80 * max(features, widest, examples) + 2**17
         )  # the first weights' draws; a tile's copy

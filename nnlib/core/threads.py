@@ -12,7 +12,7 @@ import numba
 from nnlib.core.tiles import parts_for
 
 # GNU OpenMP's idle threads spin for milliseconds, which on a busy machine keeps a core from the thread they wait for.
-os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 WORTH_A_QUEUE = 150_000_000  # multiplications. Without OpenMP or TBB, Numba falls back on a queue that is slow to wake
 

@@ -15,7 +15,8 @@ from nnlib.core.activations import Array
 
 FORWARD, BACKWARD, DESCEND = range(3)  # left @ right + biases; left @ right.T; the result descends along left.T @ right
 LANES = 16  # columns are taken so many at a time: a cache line, and a whole number of any processor's vectors
-MOST_COLUMNS = 1024
+ROWS = 4  # of a panel, the part of a tile that is computed at once
+MOST_COLUMNS = 256
 WORTH_A_THREAD = 400_000  # multiplications, or work that takes as long
 _NARROW = 3 * LANES  # up to so many columns, looking for blank terms costs more than it saves
 _TILE_SIZE = 2**17  # numbers of the right-hand matrix: half a megabyte, for a core's own cache
