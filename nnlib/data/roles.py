@@ -3,7 +3,15 @@
 import re
 from contextlib import suppress
 
-from nnlib.data.guesses import holds_classes, id_columns, label_by_name, label_by_values, named_column, without_remarks
+from nnlib.data.guesses import (
+    LABEL_NAMES,
+    holds_classes,
+    id_columns,
+    label_by_name,
+    label_by_values,
+    named_column,
+    without_remarks,
+)
 from nnlib.data.labels import listed
 from nnlib.data.part import Ids, Part, Schema
 from nnlib.data.pixels import are_called_pixels, are_numbered, image_shape
@@ -20,7 +28,9 @@ def table_part(table: Table, label: str | None) -> Part:
         target = named_column(table, str(label)) if label is not None else label_by_name(table, table.columns)
     ids = id_columns(table, _without(table.columns, [target]))
     columns = without_remarks(_without(table.columns, ids))
-    if target is None and table.labels is None:
+    if table.labels:  # given beside the table, which may still hold them too
+        columns = [column for column in columns if column.key not in LABEL_NAMES]
+    elif target is None:
         target = label_by_name(table, columns) or label_by_values(table, columns)
     return _part(table, columns, _without(columns, [target]), target, ids)
 

@@ -35,7 +35,7 @@ def read_unseen(sources: list[str], scaling: Scaling) -> Unseen:
 def _read(source: str, scaling: Scaling) -> Unseen:
     path = Path(source)
     files = pictures_in(path) if path.is_dir() else [path] * is_picture(path)
-    found = Album(source, files, None) if files else find(source)[-1]
+    found = Album(source, [*files], None) if files else find(source)[-1]
     if isinstance(found, Album):
         from nnlib.data.preparing import prepared
 

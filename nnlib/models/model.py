@@ -96,6 +96,8 @@ class Model:
 
     def _inputs(self, raw: Any) -> NDArray[np.float32]:
         schema = self.scaling.schema
+        if hasattr(raw, "to_frame") and all(isinstance(name, str) for name in raw.index):  # one row of a DataFrame
+            raw = raw.to_frame().T
         if hasattr(raw, "columns"):
             return self.scaling.apply(as_part(find(raw)[0], like=schema, labelled=False).values)
         values = numbers(raw, "the input")

@@ -19,7 +19,8 @@ def view_tags(heading: Heading, parent_id: str) -> dict[str, str]:
     ]
 
     def ranked(kind: str, accuracy: str) -> dict[str, Any]:
-        metrics = [f"metrics.`{name}`" for name in (accuracy, "train_loss", "solo_seconds", "parameters")]
+        # Few, since the UI orders columns by name, and more would push the accuracy off the screen.
+        metrics = [f"metrics.`{name}`" for name in (accuracy, "solo_seconds", "parameters")]
         return {
             "searchFilter": f"tags.kind = '{kind}' and tags.mlflow.parentRunId = '{parent_id}'",
             "orderByKey": metrics[0],

@@ -124,3 +124,7 @@ def test_an_unlabelled_file_can_be_described_but_not_trained_on():
 def test_bad_data_is_refused_with_its_cause(data, options, message):
     with pytest.raises(InputError, match=message):
         load_dataset(data, **options)
+
+
+def test_labels_given_beside_a_table_that_still_holds_them_are_no_feature():
+    assert load_dataset((WINE, WINE["target"])).fingerprint == load_dataset(WINE).fingerprint

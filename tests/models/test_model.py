@@ -45,6 +45,7 @@ def test_a_dataframes_columns_are_matched_by_name():
     model = trained(load_dataset(WINE))
     expected = model.probabilities(WINE.drop(columns="target").to_numpy())
     np.testing.assert_array_equal(model.probabilities(WINE[WINE.columns[::-1]]), expected)
+    np.testing.assert_allclose(model.probabilities(WINE.iloc[0][::-1]), expected[:1], atol=1e-6)
     with pytest.raises(InputError, match="14 features a row, but the training data has 13"):
         model.predict(WINE.to_numpy())
 
