@@ -2,6 +2,9 @@
 
 import json
 import math
+import shutil
+import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +19,11 @@ def print_json(content: dict[str, Any]) -> None:
 def print_lines(*lines: str) -> None:
     for line in lines:
         print(printable(line))
+
+
+def print_prose(text: str) -> None:
+    """In a terminal, broken between words. Commands and paths are left whole, to be copied."""
+    print_lines(*(textwrap.wrap(text, min(shutil.get_terminal_size().columns, 120)) if sys.stdout.isatty() else [text]))
 
 
 def print_paths(**paths: Path | None) -> None:

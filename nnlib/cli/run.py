@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Context, Option
 
 from nnlib.cli import options
-from nnlib.cli.printing import print_json, print_lines, print_paths, print_table
+from nnlib.cli.printing import print_json, print_lines, print_paths, print_prose, print_table
 from nnlib.errors import InputError
 
 if TYPE_CHECKING:
@@ -104,10 +104,12 @@ def _requests(sources: list[str], changes: dict[str, Any], setup: "Setup", scrip
 
 def _print_result(result: "StudyResult") -> None:
     about, table = result.findings.record.about, result.table()
-    print_lines(f"{about.name}: {about.question}", result.answer)
+    print_prose(f"{about.name}: {about.question}")
+    print_prose(result.answer)
     print_table(list(table.columns), table.to_numpy().tolist(), right=list(table.columns[1:-1]))
     for diagnosis in result.findings.diagnoses:
-        print_lines(f"Note: {diagnosis.text}", f"      {diagnosis.command}")
+        print_prose(f"Note: {diagnosis.text}")
+        print_lines(f"      {diagnosis.command}")
     print_paths(Model=result.model, Submission=result.submission, Report=result.report)
     print(flush=True)
 

@@ -43,5 +43,5 @@ def train(
         print(f"Training diverged. Lower learning_rate from {result.record.settings['learning_rate']}.")
     else:
         seconds = curves["epoch_seconds"].sum()
-        print(f"Test accuracy {result.test_accuracy:.2%} after {len(curves)} epochs, trained in {seconds:.3g} s.")
+        print(f"Test accuracy {result.test_accuracy:.2%} after epoch {len(curves)}, trained in {seconds:.3g} s.")
     print_paths(Model=result.model_path, Submission=result.submission, Report=result.report)

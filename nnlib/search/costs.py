@@ -29,7 +29,8 @@ class Costs:
 
     def epoch_cost(self, settings: Settings, networks: int = 1) -> float:
         """Arithmetic, which each network pays, plus the calls, which a stack pays once."""
-        calls = self.steps(settings) * (len(settings.hidden) + 1)
+        calls_a_layer = 1 if settings.activation.is_built_in else 2  # an author's activation is not compiled
+        calls = self.steps(settings) * (len(settings.hidden) * calls_a_layer + 1)
         return networks * self.epoch_flops(settings) + calls * CALL_FLOPS
 
     def stack_epoch_cost(self, stack: Stack) -> float:
