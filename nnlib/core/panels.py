@@ -51,11 +51,13 @@ def list_terms(tile: Tile, left: Floats, lists: Array, is_used: Array) -> None:
         is_used.flat[term] = False
     for row in range(0, tile.left_rows, ROWS):
         starts, listed = four_rows(tile.left_start, tile.left_row_step, row, tile.left_rows), lists[row // ROWS].flat
+        for term in range(terms):  # a loop of its own, which the compiler runs on vectors
+            a, b, c, d = four(bits, starts, term * step)
+            listed[term] = (a | b | c | d) & 0x7FFFFFFF != 0  # the sign aside
         count = 0
         for term in range(terms):
-            a, b, c, d = four(bits, starts, term * step)
-            listed[count] = term
-            count += (a | b | c | d) & 0x7FFFFFFF != 0  # the sign aside
+            is_lit, listed[count] = listed[term], term
+            count += is_lit
         for position in range(count):
             is_used.flat[listed[position]] = True
         listed[count] = listed[count + 1] = listed[count + 2] = terms  # a spare row, to make up four

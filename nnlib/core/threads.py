@@ -33,7 +33,7 @@ def claim(threads: int, work: int) -> Iterator[int]:
         return
     try:
         _home, available = os.getpid(), numba.get_num_threads()
-        too_small = numba.threading_layer() == "workqueue" and work < WORTH_A_QUEUE
+        too_small = numba.threading_layer() == "workqueue" and work < WORTH_A_QUEUE  # type: ignore[attr-defined]
         numba.set_num_threads(1 if too_small else min(wanted, available))
         try:
             yield numba.get_num_threads()
