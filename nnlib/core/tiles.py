@@ -19,7 +19,7 @@ ROWS = 4  # of a panel, the part of a tile that is computed at once
 MOST_COLUMNS = 256
 WORTH_A_THREAD = 400_000  # multiplications, or work that takes as long
 _NARROW = 3 * LANES  # up to so many columns, looking for blank terms costs more than it saves
-_TILE_SIZE = 2**17  # numbers of the right-hand matrix: half a megabyte, for a core's own cache
+_TILE_SIZE = 3 * 2**16  # numbers of the right-hand matrix, for a core's cache. Half or twice as many do about as well
 
 Shape = tuple[int, ...]
 
