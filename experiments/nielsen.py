@@ -20,8 +20,9 @@ if __name__ == "__main__":
     reproduce(
         "nielsen",
         "Nielsen's first network, reproduced",
-        [Recipe("784-30-10", 0.954, SETTINGS)],
-        notes="Trained on the first 50,000 images. The published figure is the best of three runs; ours is their mean.",
+        [Recipe("784-30-10", 0.954, SETTINGS, is_best_of_three=True)],
+        notes="Trained on the first 50,000 images. The published figure is the best of three runs, and with reason: "
+        "large first weights can saturate an output so that squared error never teaches it its digit.",
         data=(mnist.train.inputs[:50_000], mnist.train.labels[:50_000]),
         test=(mnist.test.inputs, mnist.test.labels),
     )

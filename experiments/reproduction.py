@@ -15,6 +15,7 @@ class Recipe:
     name: str
     published: float
     settings: dict[str, Any]
+    is_best_of_three: bool = False  # what was published; ours is then given in both ways
 
 
 def reproduce(name: str, title: str, recipes: list[Recipe], notes: str, data: Any = "mnist", test: Any = None) -> None:
@@ -26,12 +27,13 @@ def reproduce(name: str, title: str, recipes: list[Recipe], notes: str, data: An
         accuracy = {f"accuracy, seed {run.record.seed}": run.test_accuracy for run in runs}
         mean = sum(accuracy.values()) / len(runs)
         seconds = sum(run.record.curves["epoch_seconds"].sum() for run in runs) / len(runs)
-        findings.append(f"{recipe.name} {mean:.2%}, where {recipe.published:.1%} was published")
+        best = f" and {max(accuracy.values()):.2%} at best" if recipe.is_best_of_three else ""
+        findings.append(f"{recipe.name} gets {mean:.2%} on average{best}, where {recipe.published:.1%} was published")
         rows.append(
             {"network": recipe.name, "published accuracy": recipe.published, "mean accuracy": mean}
             | accuracy
             | {"seconds a network": round(seconds, 1)}
         )
-    answer = f"Test accuracy, as the mean of {len(SEEDS)} seeds: {'; '.join(findings)}."
+    answer = f"Test accuracy over {len(SEEDS)} seeds: {'; '.join(findings)}."
     tidy = pd.concat(curves)[["network", "seed", "epoch", "test_accuracy"]]
     publish_experiment(name, title, answer, pd.DataFrame(rows), tidy, notes)

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,14 @@ from nnlib.errors import InputError
 
 
 def advance(
-    task: Task, stack: Stack, state: State | None, until_epoch: int, *, threads: int = 1, seconds: float = math.inf
+    task: Task,
+    stack: Stack,
+    state: State | None,
+    until_epoch: int,
+    *,
+    threads: int = 1,
+    seconds: float = math.inf,
+    clock: Callable[[], float] = time.perf_counter,
 ) -> tuple[State, Curves]:
     """Train from `state`, or from the start, to `until_epoch` or to the first epoch that ends after `seconds`.
 
@@ -21,7 +29,7 @@ def advance(
     from nnlib.core.epoch import Epoch, rehearse  # these load Numba, which predicting and planning do without
     from nnlib.core.threads import claim
 
-    deadline = time.perf_counter() + seconds
+    deadline = clock() + seconds
     _check(task, stack, state)
     state = state or State.initial(stack, task.features, task.classes)
     state.tensors = {name: np.require(tensor, np.float32, ["C", "W", "E"]) for name, tensor in state.tensors.items()}
@@ -34,10 +42,10 @@ def advance(
     with claim(threads, work) as threads, np.errstate(all="ignore"):  # a diverging network overflows, and is recorded
         rehearse(stack.shared.activation, stack.shared.loss, stack.shared.augment, threads)
         for index in range(until_epoch - state.epoch):
-            started = time.perf_counter()
+            started = clock()
             epoch = Epoch(task, stack, state, threads)
             train_loss[..., index] = epoch.train()
-            epoch_seconds.append(time.perf_counter() - started)
+            epoch_seconds.append(clock() - started)
             state.epoch += 1
             state.diverged = state.diverged | ~np.isfinite(train_loss[..., index]) | _overflowed(state)
             if task.scored:
@@ -46,7 +54,7 @@ def advance(
                 correct[state.diverged] = False
                 accuracy[..., index] = correct.mean(axis=2)
             train_loss[state.diverged, index] = loss[state.diverged, index] = np.nan
-            if time.perf_counter() > deadline:
+            if clock() > deadline:
                 break
 
     done = np.s_[..., : len(epoch_seconds)]

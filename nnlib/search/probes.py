@@ -1,6 +1,8 @@
 """Timing a stack alone, on a few steps: a share of a busy machine's time would make false curves."""
 
 import math
+import sys
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,6 +16,8 @@ MOST_PROBES = 48  # beyond these kinds of work, only the finals and the Pareto f
 _PASSES = 3  # over all stacks in turn, so that a slow moment of the machine does not fall on one of them
 _PROBE_COST = 1e8  # a few milliseconds
 _FEWEST_STEPS = 3
+# The thread's own clock stands still while other programs have the core. On Windows it ticks too slowly for that.
+_CLOCK = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 Timing = tuple[float, float, float]  # seconds an epoch: low, typical, high
 
@@ -33,5 +37,5 @@ def _epoch_seconds(data: Data, stack: Stack) -> list[float]:
     picks = np.linspace(0, data.train_rows - 1, rows).astype(int)  # a file may be sorted by label
     task = Task(Rows(data.inputs[picks], data.labels[picks]), None, data.classes, data.image_shape)
     calm = tuple(replace(settings, learning_rate=1e-3, epochs=3) for settings in stack.trials)
-    _, curves = advance(task, Stack(calm, stack.seeds), None, 3)
+    _, curves = advance(task, Stack(calm, stack.seeds), None, 3, clock=_CLOCK)
     return [float(seconds) * steps / timed_steps for seconds in curves.epoch_seconds[1:]]  # the first warms up
