@@ -8,6 +8,8 @@ from contextlib import suppress
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 
+from nnlib.garbage import collect_rarely
+
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
@@ -22,6 +24,7 @@ def spawn_pool(size: int, *, gives_way: bool = False) -> ProcessPoolExecutor:
 
 
 def _start(parent: int, gives_way: bool) -> None:
+    collect_rarely()
     if gives_way and hasattr(os, "nice"):
         os.nice(5)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides

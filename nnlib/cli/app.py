@@ -18,6 +18,7 @@ from nnlib.cli.run import run
 from nnlib.cli.train import train
 from nnlib.cli.ui import ui
 from nnlib.errors import InputError, NnlibError
+from nnlib.garbage import collect_rarely
 from nnlib.secrets import hide_passwords
 from nnlib.text import printable
 
@@ -51,6 +52,7 @@ def run_script(study: "Definition", argv: Sequence[str]) -> NoReturn:
 
 
 def _run_to_exit(program: typer.Typer, arguments: Sequence[str], name: str, script: object = None) -> NoReturn:
+    collect_rarely()
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # unwinds, as Ctrl-C does
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every letter of a user's names
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -12,7 +12,7 @@ from nnlib.search.problem import Problem
 from nnlib.search.trials import Trial
 
 # Past these sizes a stack has shared out its call overhead, and would only outgrow the cache or keep one core busy.
-_MOST_NETWORKS = 200
+_MOST_NETWORKS = 100
 _MOST_WEIGHTS = 1_000_000  # with the optimizer's moments
 _MOST_OUTPUTS = 250_000  # of all units, for one batch
 

@@ -95,8 +95,6 @@ def _session() -> ModuleType:
     with Path(os.devnull).open("w") as nowhere:
         for stream in (1, 2):
             os.dup2(nowhere.fileno(), stream)
-    # Importing makes a million objects that live for ever, and little garbage.
-    gc.set_threshold(500_000)
     from nnlib.tracking import session
 
     gc.freeze()
