@@ -28,7 +28,7 @@ def assignments(flag: str, texts: Iterable[str] | None) -> dict[str, str]:
         key, equals, value = (part.strip() for part in text.partition("="))
         if not (key and equals and value):
             raise InputError(f"{flag} takes KEY=VALUE, such as hidden=20x1, not {text!r}.")
-        if (name := key.lower().replace("-", "_")) in values:
+        if (name := key.lower().replace("-", "_")) in values and flag != "--set":  # there, the last one counts
             raise InputError(f"{flag} names {name} twice. Give its values once.")
         values[name] = value
     return values

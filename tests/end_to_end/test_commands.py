@@ -134,7 +134,7 @@ def test_a_revision_is_announced_listed_and_set_beside_the_old(cli, workspace):
         ("run shape width --tune activation=tanh,rleu", "Did you mean 'relu'"),
         ("run --tune learning_rate=0.1..", "Cannot read the range"),
         ("run --compare hidden", "KEY=VALUE"),
-        ("run shape --set epochs=1 --set Epochs=2", "twice"),
+        ("run shape --tune epochs=1,2 --tune Epochs=3,4", "twice"),
         ("run shape --workers 0", "workers is 1 or more"),
         ("run shape --data nowhere.csv", "nowhere.csv"),
         ("run shape --storage nonsense", "takes a URL"),
