@@ -1,13 +1,32 @@
-"""A study of 1,000 trials and one of 10,000: the cost a trial, the memory, and running and reporting it again."""
+"""Studies of 1,000 and 10,000 trials: the cost a trial, the memory, and running and reporting them again.
+
+The coordinator's share is measured first; set STORAGE to a database URL to measure it with that.
+"""
 
 import json
+import os
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from watch import NNLIB, watch
 
+from nnlib import Range, Study
+
+
+def coordinator_milliseconds(url):
+    """The coordinator's own processor time a trial, with a database or with a journal."""
+    study = Study("cost", tune={"learning_rate": Range(0.001, 0.1, 1000)}, fixed={"hidden": 4, "batch_size": "all"})
+    with tempfile.TemporaryDirectory() as folder:
+        study.run(workspace=folder, storage=url, name="warm", trials=1)
+        started = time.process_time()
+        study.run(workspace=folder, storage=url)
+        return time.process_time() - started  # seconds for 1,000 trials
+
+
 if __name__ == "__main__":
+    print(f"The coordinator spends {coordinator_milliseconds(os.environ.get('STORAGE')):.1f} ms a trial.\n")
     print("| trials | whole run | a trial | memory | run again | `nnlib report` | report |\n" + "| --- " * 7 + "|")
     for trials in map(int, sys.argv[1:] or (1000, 10_000)):
         study = f"run --compare hidden=8,16 --tune learning_rate=0.001..0.1:{trials // 2} --set epochs=10 --seeds 2"

@@ -5,6 +5,7 @@ import optuna
 import pytest
 
 from nnlib import Activation, InputError, Range, Study, load_dataset
+from nnlib.core import ACTIVATIONS
 from nnlib.data import Examples
 from nnlib.models import Model
 from nnlib.search.workers import LocalWorkers
@@ -160,6 +161,13 @@ def test_a_trade_off_search_recommends_from_its_front(tmp_path):
     assert sorted(roles) == ["best balance", "fastest within a point", "most accurate"]
     assert record.finals["on_front"].all()
     assert (record.trials.loc[record.trials["on_front"], "epoch_seconds"] > 0).all()
+
+
+def test_every_built_in_activation_learns_in_workers_that_share_compiled_loops(tmp_path):
+    finals = search(small(compare={"activation": list(ACTIVATIONS)}, fixed={"hidden": 20, "epochs": 10}), tmp_path)
+    assert {name: right.mean() > 0.8 for name, right in finals.record.correct.items()} == dict.fromkeys(
+        ACTIVATIONS, True
+    )
 
 
 def test_the_authors_activation_trains_in_the_workers(tmp_path):
