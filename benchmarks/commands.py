@@ -36,7 +36,7 @@ def study(folder):
 
 def workers(folder):
     command = [*NNLIB, "run", "--compare", "hidden=1000,2000", "--tune", "learning_rate=0.001..0.01:4"]
-    one, two = (in_new_workspace(*command, "--set", "epochs=150", "--workers", count).seconds for count in (1, 2))
+    one, two = (in_new_workspace(*command, "--set", "epochs=400", "--workers", count).seconds for count in (1, 2))
     row("two workers against one", f"{one:.0f} s / {two:.0f} s = {one / two:.2f}x")
 
 
