@@ -13,8 +13,8 @@ if __name__ == "__main__":
         "The best plain MLP: Simard's distortions, reproduced",
         [
             Recipe("plain", 0.984, {**SETTINGS, "learning_rate": 0.004}),
-            Recipe("affine", 0.989, {**SETTINGS, "learning_rate": 0.002, "augment": "affine"}),
-            Recipe("elastic", 0.993, {**SETTINGS, "learning_rate": 0.001, "augment": "elastic"}),
+            Recipe("affine", 0.989, {**SETTINGS, "learning_rate": 0.001, "augment": "affine"}),
+            Recipe("elastic", 0.993, {**SETTINGS, "learning_rate": 0.002, "augment": "elastic"}),
         ],
         notes="The layers and the loss are the paper's. ReLU, Adam and a cosine schedule get there in 60 epochs.",
     )
