@@ -1,7 +1,8 @@
 """A multilayer perceptron from scratch: arrays in, arrays out.
 
 To follow one training step, read `epoch`, `layers`, `products`, `losses` and `optimizers`, in that order.
-`tiles`, `multiplying`, `panels`, `updates`, `elementwise`, `batches`, `threads` and `compiling` only make it fast.
+`tiles`, `multiplying`, `indexing`, `panels`, `updates`, `elementwise`, `batches`, `threads` and `compiling` only make
+it fast.
 """
 
 from nnlib.core.activations import ACTIVATIONS, Activation

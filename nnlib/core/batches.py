@@ -1,47 +1,49 @@
-"""Copying a batch's rows out of the data."""
+"""Cutting the data into batches, without copying it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
-from numba import prange
 
 from nnlib.core.activations import Floats
-from nnlib.core.compiling import compiled, threaded
 from nnlib.core.task import Integers, Rows
-from nnlib.core.tiles import parts_for
+from nnlib.core.tiles import ROWS
 
 
-def batches_of(rows: Rows, numbers: Integers, size: int, threads: int) -> Iterator[tuple[Floats, Integers]]:
-    """For row numbers (seed, pick), so many at a time: inputs (seed, example, 1, feature), labels (seed, example)."""
-    source = np.ascontiguousarray(rows.inputs, np.float32).view()
-    source.flags.writeable = False  # as a memory map is, so that one compiled loop serves both
-    labels = np.asarray(rows.labels, np.int64)[numbers]
+@dataclass(slots=True)
+class Batch:
+    """Inputs (seed, example, 1, feature) that still lie in the data. `np.asarray` copies them out.
+
+    The first layer reads them in place, so that it computes while it waits for memory.
+    """
+
+    data: Floats  # (1, row, 1, feature)
+    numbers: Integers  # of the rows, (seed, example)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.numbers.shape + self.data.shape[2:]
+
+    def __array__(self, dtype: object = None, copy: object = None) -> Floats:
+        return np.take(self.data[0], self.numbers, axis=0)
+
+
+Inputs = Floats | Batch
+
+
+def batches_of(rows: Rows, numbers: Integers, size: int) -> Iterator[tuple[Batch, Integers]]:
+    """For row numbers (seed, pick), so many at a time: the inputs, and their labels (seed, example)."""
+    data = np.ascontiguousarray(rows.inputs, np.float32)[None, :, None]
+    numbers, labels = np.asarray(numbers, np.int64), np.asarray(rows.labels, np.int64)[numbers]
     for start in range(0, numbers.shape[1], size):
-        chosen = numbers[:, start : start + size].astype(np.int64, order="C")
-        inputs = np.empty((*chosen.shape, 1, source.shape[1]), np.float32)
-        if threads > 1 and (parts := parts_for(32 * inputs.size, threads)) > 1:
-            _take_in_parts(source, chosen, inputs, parts)
-        else:
-            _take(source, chosen, inputs, 0, 1)
-        yield inputs, labels[:, start : start + size].copy()
+        chosen = np.s_[:, start : start + size]
+        yield Batch(data, np.ascontiguousarray(numbers[chosen])), np.ascontiguousarray(labels[chosen])
 
 
-@compiled
-def _take(source: Floats, numbers: Integers, inputs: Floats, part: int, parts: int) -> None:
-    """`source[numbers]`, four rows abreast, so that the waits for memory overlap."""
-    features, to = source.shape[1], inputs.flat
-    first, last = numbers.size * part // parts, numbers.size * (part + 1) // parts - 1
-    for a in range(first, last + 1, 4):
-        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-        rows = numbers.flat[a], numbers.flat[b], numbers.flat[c], numbers.flat[d]
-        for feature in range(features):
-            to[a * features + feature] = source[rows[0], feature]
-            to[b * features + feature] = source[rows[1], feature]
-            to[c * features + feature] = source[rows[2], feature]
-            to[d * features + feature] = source[rows[3], feature]
-
-
-@threaded
-def _take_in_parts(source: Floats, numbers: Integers, inputs: Floats, parts: int) -> None:
-    for part in prange(parts):
-        _take(source, numbers, inputs, np.intp(part), parts)
+def grouped_by_class(numbers: Integers, labels: Integers, classes: int, size: int) -> Integers:
+    """The same batches, each sorted by label. Examples of a class share their blanks, which the products can skip."""
+    if size < ROWS * classes:  # too few of each to fill a panel
+        return numbers
+    keys = np.arange(numbers.shape[1]) // size * classes + labels[numbers]
+    short = keys.astype(np.min_scalar_type(keys.max()))  # NumPy sorts short integers in linear time
+    return np.take_along_axis(numbers, short.argsort(kind="stable"), axis=1)

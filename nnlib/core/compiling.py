@@ -15,19 +15,19 @@ _SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__f
 _jitable: Function = register_jitable
 
 
-def compiled(function: Function, parallel: bool = False) -> Function:
-    """Compile on first use, run without the GIL, and keep the machine code for later processes."""
+def compiled(function: Function, signature: Any = None, parallel: bool = False) -> Function:
+    """Compile on first use, or at once for a signature. Run without the GIL, and keep the code for later processes."""
     function.__qualname__ += f"_{_SOURCES.hexdigest()[:8]}"  # names the cache file
     options: Any = {"nogil": True, "error_model": "numpy", "parallel": parallel}
     try:
-        return cast(Function, numba.njit(function, cache=True, **options))
+        return cast(Function, numba.njit(signature, cache=True, **options)(function))
     except RuntimeError:  # neither the installation nor the user's cache is writable: compile every time
-        return cast(Function, numba.njit(function, **options))
+        return cast(Function, numba.njit(signature, **options)(function))
 
 
-def threaded(function: Function) -> Function:
+def threaded(function: Function, signature: Any = None) -> Function:
     """`compiled`, with its `prange` loop shared among threads."""
-    return compiled(function, parallel=True)
+    return compiled(function, signature, parallel=True)
 
 
 def helper(function: Function) -> Function:

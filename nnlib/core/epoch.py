@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from nnlib.core import layers
 from nnlib.core.activations import Activation, Floats
 from nnlib.core.augment import Distortion
-from nnlib.core.batches import batches_of
+from nnlib.core.batches import Inputs, batches_of, grouped_by_class
 from nnlib.core.losses import LOSSES, Totals
 from nnlib.core.optimizers import Optimizer
 from nnlib.core.randomness import generators
@@ -29,7 +30,7 @@ class Epoch:
         self.layers = layers.build(stack, state, self.optimizer, threads)
         self.loss = LOSSES[stack.shared.loss]
 
-    def step(self, inputs: Floats, labels: Integers) -> Totals:
+    def step(self, inputs: Inputs, labels: Integers) -> Totals:
         """Learn from one batch. Returns the sum of its examples' losses as they were beforehand, (seed, trial)."""
         losses, delta = self.loss(self.scores(inputs, training=True), labels)
         self.optimizer.begin_step()
@@ -37,25 +38,27 @@ class Epoch:
             delta = layer.backward(delta)
         return losses
 
-    def scores(self, signal: Floats, training: bool) -> Floats:
+    def scores(self, inputs: Inputs, training: bool) -> Floats:
         """The forward pass: from inputs (seed, example, 1, feature) to scores (seed, example, trial, class)."""
+        signal: Any = inputs
         for layer in self.layers:
             signal = layer.forward(signal, training)
-        return signal
+        return cast(Floats, signal)
 
-    def batches(self) -> Iterator[tuple[Floats, Integers]]:
-        """Every training row once, in each seed's own random order. A batch's memory is reused for the next."""
+    def batches(self) -> Iterator[tuple[Inputs, Integers]]:
+        """Every training row once, in each seed's own random order."""
         rows, seeds, augment = self.task.train, self.stack.seeds, self.stack.shared.augment
         order = np.broadcast_to(rows.numbers(), (len(seeds), len(rows))).copy()
         for numbers, random in zip(order, generators(seeds, "order", self.number), strict=True):
             random.shuffle(numbers)
+        order = grouped_by_class(order, rows.labels, self.task.classes, self.batch_rows)
         distort = None
         if augment != "none" and self.task.image_shape:
             distort = Distortion(
                 augment, self.task.image_shape, generators(seeds, "augment", self.number), self.threads
             )
-        for inputs, labels in batches_of(rows, order, self.batch_rows, self.threads):
-            yield distort(inputs) if distort else inputs, labels
+        for inputs, labels in batches_of(rows, order, self.batch_rows):
+            yield distort(np.asarray(inputs)) if distort else inputs, labels
 
     def train(self) -> Totals:
         """Take a step for each batch. Returns the mean loss, (seed, trial)."""
@@ -68,7 +71,7 @@ class Epoch:
         """The mean loss (seed, trial), and which rows each network gets right (seed, trial, row)."""
         total, correct = np.zeros(self.stack.shape), []
         at_once = self.stack.scoring_rows(self.task.classes)
-        for inputs, shared in batches_of(rows, rows.numbers(), at_once, self.threads):
+        for inputs, shared in batches_of(rows, rows.numbers(), at_once):
             labels = np.broadcast_to(shared, (len(self.stack.seeds), shared.shape[1])).copy()
             scores = self.scores(inputs, training=False)
             total += self.loss(scores, labels)[0]
@@ -82,4 +85,6 @@ def rehearse(activation: Activation, loss: str, augment: str, threads: int) -> N
     stack = Stack((Settings(hidden=(2,), activation=activation, loss=loss, augment=augment),), (0,))
     rows, side = (2, 2) if threads == 1 else (32, 128)  # enough to be worth threads
     task = Task(Rows(np.ones((rows, side**2), np.float32), np.arange(rows) % 2), None, 2, (side, side))
-    Epoch(task, stack, State.initial(stack, task.features, task.classes), threads).train()
+    epoch = Epoch(task, stack, State.initial(stack, task.features, task.classes), threads)
+    epoch.train()
+    epoch.optimizer.flush()

@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from nnlib.core.activations import Activation, Floats
+from nnlib.core.batches import Inputs
 from nnlib.core.elementwise import outputs_of, scale_by_slope
 from nnlib.core.optimizers import Optimizer
 from nnlib.core.products import descend, input_gradient, weighted_sums
@@ -31,7 +32,7 @@ class Dense:
         self.is_first = depth == 0  # the data below it learns nothing
         self.optimizer, self.threads = optimizer, threads
 
-    def forward(self, inputs: Floats, training: bool) -> Floats:
+    def forward(self, inputs: Inputs, training: bool) -> Floats:
         self.inputs = inputs
         return weighted_sums(inputs, self.weights.values, self.threads)
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnlib.core.activations import ONE, Floats
-from nnlib.core.compiling import helper
+from nnlib.core.activations import ONE, ZERO, Floats
+from nnlib.core.compiling import compiled, helper
 from nnlib.core.state import State
 from nnlib.core.task import Stack
-from nnlib.core.tiles import ROWS
+from nnlib.core.tiles import LANES
 
 SGD, MOMENTUM, RMSPROP, RMSPROP_MOMENTUM, ADAM = range(5)
 RULES = {  # by the optimizer's name and the moments that it keeps
@@ -24,6 +24,9 @@ RULES = {  # by the optimizer's name and the moments that it keeps
 }
 SCALARS = ("learning_rate", "weight_decay", "momentum", "rms_decay")  # each trial has its own
 BETA1, BETA2, EPSILON = 0.9, 0.999, np.float32(1e-8)
+# What belongs to an idle input decays towards denormal numbers, which can be slow. In so many steps, at 0.9 a step,
+# it falls from negligible to nearly denormal.
+_NEGLIGIBLE, _STEPS_TO_FLUSH = np.float32(1e-32), 128
 
 
 @helper
@@ -53,7 +56,7 @@ class Parameter(NamedTuple):
     values: Floats
     velocity: Floats  # empty where the rule keeps none
     square: Floats
-    scalars: Floats  # (one of SCALARS, row of a panel, trial, unit)
+    scalars: Floats  # (one of SCALARS, row, trial, unit)
 
 
 class Optimizer:
@@ -71,10 +74,24 @@ class Optimizer:
     def parameter(self, name: str) -> Parameter:
         values, absent = self._tensors[name], np.empty((0, 0, 0, 0), np.float32)
         velocity, square = (self._tensors.get(f"{name}_{moment}", absent) for moment in ("velocity", "square"))
-        scalars = np.tile(self._scalars[:, None, :, None], (1, ROWS, 1, values.shape[3]))
+        rows = LANES if values[0, 0].size < LANES else 1  # short rows are updated several at a time
+        scalars = np.tile(self._scalars[:, None, :, None], (1, rows, 1, values.shape[3]))
         return Parameter(values, velocity, square, scalars)
 
     def begin_step(self) -> None:
         """Adam's averages start from zero; `warm_up` scales them up to make good the shortfall."""
         self.steps_taken += 1
         self.warm_up = 1 / (1 - BETA1**self.steps_taken), 1 / (1 - BETA2**self.steps_taken)
+        if self.steps_taken % _STEPS_TO_FLUSH == 0:
+            self.flush()
+
+    def flush(self) -> None:
+        """Turn negligible numbers to zero."""
+        for tensor in self._tensors.values():
+            _flush(tensor)
+
+
+@compiled
+def _flush(tensor: Floats) -> None:
+    for at in range(tensor.size):
+        tensor.flat[at] = ZERO if abs(tensor.flat[at]) < _NEGLIGIBLE else tensor.flat[at]

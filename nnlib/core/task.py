@@ -80,17 +80,15 @@ class Stack:
         parameters = settings.parameters(features, classes)
         examples = max(settings.batch_rows(rows), self.scoring_rows(classes))
         widest = max((*settings.hidden, classes))
-        kept = (3 + 2 * settings.batch_norm + 2 * (settings.dropout > 0)) * sum(
-            settings.hidden
-        )  # for the backward pass
+        copies = 3 + 2 * settings.batch_norm + 2 * (settings.dropout > 0)  # kept for the backward pass
+        signals = copies * sum(settings.hidden) + 4 * widest + 3 * classes
         units = sum(settings.hidden) + classes
-        network = parameters * (1 + len(settings.moments())) + examples * (kept + 4 * widest + 3 * classes)
-        batches = examples * features * (2 if settings.augment == "none" else 6)
-        floats = seeds * (trials * network + batches + 4 * rows) + 16 * trials * units
-        scratch = (
-            2 * parameters + 80 * max(features, widest, examples) + 2**17
-        )  # the first weights' draws; a tile's copy
-        return 4 * (floats + scratch) + seeds * trials * (rows + 24 * settings.epochs)
+        network = parameters * (1 + len(settings.moments())) + examples * signals
+        distorted = 0 if settings.augment == "none" else 6 * examples * features
+        floats = seeds * (trials * network + distorted + 10 * rows) + 4 * trials * units
+        first_draws, longest = 2 * parameters, max(features, widest)
+        tile = 2**18 + 80 * max(longest, examples) + examples * longest // 4  # its copy, and its lists of terms
+        return 4 * (floats + first_draws + tile) + seeds * trials * (rows + 24 * settings.epochs)
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,7 +66,7 @@ def test_several_steps_match_an_independent_implementation(settings):
 
     for number, cosine in enumerate([1, 0.75, 0.25]):
         for inputs, labels in Epoch(task, stack, state, 1).batches():
-            reference.step(inputs[0, :, 0], labels[0], 0.02 * (cosine if "schedule" in settings else 1))
+            reference.step(np.asarray(inputs)[0, :, 0], labels[0], 0.02 * (cosine if "schedule" in settings else 1))
         state, curves = advance(task, stack, state, number + 1)
 
     for name, values in (reference.learnt | reference.running).items():

@@ -102,7 +102,7 @@ def test_each_seed_meets_each_of_its_rows_once_in_a_new_order(batch_size):
     state = State.initial(stack, 1, 2)
     orders = []
     for state.epoch in range(2):
-        orders.append(np.hstack([inputs[:, :, 0, 0].copy() for inputs, _ in Epoch(task, stack, state, 1).batches()]))
+        orders.append(np.hstack([inputs for inputs, _ in Epoch(task, stack, state, 1).batches()])[:, :, 0, 0])
         np.testing.assert_array_equal(np.sort(orders[-1]), picks)
     assert (orders[0] != orders[1]).any()
 
