@@ -1,11 +1,14 @@
 """How the hot loops are handed to Numba."""
 
+# mypy: disallow-untyped-calls=False
+
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
 import numba
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import register_jitable
 
 Function = Callable[..., Any]
@@ -13,6 +16,11 @@ Function = Callable[..., Any]
 # Numba notices a change to a function's own file, but not to the files of what it calls, such as an optimizer's rule.
 _SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 _jitable: Function = register_jitable
+
+# On Intel's processors LLVM uses only half of each AVX-512 vector, unless told otherwise before Numba's first use.
+_config: Any = numba.config
+if _config.CPU_FEATURES is None and "+avx512f" in (_features := get_host_cpu_features()):
+    _config.CPU_FEATURES = f"{_features},-prefer-256-bit"
 
 
 def compiled(function: Function, signature: Any = None, parallel: bool = False) -> Function:
