@@ -13,7 +13,7 @@ from nnlib.data import Examples
 from nnlib.digests import digest
 from nnlib.errors import InputError
 from nnlib.files import file_stem, require_writable
-from nnlib.models import Model, portrait, write_submission
+from nnlib.models import Model, portrait, submission_name, write_submission
 from nnlib.progress import Progress
 from nnlib.records import NetworkRecord
 from nnlib.search.definition import Definition
@@ -101,7 +101,8 @@ def train_definition(
             model.save(model_path := save.resolve() if save else workspace / "models" / f"{stem}.npz")
         if model and dataset.unlabelled is not None:
             refitted, _ = _fit(problem, dataset.labelled(), progress, "refitting on all labelled rows")
-            write_submission(refitted or model, dataset, submission := workspace / "reports" / f"{stem}-submission.csv")
+            submission = workspace / "reports" / submission_name(stem, dataset)
+            write_submission(refitted or model, dataset, submission)
 
     with Publisher(workspace) as publisher:
         publisher.start()  # only now: it would have slowed the epochs that were being timed

@@ -2,6 +2,6 @@
 
 from nnlib.models.model import Model
 from nnlib.models.portrait import portrait
-from nnlib.models.submission import write_submission
+from nnlib.models.submission import submission_name, write_submission
 
-__all__ = ["Model", "portrait", "write_submission"]
+__all__ = ["Model", "portrait", "submission_name", "write_submission"]

@@ -1,6 +1,7 @@
 """Predictions as CSV, in the form that Kaggle takes."""
 
 import csv
+import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,12 +12,20 @@ from numpy.typing import NDArray
 
 from nnlib.data import Dataset
 from nnlib.data.part import Ids
+from nnlib.digests import digest
 from nnlib.errors import InputError
 from nnlib.files import replacing
 from nnlib.models.model import Model
 from nnlib.text import spreadsheet_text
 
 _BLOCK_ROWS = 2000  # bounds the memory that a wide layer's outputs take
+
+
+def submission_name(stem: str, dataset: Dataset) -> str:
+    """Other unlabelled rows get another name, so that an earlier submission is not lost."""
+    rows = hashlib.sha256(np.ascontiguousarray(dataset.unlabelled).data).hexdigest()
+    ids = dataset.unlabelled_ids
+    return f"{stem}-submission-{digest([rows, ids and ids.values])[:6]}.csv"
 
 
 def write_submission(model: Model, dataset: Dataset, path: str | os.PathLike[str]) -> None:

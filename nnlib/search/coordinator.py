@@ -8,7 +8,7 @@ from pathlib import Path
 from nnlib.digests import digest
 from nnlib.errors import InputError
 from nnlib.files import file_stem
-from nnlib.models import Model, portrait, write_submission
+from nnlib.models import Model, portrait, submission_name, write_submission
 from nnlib.search.estimate import finals_cost, trials_cost
 from nnlib.search.jobs import Purpose
 from nnlib.search.listener import Listener
@@ -109,7 +109,7 @@ class Coordinator:
             saved = {"path": path, "portrait": asdict(portrait(model, dataset))}
         saved["submission"] = None
         if dataset.unlabelled is not None:
-            saved["submission"] = f"reports/{self._revision.file_stem}-submission.csv"
+            saved["submission"] = f"reports/{submission_name(self._revision.file_stem, dataset)}"
             refitted = self._model(final, seeds[0], "refit")
             write_submission(refitted or model, dataset, self._workspace / saved["submission"])
         self._revision.set("model", saved)

@@ -22,7 +22,8 @@ from nnlib.models import Model
 _NAME = "model"  # as in runs:/ID/model
 _DIGEST = "nnlib.digest"
 _SOURCE = Path(__file__).parents[1]
-_SHIPPED = ("core/*.py", "data/*.py", "models/*.py", "errors.py", "files.py", "machine.py", "records.py", "text.py")
+_HELPERS = ("digests.py", "errors.py", "files.py", "machine.py", "records.py", "text.py")
+_SHIPPED = ("core/*.py", "data/*.py", "models/*.py", *_HELPERS)
 _REQUIREMENTS = ("mlflow", "numpy", "pandas", "pillow", "psutil", "pyarrow")
 
 

@@ -180,9 +180,13 @@ def test_a_new_script_is_the_study_that_it_came_from(cli, name, tmp_path):
 
 def test_an_unlabelled_test_file_gets_a_submission_and_changed_data_a_revision(cli, kaggle, workspace, tmp_path):
     arguments = [*STUDY, "--name", "kaggle", "--data", "train.csv", "--test", "test.csv", "--workspace", workspace]
-    submission = pd.read_csv(cli(*arguments, "--json")["submission"])
+    submission = pd.read_csv(first := cli(*arguments, "--json")["submission"])
     assert list(submission["ImageId"]) == list(range(1, 398))
     assert (submission["Label"] == kaggle).mean() > LEARNT
+    pd.read_csv("test.csv")[:100].to_csv("test.csv", index=False)
+    fewer = cli(*arguments, "--json")
+    assert (fewer["networks_trained"], len(pd.read_csv(fewer["submission"]))) == (0, 100)
+    assert pd.read_csv(first).equals(submission)
     pd.read_csv("train.csv")[:-1].to_csv("train.csv", index=False)
     changed = cli(*arguments, "--json")
     assert (changed["revision"], changed["networks_trained"]) == (2, 4 * 2 + 2 * 3 + 1)
