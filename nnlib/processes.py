@@ -7,7 +7,9 @@ from contextlib import suppress
 
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky.backend.reduction import dumps
 
+from nnlib.errors import InputError
 from nnlib.garbage import collect_rarely
 
 _ONE_THREAD = dict.fromkeys(
@@ -21,6 +23,13 @@ def spawn_pool(size: int, *, gives_way: bool = False) -> ProcessPoolExecutor:
     Work that can use any number of cores `gives_way` to work that can use only one, so that both end together.
     """
     return ProcessPoolExecutor(size, initializer=_start, initargs=(os.getpid(), gives_way), env=_ONE_THREAD)
+
+
+def require_sendable(thing: object, name: str) -> None:
+    try:
+        dumps(thing)
+    except Exception as error:  # pickling runs the author's code
+        raise InputError(f"{name} cannot be sent to the workers, because of what it refers to: {error}.") from error
 
 
 def _start(parent: int, gives_way: bool) -> None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from nnlib.catalog import Request
 from nnlib.errors import InputError, NnlibError
 from nnlib.files import require_writable
+from nnlib.processes import require_sendable
 from nnlib.progress import Progress
 from nnlib.records import Run
 from nnlib.search.coordinator import Coordinator
@@ -138,6 +139,8 @@ def _checked(requests: Sequence[Request], workers: Workers) -> list[Problem]:
     problems = Problem.of_each([request.study for request in requests])
     for problem in problems:
         check_feasible(problem, workers.memory)
+        for name, activation in problem.study.own_activations().items():
+            require_sendable(activation, f"Activation {name!r}")
     return problems
 
 

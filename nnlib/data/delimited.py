@@ -52,7 +52,8 @@ def _lines(content: bytes, origin: str) -> list[bytes]:
             content.decode()
     except UnicodeDecodeError as error:
         row = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{origin}, row {row}: this is not UTF-8 text. Save the table as CSV (UTF-8).") from error
+        advice = "Save a table as CSV (UTF-8) or Parquet, and arrays as .npz. Unpack any archive but .zip and .gz."
+        raise InputError(f"{origin}, row {row}: this is not UTF-8 text. {advice}") from error
     lines = content.removeprefix(codecs.BOM_UTF8).splitlines()
     if (longest := max(map(len, lines), default=0)) > _LONGEST_LINE:
         raise InputError(f"{origin} has a line of {longest:,} bytes, over the limit of {_LONGEST_LINE:,}.")

@@ -1,7 +1,5 @@
 """A study's report, section by section."""
 
-from dataclasses import replace
-
 from nnlib.analysis import Findings
 from nnlib.analysis.wording import count, named, revision_name, rounded, seconds_text
 from nnlib.records import StudyRecord
@@ -20,8 +18,6 @@ from nnlib.report.portrait import portrait_blocks
 def draw_study(record: StudyRecord, findings: Findings) -> Page:
     about = record.about
     colours = palette([*record.finals["option"], *(record.trials["option"] if about.compare else ())])
-    if not about.compare and not about.trade_off:  # one final, whose own name would mean nothing to a reader
-        colours = {option: replace(key, label="best trial") for option, key in colours.items()}
     sections = [
         Section("Results", _results(findings, colours)),
         Section("Learning", _learning(findings, colours)),
