@@ -33,8 +33,7 @@ Inputs = Floats | Batch
 
 def batches_of(rows: Rows, numbers: Integers, size: int) -> Iterator[tuple[Batch, Integers]]:
     """For row numbers (seed, pick), so many at a time: the inputs, and their labels (seed, example)."""
-    data = np.ascontiguousarray(rows.inputs, np.float32)[None, :, None]
-    numbers, labels = np.asarray(numbers, np.int64), np.asarray(rows.labels, np.int64)[numbers]
+    data, labels = rows.inputs[None, :, None], rows.labels[numbers]
     for start in range(0, numbers.shape[1], size):
         chosen = np.s_[:, start : start + size]
         yield Batch(data, np.ascontiguousarray(numbers[chosen])), np.ascontiguousarray(labels[chosen])

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import count
 from typing import Any, cast
 
 import numpy as np
@@ -69,14 +70,14 @@ class Epoch:
 
     def score(self, rows: Rows) -> tuple[Totals, NDArray[np.bool_]]:
         """The mean loss (seed, trial), and which rows each network gets right (seed, trial, row)."""
-        total, correct = np.zeros(self.stack.shape), []
+        total, correct = np.zeros(self.stack.shape), np.empty((*self.stack.shape, len(rows)), bool)
         at_once = self.stack.scoring_rows(self.task.classes)
-        for inputs, shared in batches_of(rows, rows.numbers(), at_once):
+        for start, (inputs, shared) in zip(count(0, at_once), batches_of(rows, rows.numbers(), at_once)):
             labels = np.broadcast_to(shared, (len(self.stack.seeds), shared.shape[1])).copy()
             scores = self.scores(inputs, training=False)
             total += self.loss(scores, labels)[0]
-            correct.append(scores.argmax(axis=3) == labels[:, :, None])
-        return total / len(rows), np.concatenate(correct, axis=1).transpose(0, 2, 1).copy()
+            correct[..., start : start + at_once] = scores.argmax(axis=3).swapaxes(1, 2) == labels[:, None]
+        return total / len(rows), correct
 
 
 @lru_cache

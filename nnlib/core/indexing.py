@@ -7,7 +7,7 @@ import numpy as np
 
 from nnlib.core.activations import Array, Floats
 from nnlib.core.compiling import helper
-from nnlib.core.panels import four, next_four, place_of_row
+from nnlib.core.panels import TERMS, four, next_four, place_of_row
 from nnlib.core.tiles import ROWS, Tile
 
 
@@ -46,7 +46,6 @@ def list_terms(tile: Tile, left: Floats, places: Array, is_transposed: bool, lis
         for term in range(terms):
             is_lit, listed[count] = listed[term], term
             count += is_lit
-        listed[count] = listed[count + 1] = listed[count + 2] = listed[count + 3] = (
-            terms  # a spare row, to make up four
-        )
-        lists[row // ROWS, -1] = count
+        for spare in range(TERMS):  # a term past the last, to make up four
+            listed[count + spare] = terms
+        lists[row // ROWS, -1] = count  # only now: where all terms are lit, the spares reach this far

@@ -36,7 +36,7 @@ def _multiply(
     tiles: Any = plan.ravel().view(RECORD)
     most_rows, terms = result.shape[1] + ROWS, tiles[0].terms
     scratch, places = new_scratch(tiles[0]), np.empty(terms + TERMS + most_rows, np.int64)
-    lists = np.empty((tiles[0].is_wide * (most_rows // ROWS + 1), terms + TERMS), np.int32)
+    lists = np.empty((most_rows // ROWS + 1 if tiles[0].is_wide else 0, terms + TERMS), np.int32)
     for tile in tiles:
         if tile.part != part:
             continue
@@ -72,9 +72,9 @@ def _multiply_in_parts(
 
 @helper
 def _copy(tile: Tile, right: Floats, lists: Array, takes_all: bool, scratch: Floats) -> None:
-    flat, columns, step, is_used = scratch.flat, tile.members * tile.width, tile.copy_step, lists.size - lists.shape[1]
+    flat, columns, step = scratch.flat, tile.members * tile.width, tile.copy_step
     for term in range(tile.terms):
-        if takes_all or lists.flat[is_used + term]:
+        if takes_all or lists[-1, term]:
             source, to = tile.right_start + term * tile.right_step, COPY + term * step
             _pad(scratch, to + columns)
             for column in range(columns):

@@ -1,6 +1,6 @@
 """How a gradient changes a weight: SGD, RMSprop and Adam, by PyTorch's formulas.
 
-The rules are compiled into the loop that computes the gradient, and update one row of a tile at a time.
+The rules are compiled into the loop that computes the gradient, and update its rows as they come.
 """
 
 import math
@@ -69,7 +69,9 @@ class Optimizer:
         self._tensors = state.tensors
         self._scalars = np.array([stack.scalars(name) for name in SCALARS])
         if stack.shared.schedule == "cosine":
-            self._scalars[0] *= (1 + math.cos(math.pi * state.epoch / stack.shared.epochs)) / 2
+            self._scalars[0] *= (
+                1 + math.cos(math.pi * min(state.epoch, stack.shared.epochs) / stack.shared.epochs)
+            ) / 2
 
     def parameter(self, name: str) -> Parameter:
         values, absent = self._tensors[name], np.empty((0, 0, 0, 0), np.float32)

@@ -81,7 +81,7 @@ class Settings:
 SETTING_NAMES = tuple(field.name for field in fields(Settings))
 _SCALARS = ("learning_rate", "momentum", "dropout", "weight_decay", "rms_decay")
 
-_fraction = values.number("at least 0 and below 1", lambda x: 0 <= x < 1)
+_fraction = values.number("at least 0 and below 1", lambda x: 0 <= x < 1 - 2**-25)  # nearer, it is 1 in float32
 _READERS: dict[str, values.Reader] = {
     "hidden": values.hidden,
     "activation": values.activation,

@@ -12,13 +12,26 @@ from nnlib.errors import InputError
 Integers = NDArray[np.integer]
 
 
+def _integers(array: Integers, axes: int, rule: str) -> Integers:
+    if array.ndim != axes or array.dtype.kind not in "iu":
+        raise InputError(f"{rule}, not an array of {array.dtype} of shape {array.shape}.")
+    return np.asarray(array, np.int64)
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Labelled examples. They may be a read-only memory map: only a batch at a time is copied."""
+    """Labelled examples. Contiguous float32 inputs, such as a read-only memory map, are never copied."""
 
     inputs: Floats  # (row, feature)
     labels: Integers  # (row,), from 0
     picks: Integers | None = None  # (seed, pick): each seed's own rows, where seeds do not all use every row
+
+    def __post_init__(self) -> None:
+        """The compiled loops take just these types."""
+        object.__setattr__(self, "inputs", np.ascontiguousarray(self.inputs, np.float32))
+        object.__setattr__(self, "labels", _integers(self.labels, 1, "Labels must be whole numbers, one a row"))
+        if self.picks is not None:
+            object.__setattr__(self, "picks", _integers(self.picks, 2, "Picks must be row numbers, a list a seed"))
 
     def __len__(self) -> int:
         """How many rows a seed sees."""
@@ -88,7 +101,7 @@ class Stack:
         floats = seeds * (trials * network + distorted + 10 * rows) + 4 * trials * units
         first_draws, longest = 2 * parameters, max(features, widest)
         tile = 2**18 + 80 * max(longest, examples) + examples * longest // 4  # its copy, and its lists of terms
-        return 4 * (floats + first_draws + tile) + seeds * trials * (rows + 24 * settings.epochs)
+        return 4 * (floats + first_draws + tile) + seeds * trials * (2 * rows + 24 * settings.epochs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,4 +113,4 @@ class Curves:
     accuracy: NDArray[np.float64]  # likewise
     epoch_seconds: NDArray[np.float64]  # (epoch,), for the whole stack, scoring left out
     diverged: NDArray[np.bool_]  # (seed, trial)
-    correct: NDArray[np.bool_]  # (seed, trial, scored row), at the last epoch
+    correct: NDArray[np.bool_]  # (seed, trial, scored row), at the last epoch that this call trained

@@ -69,8 +69,8 @@ def _overflowed(state: State) -> NDArray[np.bool_]:
 
 def _check(task: Task, stack: Stack, state: State | None) -> None:
     """The compiled loops trust the shapes that they are given, so every mismatch must stop here."""
-    if not task.train:
-        raise InputError("There are no rows to train on.")
+    if not task.train or not task.features:
+        raise InputError("There are no rows, or no features, to train on.")
     for rows in filter(None, (task.train, task.scored)):
         if rows.inputs.shape != (len(rows.labels), task.features):
             expected = (len(rows.labels), task.features)

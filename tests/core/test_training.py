@@ -184,6 +184,28 @@ def test_mismatches_are_refused_before_training():
         stack_of({"hidden": 2}, {"hidden": 3})
 
 
+@pytest.mark.parametrize(
+    ("labels", "picks"),
+    [([0, np.nan, 12], None), ([0, 1.5, 1], None), ([[0], [1], [1]], None), ([0, 1, 1], [[True]]), ([0, 1, 1], [0, 1])],
+)
+def test_labels_and_picks_that_could_not_serve_as_indices_are_refused(labels, picks):
+    with pytest.raises(InputError, match="Picks" if picks else "Labels"):
+        Rows(np.ones((3, 2)), np.array(labels), picks and np.array(picks))
+
+
+def test_the_types_and_strides_of_the_arrays_change_nothing():
+    inputs, labels = blobs(9000)
+    plain, odd = Rows(inputs, labels), Rows(np.asfortranarray(inputs, float), labels.astype(np.uint64))
+    states = [advance(Task(rows, None, 3), stack_of(batch_size=12), None, 1)[0] for rows in (plain, odd)]
+    np.testing.assert_array_equal(*(state.tensors["weights_0"] for state in states))
+
+
+def test_a_cosine_schedule_stays_at_zero_past_its_end():
+    task, stack = task_of(), stack_of(schedule="cosine", epochs=2)
+    at_the_end, later = (advance(task, stack, None, epochs)[0].tensors["weights_0"] for epochs in (2, 5))
+    np.testing.assert_array_equal(at_the_end, later)
+
+
 def test_fit_learns_exclusive_or_from_integer_and_one_hot_labels_alike():
     inputs, labels = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
     plain, one_hot = (fit(inputs, y, hidden=16, learning_rate=0.05, epochs=100) for y in (labels, np.eye(2)[labels]))
