@@ -12,6 +12,7 @@ from watch import NNLIB, watch
 from nnlib import load_study
 
 STUDY = "run shape --set batch_size=16 --set epochs=30".split()  # noqa: SIM905
+SAME_ACCURACY = 0.02  # of the best shape; the deep narrow ones vary by several points with the seeds
 
 
 def in_new_workspace(*command):
@@ -24,14 +25,17 @@ def row(work, measured):
 
 
 def study(folder):
-    ours = [watch(*NNLIB, *STUDY, cwd=folder), *(in_new_workspace(*NNLIB, *STUDY) for _ in range(2))]
+    ours = [in_new_workspace(*NNLIB, *STUDY) for _ in range(3)]
     peer = in_new_workspace(sys.executable, Path(__file__).resolve().with_name("peer_study.py"))
     seconds = statistics.median(run.seconds for run in ours)
     row("800 networks, start to report", f"{seconds:.1f} s; peer {peer.seconds:.0f} s; {peer.seconds / seconds:.1f}x")
+    watch(*NNLIB, *STUDY, cwd=folder)
     best = load_study("shape", folder).trials.query("activation == 'tanh'").groupby("option")["val_accuracy"].max()
     theirs = json.loads(peer.output)
     pairs = ", ".join(f"{shape} {accuracy:.1%} / {theirs[shape]:.1%}" for shape, accuracy in best.items())
     row("best validation accuracy with tanh, nnlib / peer", pairs)
+    if abs(best.max() - max(theirs.values())) > SAME_ACCURACY:
+        sys.exit(f"The best accuracies differ by more than {SAME_ACCURACY:.0%}.")
 
 
 def workers(folder):

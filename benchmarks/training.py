@@ -1,10 +1,11 @@
 """Time nnlib's training and prediction beside JAX, PyTorch and scikit-learn, and print a Markdown table.
 
-    python benchmarks/training.py                 every row, in about four minutes
+    python benchmarks/training.py                 every row, in about seven minutes
     python benchmarks/training.py wide sweep --peers jax
 
 Each library has a process of its own, and they take turns on the same cores, so that all meet the same noise. A first
-go compiles and warms up; the fastest of the later ones counts. A peer that ends on another accuracy fails the run.
+go compiles and warms up; the fastest of the later ones counts. Beside the lead stand its least and greatest in single
+goes. A library that trains other sizes or steps, ends on another accuracy or predicts other labels fails the run.
 """
 
 import argparse
@@ -31,6 +32,7 @@ SAME_ACCURACY = 0.02  # each library draws its own first weights and batches
 
 class Result(NamedTuple):
     seconds: float
+    goes: np.ndarray
     accuracy: float
 
 
@@ -38,12 +40,15 @@ class TrainingEntry:
     """One library's networks for one row."""
 
     def __init__(self, contender, work: Training) -> None:
-        self.trainers = [contender.Trainer(work, layout) for layout in work.layouts]
+        self.work, self.trainers = work, [contender.Trainer(work, layout) for layout in work.layouts]
 
     def seconds(self) -> list[float]:
         return [timeit.timeit(trainer.go, number=1) for trainer in self.trainers]
 
     def accuracy(self) -> float:
+        for trainer, layout in zip(self.trainers, self.work.layouts, strict=True):
+            if (done := trainer.size()) != (asked := self.work.size(layout)):
+                raise RuntimeError(f"{trainer.__module__} trained {done} (parameters, steps), not {asked}.")
         return np.mean([float(trainer.accuracy()) for trainer in self.trainers])
 
 
@@ -53,6 +58,7 @@ class PredictionEntry:
     def __init__(self, contender, work: Prediction, network: Network) -> None:
         self.predict, self.count = contender.predictor(network), work.images
         *_, self.images, self.labels = arrays("mnist")
+        np.testing.assert_array_equal(self.predict(self.images), network.predict(self.images))
 
     def seconds(self) -> list[float]:
         images, calls = self.images[: self.count], max(1, 200 // self.count)
@@ -117,8 +123,18 @@ def measure(libraries: list[str], work: Training | Prediction) -> list[Result | 
     network = trained_network() if isinstance(work, Prediction) else None
     entered = [library for library in libraries if ask(library, enter, library, work, network)]
     seconds = np.array([[ask(library, go) for library in entered] for _ in range(1 + work.goes)])
-    fastest = dict(zip(entered, seconds[1:].min(axis=0).sum(axis=1), strict=True))
-    return [Result(fastest[library], ask(library, accuracy)) if library in entered else None for library in libraries]
+    results = {
+        library: Result(own.min(axis=0).sum(), own.sum(axis=1), ask(library, accuracy))  # own is (go, layout)
+        for library, own in zip(entered, seconds[1:].swapaxes(0, 1), strict=True)
+    }
+    return list(map(results.get, libraries))
+
+
+def lead(ours: Result, peers: list[Result]) -> str:
+    if not peers:
+        return ""
+    by_go = np.min([peer.goes for peer in peers], axis=0) / ours.goes
+    return f"{min(peer.seconds for peer in peers) / ours.seconds:.2f}× ({by_go.min():.1f} to {by_go.max():.1f})"
 
 
 def cell(result: Result | None) -> str:
@@ -152,10 +168,9 @@ def main() -> None:
     for work in map(works.get, options.rows or works):
         ours, *theirs = measure(["nnlib", *options.peers], work)
         ran = [result for result in theirs if result]
-        lead = f"{min(result.seconds for result in ran) / ours.seconds:.2f}×" if ran else ""
         at_peak = work.flops() / limit(work.one_core)
         distance = duration(at_peak), f"{ours.seconds / at_peak:.2f}"
-        print_row(work.title, cell(ours), *map(cell, theirs), lead, f"{work.target:g}×", *distance)
+        print_row(work.title, cell(ours), *map(cell, theirs), lead(ours, ran), f"{work.target:g}×", *distance)
         if any(abs(result.accuracy - ours.accuracy) > SAME_ACCURACY for result in ran):
             disagreements.append(work.name)
     print("\nTest accuracy is in brackets. nnlib skips blank inputs, so it can pass the peak for dense products.")

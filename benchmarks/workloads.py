@@ -1,5 +1,6 @@
 """The work that nnlib and its peers are timed on."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -22,7 +23,7 @@ class Training:
     rates: tuple[float, ...] = (0.001,)
     seeds: int = 1
     epochs: int = 1
-    goes: int = 3  # timed, after one to warm up
+    goes: int = 7  # timed, after one to warm up
     one_core: bool = False
 
     @property
@@ -34,6 +35,12 @@ class Training:
         features = arrays(self.data)[0].shape[1]
         each = np.mean([layout.flops(features, CLASSES) for layout in self.layouts])
         return float(each * self.networks * self.rows * self.epochs)
+
+    def size(self, layout: Settings) -> tuple[int, int]:
+        """How many numbers a layout's networks learn, and in how many steps, over all the goes."""
+        each = layout.parameters(arrays(self.data)[0].shape[1], CLASSES)
+        steps = (1 + self.goes) * self.epochs * math.ceil(self.rows / layout.batch_size)
+        return each * len(self.rates) * self.seeds, steps
 
     def examples(self):
         """Training inputs and labels, then test inputs and labels."""
@@ -48,7 +55,7 @@ class Prediction:
     name: str
     title: str
     images: int
-    goes: int = 5
+    goes: int = 7
     target: float = 1.0
     one_core: bool = False
 
@@ -96,7 +103,7 @@ WORKLOADS = [
         seeds=4,
         one_core=True,
     ),
-    replace(_epoch("narrow", "784-10-10, one MNIST epoch", 2, hidden=10), goes=9),
+    replace(_epoch("narrow", "784-10-10, one MNIST epoch", 2, hidden=10), goes=15),
     _epoch("wide", "784-784-10, one MNIST epoch", 2),
     replace(_epoch("widest", "784-10000-10, 60 steps", 1.6, hidden=10_000), rows=60 * 128),
     _epoch("deep", "784-512-512-512-10, one MNIST epoch", 1.25, hidden="512x3"),

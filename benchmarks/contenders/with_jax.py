@@ -1,4 +1,7 @@
-"""JAX: an epoch is one jitted scan, vmapped over rates and seeds, with its state donated."""
+"""JAX: an epoch is one jitted scan, vmapped over rates and seeds, with its state donated.
+
+The default random generator draws dropout faster than `rbg` does.
+"""
 
 from functools import partial
 from itertools import pairwise
@@ -62,8 +65,9 @@ def step(layout, inputs, labels, rate, key, state, rows):
 
 def epoch(layout, state, rate, key, order, inputs, labels):
     take_step = partial(step, layout, inputs, labels, rate, key)
+    unroll = 2 if max(layout.hidden) < 100 else 1  # the fastest of 1, 2, 4 and 8
     whole = len(order) // layout.batch_size * layout.batch_size
-    state, losses = jax.lax.scan(take_step, state, order[:whole].reshape(-1, layout.batch_size))
+    state, losses = jax.lax.scan(take_step, state, order[:whole].reshape(-1, layout.batch_size), unroll=unroll)
     if whole < len(order):
         state, _ = take_step(state, order[whole:])
     return state, losses.mean()
@@ -89,6 +93,10 @@ class Trainer:
             order = np.array([self.random.permutation(self.work.rows) for _ in range(self.work.seeds)]).squeeze()
             self.state, _ = self.train(self.state, self.rates, self.keys, order, self.inputs, self.labels)
         jax.block_until_ready(self.state)
+
+    def size(self):
+        layers, *_, steps = self.state
+        return sum(array.size for array in jax.tree.leaves(layers)), int(steps.min())
 
     def accuracy(self):
         return (jax.jit(self.score)(self.state).argmax(-1) == self.test[1]).mean()

@@ -1,5 +1,7 @@
 """nnlib, through the one function that studies and `nnlib train` call."""
 
+import math
+import re
 from dataclasses import replace
 from itertools import product
 
@@ -24,6 +26,11 @@ class Trainer:
     def go(self):
         until = self.epochs + (self.state.epoch if self.state else 0)
         self.state, _ = advance(self.task, self.stack, self.state, until, threads=self.threads)
+
+    def size(self):
+        learnt = [one for name, one in self.state.tensors.items() if re.fullmatch(r"(weights|gain|shift)_\d+", name)]
+        steps = self.state.epoch * math.ceil(len(self.task.train) / self.stack.shared.batch_size)
+        return sum(tensor.size for tensor in learnt), steps
 
     def accuracy(self):
         inputs, labels = self.test

@@ -1,5 +1,7 @@
 """scikit-learn: float32, with its check for missing values switched off. It has no batch norm or dropout."""
 
+import math
+
 import numpy as np
 import sklearn
 from sklearn.neural_network import MLPClassifier
@@ -30,6 +32,10 @@ class Trainer:
     def go(self):
         for _ in range(self.epochs):
             self.model.partial_fit(self.inputs, self.labels, classes=range(CLASSES))
+
+    def size(self):
+        epochs, learnt = self.model.t_ // len(self.inputs), self.model.coefs_ + self.model.intercepts_
+        return sum(array.size for array in learnt), epochs * math.ceil(len(self.inputs) / self.model.batch_size)
 
     def accuracy(self):
         return self.model.score(*self.test)

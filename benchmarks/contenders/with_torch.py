@@ -1,4 +1,7 @@
-"""PyTorch: fused optimizers, the data in one tensor with no DataLoader, and denormals flushed."""
+"""PyTorch: fused optimizers, the data in one tensor with no DataLoader, and denormals flushed.
+
+`torch.compile` on the model makes these small steps slower.
+"""
 
 from itertools import pairwise
 
@@ -26,7 +29,7 @@ class Trainer:
         self.model = nn.Sequential(*layers, linear(layout.hidden[-1], CLASSES, nn.init.xavier_uniform_))
         rule = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}[layout.optimizer]
         self.optimizer = rule(self.model.parameters(), work.rates[0], fused=True)
-        self.epochs, self.batch_size = work.epochs, layout.batch_size
+        self.epochs, self.batch_size, self.steps = work.epochs, layout.batch_size, 0
 
     def go(self):
         for _ in range(self.epochs):
@@ -34,6 +37,10 @@ class Trainer:
                 self.optimizer.zero_grad()
                 nn.functional.cross_entropy(self.model(self.inputs.index_select(0, rows)), self.labels[rows]).backward()
                 self.optimizer.step()
+                self.steps += 1
+
+    def size(self):
+        return sum(tensor.numel() for tensor in self.model.parameters()), self.steps
 
     @torch.inference_mode()
     def accuracy(self):
