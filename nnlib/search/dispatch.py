@@ -1,5 +1,6 @@
 """Feeding jobs to workers: within the memory, from checkpoints, and again if a worker dies."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -15,6 +16,8 @@ from nnlib.search.workers import Workers
 
 _QUEUED_EACH = 8  # enough to keep a worker busy while the coordinator records or draws
 _MOST_DEATHS = 3
+_TURNS = 6  # into which each of the last jobs is cut
+_WORTH_A_TURN = 3e10  # as `Costs` counts: some tenths of a second
 
 
 class Dispatcher:
@@ -32,10 +35,13 @@ class Dispatcher:
         self._on_trained = on_trained
         self._on_waiting = on_waiting
         self._deaths = 0
+        self._taking_turns: set[str] = set()
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Scores]:
         """Each job's scores from its first epoch on, in the order of `jobs`, whichever ends first."""
-        waiting = deque(jobs)
+        waiting, count = deque(jobs), self._workers.count
+        # The last jobs take turns and so end together. Otherwise one worker would be left alone with a whole job.
+        self._taking_turns = {job.key for job in jobs[1 - 2 * count :]} if 1 < count < len(jobs) else set()
         running: dict[Future[Any], tuple[Job, Scores | None]] = {}
         done: dict[str, Scores] = {}
         try:
@@ -82,8 +88,14 @@ class Dispatcher:
             if scores and scores.epochs == job.until:
                 done[job.key] = scores
             else:
-                running[self._workers.submit(work, job, state)] = job, scores
+                until = min(job.until, (state.epoch if state else 0) + self._epochs_at_once(job))
+                running[self._workers.submit(work, job, state, until)] = job, scores
             waiting.popleft()
+
+    def _epochs_at_once(self, job: Job) -> int:
+        if job.key not in self._taking_turns:
+            return job.until
+        return math.ceil(max(job.until / _TURNS, _WORTH_A_TURN / self._costs.stack_epoch_cost(job.stack)))
 
     def _collect(
         self, waiting: deque[Job], running: dict[Future[Any], tuple[Job, Scores | None]], done: dict[str, Scores]

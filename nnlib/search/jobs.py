@@ -55,10 +55,10 @@ class Job:
     continues: tuple[str, tuple[int, ...]] | None = None  # an earlier job's key, and which of its trials go on
 
 
-def work(data: Data, job: Job, state: State | None) -> tuple[State | None, Scores]:
-    """Train until the job is done or a checkpoint is due. The state comes back only if it is still needed."""
+def work(data: Data, job: Job, state: State | None, until: int) -> tuple[State | None, Scores]:
+    """Train to that epoch, or until a checkpoint is due. The state comes back only if it is still needed."""
     task = data.task(job.purpose, job.stack.seeds)
-    state, curves = advance(task, job.stack, state, job.until, seconds=CHECKPOINT_SECONDS)
+    state, curves = advance(task, job.stack, state, until, seconds=CHECKPOINT_SECONDS)
     correct = curves.correct if job.purpose == "final" else curves.correct[..., :0]
     train_loss, loss, accuracy = (one.astype(np.float32) for one in (curves.train_loss, curves.loss, curves.accuracy))
     is_needed = job.keeps_state or state.epoch < job.until

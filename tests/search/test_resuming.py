@@ -7,7 +7,7 @@ import pytest
 
 from nnlib import InputError, Range, load_study
 from nnlib.errors import NnlibError
-from nnlib.search import jobs
+from nnlib.search import dispatch, jobs
 from nnlib.search.store import Shelf
 from nnlib.search.workers import LocalWorkers
 from tests.search.helpers import Listener, search, small
@@ -66,6 +66,15 @@ def test_a_long_stack_goes_on_from_its_checkpoint(unbroken, tmp_path, monkeypatc
     workers = EpochByEpoch(1)
     assert search(small(), tmp_path, workers=workers).bits == unbroken[1]
     assert workers.epochs == 4 * 3 - 4
+
+
+def test_the_last_stacks_take_turns_to_the_same_bits(tmp_path, monkeypatch):
+    study, whole, in_turns = small(compare={"hidden": [2, 3, 4, 5]}), EpochByEpoch(2), EpochByEpoch(2)
+    whole.count = in_turns.count = 2  # whatever this machine has
+    bits = search(study, tmp_path / "whole", workers=whole).bits
+    monkeypatch.setattr(dispatch, "_WORTH_A_TURN", 0)
+    assert search(study, tmp_path / "in turns", workers=in_turns).bits == bits
+    assert (whole.epochs, in_turns.epochs) == (2 * 4, 2 * (1 + 3 * 3))  # trials, then finals
 
 
 @pytest.mark.parametrize("steps", [1, 3, 5])
