@@ -1,6 +1,6 @@
 """Time nnlib's training and prediction beside JAX, PyTorch and scikit-learn, and print a Markdown table.
 
-    python benchmarks/training.py                 every row, in about seven minutes
+    python benchmarks/training.py                 every row, in about six minutes
     python benchmarks/training.py wide sweep --peers jax
 
 Each library has a process of its own, and they take turns on the same cores, so that all meet the same noise. A first
