@@ -15,12 +15,12 @@ from nnlib.core.tiles import ROWS, Tile
 def find_places(tile: Tile, numbers: Array, is_transposed: bool, places: Array) -> None:
     """The place of each term, then of each row. The last of each is repeated, to make up fours."""
     terms, rows = (0, tile.terms), (place_of_row(tile, 0), tile.left_rows)
-    (first_example, examples), (first_feature, features) = (terms, rows) if is_transposed else (rows, terms)
+    (examples_at, examples), (features_at, features) = (terms, rows) if is_transposed else (rows, terms)
     for at in range(examples + ROWS):
         example = tile.first_example + min(at, examples - 1)
-        places.flat[first_example + at] = (numbers.flat[example] if numbers.size else example) * tile.example_step
+        places.flat[examples_at + at] = (numbers.flat[example] if numbers.size else example) * tile.example_step
     for at in range(features + ROWS):
-        places.flat[first_feature + at] = tile.first_feature + min(at, features - 1)
+        places.flat[features_at + at] = tile.first_feature + min(at, features - 1)
 
 
 @helper

@@ -69,9 +69,8 @@ class Optimizer:
         self._tensors = state.tensors
         self._scalars = np.array([stack.scalars(name) for name in SCALARS])
         if stack.shared.schedule == "cosine":
-            self._scalars[0] *= (
-                1 + math.cos(math.pi * min(state.epoch, stack.shared.epochs) / stack.shared.epochs)
-            ) / 2
+            epochs = stack.shared.epochs
+            self._scalars[0] *= (1 + math.cos(math.pi * min(state.epoch, epochs) / epochs)) / 2
 
     def parameter(self, name: str) -> Parameter:
         values, absent = self._tensors[name], np.empty((0, 0, 0, 0), np.float32)

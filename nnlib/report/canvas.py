@@ -144,7 +144,9 @@ def whole_ticks(axes: Axes) -> None:
 
 
 def tick_text(number: float) -> str:
-    return rounded(number) if number == 0 or 1e-3 <= abs(number) < 1e5 else f"{number:.2g}".replace("e-0", "e-")
+    if number == 0 or 1e-3 <= abs(number) < 1e5:
+        return rounded(number)
+    return np.format_float_scientific(float(f"{number:.2g}"), trim="-", exp_digits=1)
 
 
 def short(label: str, most: int = 24) -> str:
