@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
 from typing import Any
 
 from nnlib.core import Stack, State
@@ -35,13 +36,10 @@ class Dispatcher:
         self._on_trained = on_trained
         self._on_waiting = on_waiting
         self._deaths = 0
-        self._taking_turns: set[str] = set()
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Scores]:
         """Each job's scores from its first epoch on, in the order of `jobs`, whichever ends first."""
-        waiting, count = deque(jobs), self._workers.count
-        # The last jobs take turns and so end together. Otherwise one worker would be left alone with a whole job.
-        self._taking_turns = {job.key for job in jobs[1 - 2 * count :]} if 1 < count < len(jobs) else set()
+        waiting = deque(self._with_turns(jobs))
         running: dict[Future[Any], tuple[Job, Scores | None]] = {}
         done: dict[str, Scores] = {}
         try:
@@ -88,13 +86,17 @@ class Dispatcher:
             if scores and scores.epochs == job.until:
                 done[job.key] = scores
             else:
-                until = min(job.until, (state.epoch if state else 0) + self._epochs_at_once(job))
-                running[self._workers.submit(work, job, state, until)] = job, scores
+                running[self._workers.submit(work, job, state)] = job, scores
             waiting.popleft()
 
-    def _epochs_at_once(self, job: Job) -> int:
-        if job.key not in self._taking_turns:
-            return job.until
+    def _with_turns(self, jobs: Sequence[Job]) -> Sequence[Job]:
+        """The last jobs take turns and so end together. Otherwise one worker would be left alone with a whole job."""
+        if not 1 < self._workers.count < len(jobs):
+            return jobs
+        last = 2 * self._workers.count - 1
+        return [*jobs[:-last], *(replace(job, turn=self._turn(job)) for job in jobs[-last:])]
+
+    def _turn(self, job: Job) -> int:
         return math.ceil(max(job.until / _TURNS, _WORTH_A_TURN / self._costs.stack_epoch_cost(job.stack)))
 
     def _collect(

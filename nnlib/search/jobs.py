@@ -53,11 +53,13 @@ class Job:
     until: int
     keeps_state: bool = False
     continues: tuple[str, tuple[int, ...]] | None = None  # an earlier job's key, and which of its trials go on
+    turn: int | None = None  # epochs, after which it makes way for other jobs
 
 
-def work(data: Data, job: Job, state: State | None, until: int) -> tuple[State | None, Scores]:
-    """Train to that epoch, or until a checkpoint is due. The state comes back only if it is still needed."""
+def work(data: Data, job: Job, state: State | None) -> tuple[State | None, Scores]:
+    """Train until the job or its turn ends, or a checkpoint is due. The state comes back only if it is still needed."""
     task = data.task(job.purpose, job.stack.seeds)
+    until = min(job.until, (state.epoch if state else 0) + (job.turn or job.until))
     state, curves = advance(task, job.stack, state, until, seconds=CHECKPOINT_SECONDS)
     correct = curves.correct if job.purpose == "final" else curves.correct[..., :0]
     train_loss, loss, accuracy = (one.astype(np.float32) for one in (curves.train_loss, curves.loss, curves.accuracy))
