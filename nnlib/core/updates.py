@@ -6,13 +6,14 @@ import numpy as np
 
 from nnlib.core.activations import ZERO, Floats
 from nnlib.core.compiling import Function, helper
-from nnlib.core.optimizers import ADAM, MOMENTUM, RMSPROP, RMSPROP_MOMENTUM, SGD, update
+from nnlib.core.optimizers import ADAM, MOMENTUM, RMSPROP, RMSPROP_MOMENTUM, RULES, SGD, update
 from nnlib.core.panels import SPARE, four, start_of
 from nnlib.core.tiles import LANES, Tile
 
 
 def _loop(rule: int) -> Function:
-    has_velocity, has_square = rule not in (SGD, RMSPROP), rule not in (SGD, MOMENTUM)
+    moments = next(moments for (_, *moments), one in RULES.items() if one == rule)
+    has_velocity, has_square = "velocity" in moments, "square" in moments
 
     def loop(run: tuple[int, int, int, int], gradients: Floats, weights: Floats, learning: Any) -> None:
         (source, start, column, count), (velocities, squares, scalars, _, first, second) = run, learning

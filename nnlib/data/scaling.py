@@ -32,8 +32,7 @@ class Scaling:
         if shrink is not None:
             _check_shrink(part, shrink)
         if shape and (top := pixel_range(part.values)):
-            sample = part.values[_spread_out(train_rows)].astype(np.float32) / top
-            framing = Framing.measure(sample.reshape(-1, *shape)) if len(shape) == 2 else None
+            framing = _framing(part, train_rows, shape, top) if len(shape) == 2 else None
             ones = np.ones(schema.features, np.float32)
             return cls(schema, 0 * ones, top * ones, top, shrink, framing)
 
@@ -68,8 +67,7 @@ class Scaling:
                 f"but the training data's run from 0 to {self.pixel_range}."
             )
         if self.framing and self.schema.shape:
-            sample = part.values[_spread_out(np.arange(len(part)))].astype(np.float32) / self.pixel_range
-            theirs = Framing.measure(sample.reshape(-1, *self.schema.shape))
+            theirs = _framing(part, np.arange(len(part)), self.schema.shape, self.pixel_range)
             if theirs and theirs.light_ground != self.framing.light_ground:
                 return (
                     f"The images of {part.origin} are {_GROUNDS[theirs.light_ground]}, "
@@ -106,8 +104,10 @@ class Scaling:
         )
 
 
-def _spread_out(rows: NDArray[np.intp]) -> NDArray[np.intp]:
-    return rows[:: max(1, len(rows) // _FRAMING_SAMPLE)]
+def _framing(part: Part, rows: NDArray[np.intp], shape: tuple[int, ...], top: int) -> Framing | None:
+    """Measured on a sample that is spread over these rows."""
+    sample = part.values[rows[:: max(1, len(rows) // _FRAMING_SAMPLE)]].astype(np.float32) / top
+    return Framing.measure(sample.reshape(-1, *shape))
 
 
 def _check_shrink(part: Part, side: int) -> None:
