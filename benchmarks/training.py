@@ -23,7 +23,7 @@ import psutil
 from threadpoolctl import threadpool_limits
 from workloads import WORKLOADS, Prediction, Training, arrays
 
-from nnlib import machine
+from nnlib.common import machine
 from nnlib.core import Network, fit
 
 PEERS = {"jax": "JAX", "torch": "PyTorch", "sklearn": "scikit-learn"}

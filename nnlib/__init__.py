@@ -7,9 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from nnlib.common.errors import InputError
     from nnlib.core import Activation
     from nnlib.data import load_dataset
-    from nnlib.errors import InputError
     from nnlib.experiment import publish_experiment
     from nnlib.loading import load_model, load_study
     from nnlib.models.estimator import MLPClassifier
@@ -32,7 +32,7 @@ __all__ = [
 
 _HOMES = {
     "Activation": "core",
-    "InputError": "errors",
+    "InputError": "common.errors",
     "MLPClassifier": "models.estimator",
     "Range": "search.space",
     "Study": "study",

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nnlib.errors import InputError, NnlibError, unknown
+from nnlib.common.errors import InputError, NnlibError, unknown
 from nnlib.search.definition import Definition
 from nnlib.search.recipes import command_options, differences, from_recipe, running_script, to_recipe
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from nnlib.analysis import csv_text
-from nnlib.files import file_stem, require_writable
+from nnlib.common.files import file_stem, require_writable
+from nnlib.common.versions import library_versions
 from nnlib.report import draw_experiment
 from nnlib.tracking import Publisher
-from nnlib.versions import library_versions
 
 
 def publish_experiment(

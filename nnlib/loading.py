@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nnlib.errors import InputError
+from nnlib.common.errors import InputError
 from nnlib.models import Model
 
 if TYPE_CHECKING:

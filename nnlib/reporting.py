@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from nnlib.errors import InputError
-from nnlib.files import require_writable
+from nnlib.common.errors import InputError
+from nnlib.common.files import require_writable
 from nnlib.report import draw_comparison
 from nnlib.results import StudyResult, deliver
 from nnlib.search.runs import stored_runs

@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from nnlib.analysis import Findings, analyse, csv_text
-from nnlib.digests import digest
-from nnlib.records import Links
+from nnlib.common.digests import digest
+from nnlib.common.records import Links
+from nnlib.common.versions import library_versions
 from nnlib.search.store import Revision
 from nnlib.search.tables import read_record
 from nnlib.tracking import Publication
-from nnlib.versions import library_versions
 
 
 @dataclass(frozen=True, repr=False)

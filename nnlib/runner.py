@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nnlib.catalog import Request
-from nnlib.errors import InputError, NnlibError
-from nnlib.files import require_writable
-from nnlib.processes import require_sendable
-from nnlib.progress import Progress
-from nnlib.records import Run
+from nnlib.common.errors import InputError, NnlibError
+from nnlib.common.files import require_writable
+from nnlib.common.processes import require_sendable
+from nnlib.common.progress import Progress
+from nnlib.common.records import Run
 from nnlib.search.coordinator import Coordinator
 from nnlib.search.estimate import Estimate, check_feasible, estimate
 from nnlib.search.problem import Problem

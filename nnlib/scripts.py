@@ -5,8 +5,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from nnlib.errors import InputError
-from nnlib.files import file_stem, require_writable
+from nnlib.common.errors import InputError
+from nnlib.common.files import file_stem, require_writable
 from nnlib.search.definition import Definition
 from nnlib.search.design import Design
 from nnlib.search.recipes import from_recipe, to_recipe

@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from nnlib import machine
+from nnlib.common import machine
+from nnlib.common.digests import digest
+from nnlib.common.errors import InputError
+from nnlib.common.files import file_stem, require_writable
+from nnlib.common.progress import Progress
+from nnlib.common.records import NetworkRecord
+from nnlib.common.versions import library_versions
 from nnlib.core import Curves, Rows, Stack, State, Task, advance
 from nnlib.data import Examples
-from nnlib.digests import digest
-from nnlib.errors import InputError
-from nnlib.files import file_stem, require_writable
 from nnlib.models import Model, portrait, submission_name, write_submission
-from nnlib.progress import Progress
-from nnlib.records import NetworkRecord
 from nnlib.search.definition import Definition
 from nnlib.search.estimate import check_feasible
 from nnlib.search.problem import Problem
 from nnlib.search.recipes import command_options, differences, running_script, to_recipe
 from nnlib.tracking import Publisher
-from nnlib.versions import library_versions
 
 History = dict[str, list[float]]
 _COLUMNS = {

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 from workloads import CLASSES
 
-from nnlib import machine
+from nnlib.common import machine
 from nnlib.core import Rows, Stack, Task, advance
 
 

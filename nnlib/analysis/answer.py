@@ -6,7 +6,7 @@ from nnlib.analysis.estimates import SEED_BUDGETS
 from nnlib.analysis.speed import is_slower
 from nnlib.analysis.verdict import ENOUGH_SEEDS, Verdict, judge
 from nnlib.analysis.wording import MOST_NAMED, capital, count, duration, named, percent, points, rounded, settings_text
-from nnlib.records import About, StudyRecord
+from nnlib.common.records import About, StudyRecord
 
 _ENOUGH_ROWS = 30  # below this, the spread between rows is itself little more than a guess
 

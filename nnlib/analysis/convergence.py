@@ -6,7 +6,7 @@ from scipy.special import betaincinv
 from nnlib.analysis.estimates import ALPHA
 from nnlib.analysis.trends import Trend, chance_ceiling
 from nnlib.analysis.wording import count, last_epochs, percent, points
-from nnlib.records import NetworkRecord
+from nnlib.common.records import NetworkRecord
 
 
 def network_answer(record: NetworkRecord) -> str:

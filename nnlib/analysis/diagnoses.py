@@ -21,7 +21,7 @@ from nnlib.analysis.wording import (
     setting_name,
     value_text,
 )
-from nnlib.records import About, StudyRecord
+from nnlib.common.records import About, StudyRecord
 
 
 def diagnose(record: StudyRecord, verdict: Verdict | None, options: pd.DataFrame) -> list[Diagnosis]:

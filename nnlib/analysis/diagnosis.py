@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass
 from itertools import pairwise
 
-from nnlib.records import About
+from nnlib.common.records import About
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pandas as pd
 from nnlib.analysis.diagnosis import Diagnosis, vary
 from nnlib.analysis.effects import is_numeric
 from nnlib.analysis.wording import named, rounded, setting_name, value_text
-from nnlib.records import Axis, StudyRecord
+from nnlib.common.records import Axis, StudyRecord
 
 _WHOLE = ("batch_size", "epochs", "width", "depth")
 _BELOW_ONE = {"momentum": 0.99, "rms_decay": 0.999, "dropout": 0.8}  # the most that is worth suggesting

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from nnlib.records import Axis, StudyRecord
+from nnlib.common.records import Axis, StudyRecord
 
 
 def is_numeric(values: "pd.Series[float]") -> bool:

@@ -10,7 +10,7 @@ from nnlib.analysis.diagnosis import Diagnosis
 from nnlib.analysis.effects import effects
 from nnlib.analysis.speed import Speed, learning_speed
 from nnlib.analysis.verdict import Verdict, judge, options_table
-from nnlib.records import StudyRecord
+from nnlib.common.records import StudyRecord
 
 
 @dataclass(frozen=True)

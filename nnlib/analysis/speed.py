@@ -8,7 +8,7 @@ import pandas as pd
 
 from nnlib.analysis.estimates import alpha_for_pairs, critical_t
 from nnlib.analysis.wording import count, duration, named
-from nnlib.records import About, StudyRecord
+from nnlib.common.records import About, StudyRecord
 
 
 @dataclass(frozen=True)

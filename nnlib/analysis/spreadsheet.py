@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from nnlib.text import spreadsheet_text
+from nnlib.common.text import spreadsheet_text
 
 
 def csv_text(table: pd.DataFrame) -> str:

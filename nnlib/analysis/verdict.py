@@ -7,7 +7,7 @@ import pandas as pd
 
 from nnlib.analysis.estimates import Estimate, accuracy, difference
 from nnlib.analysis.wording import settings_text
-from nnlib.records import StudyRecord
+from nnlib.common.records import StudyRecord
 
 ENOUGH_SEEDS = 10  # the test's calibration is shown at this many
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from nnlib.records import About
+from nnlib.common.records import About
 
 MOST_NAMED = 5
 

@@ -17,10 +17,10 @@ from nnlib.cli.report import report
 from nnlib.cli.run import run
 from nnlib.cli.train import train
 from nnlib.cli.ui import ui
-from nnlib.errors import InputError, NnlibError
-from nnlib.garbage import collect_rarely
-from nnlib.secrets import hide_passwords
-from nnlib.text import printable
+from nnlib.common.errors import InputError, NnlibError
+from nnlib.common.garbage import collect_rarely
+from nnlib.common.passwords import hide_passwords
+from nnlib.common.text import printable
 
 if TYPE_CHECKING:
     from nnlib.search.definition import Definition

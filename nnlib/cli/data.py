@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from nnlib.cli import options
-from nnlib.text import printable
+from nnlib.common.text import printable
 
 _CLASSES_SHOWN = 30
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from nnlib.errors import InputError
+from nnlib.common.errors import InputError
 
 Data = Annotated[str | None, Option(metavar="SRC", help="digits, mnist, fashion-mnist, a file or a folder.")]
 Test = Annotated[str | None, Option(metavar="SRC", help="A test set, with labels or without.")]

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from nnlib.cli import options
-from nnlib.errors import InputError
-from nnlib.text import printable
+from nnlib.common.errors import InputError
+from nnlib.common.text import printable
 
 
 def predict(

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from nnlib.text import printable
+from nnlib.common.text import printable
 
 
 def print_json(content: dict[str, Any]) -> None:

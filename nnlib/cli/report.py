@@ -20,7 +20,7 @@ def report(
       nnlib report
       nnlib report shape@1 shape@2
     """
-    from nnlib.progress import Progress
+    from nnlib.common.progress import Progress
     from nnlib.reporting import write_reports
     from nnlib.search.storage import Storage
 

@@ -8,7 +8,7 @@ from typer import Argument, Context, Option
 
 from nnlib.cli import options
 from nnlib.cli.printing import print_json, print_lines, print_paths, print_prose, print_table
-from nnlib.errors import InputError
+from nnlib.common.errors import InputError
 
 if TYPE_CHECKING:
     from nnlib.catalog import Request
@@ -115,7 +115,7 @@ def _print_result(result: "StudyResult") -> None:
 
 
 def _print_estimates(requests: list["Request"], setup: "Setup", as_json: bool) -> None:
-    from nnlib.machine import size_text
+    from nnlib.common.machine import size_text
     from nnlib.runner import estimate_studies
 
     estimates = estimate_studies(requests, setup)

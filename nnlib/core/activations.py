@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nnlib.errors import InputError
+from nnlib.common.errors import InputError
 
 Floats = NDArray[np.float32]
 Array = NDArray[Any]

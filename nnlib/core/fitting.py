@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nnlib.common.errors import InputError
 from nnlib.core.network import Network
 from nnlib.core.settings import Settings
 from nnlib.core.task import Integers, Rows, Stack, Task
 from nnlib.core.training import advance
-from nnlib.errors import InputError
 
 MOST_CLASSES = 100_000
 

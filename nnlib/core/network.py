@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nnlib.common.errors import InputError
 from nnlib.core.activations import ACTIVATIONS, Array, Floats
-from nnlib.errors import InputError
 
 _ROWS_AT_ONCE = 1024  # bounds the memory that a wide layer's outputs take
 _WORTH_A_SEARCH = 256  # rows, and units

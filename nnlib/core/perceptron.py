@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nnlib.common.errors import InputError
 from nnlib.core.randomness import generators
-from nnlib.errors import InputError
 
 
 def step(x: ArrayLike) -> NDArray[np.int64]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, fields
 from itertools import pairwise
 from typing import Any, Literal
 
+from nnlib.common.errors import InputError, unknown
 from nnlib.core import values
 from nnlib.core.activations import ACTIVATIONS, Activation
-from nnlib.errors import InputError, unknown
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from nnlib.common.errors import InputError
 from nnlib.core.activations import Floats
 from nnlib.core.settings import Settings
-from nnlib.errors import InputError
 
 Integers = NDArray[np.integer]
 

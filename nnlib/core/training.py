@@ -7,9 +7,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from nnlib.common.errors import InputError
 from nnlib.core.state import State
 from nnlib.core.task import Curves, Stack, Task
-from nnlib.errors import InputError
 
 
 def advance(

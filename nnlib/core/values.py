@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from nnlib.common.errors import InputError, unknown
 from nnlib.core.activations import ACTIVATIONS, Activation
-from nnlib.errors import InputError, unknown
 
 Reader = Callable[[str, object], object]  # (the setting's name, its value as given) -> its value
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nnlib.common.errors import InputError
 from nnlib.data.labels import Labels
 from nnlib.data.part import Part, Schema
 from nnlib.data.pixels import image_shape
-from nnlib.errors import InputError
 
 
 def array_part(inputs: ArrayLike, labels: ArrayLike | None, origin: str) -> Part:

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from nnlib.common.records import DataFacts
 from nnlib.data.part import Ids
 from nnlib.data.scaling import Scaling
-from nnlib.records import DataFacts
 
 
 @dataclass(frozen=True, eq=False)

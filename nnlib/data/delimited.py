@@ -8,10 +8,10 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.csv
 
+from nnlib.common.errors import InputError
 from nnlib.data.header import Top, find_separator, read_top, trimmed
 from nnlib.data.limits import reading, require_memory
 from nnlib.data.table import Table, require_room
-from nnlib.errors import InputError
 
 _LONGEST_LINE = 1 << 21
 _BLOCK_BYTES = 1 << 22

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
+from nnlib.common.errors import InputError
 from nnlib.data.cells import is_number
 from nnlib.data.guesses import LABEL_NAMES
 from nnlib.data.table import name_key
-from nnlib.errors import InputError
 
 _SEPARATORS = "\t;|, "  # among equals, the earlier wins
 _SAMPLE_ROWS = 30

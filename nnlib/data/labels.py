@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nnlib.errors import InputError
+from nnlib.common.errors import InputError
 
 MAX_CLASSES = 2000
 _MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "none"})

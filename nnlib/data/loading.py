@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nnlib.common.errors import InputError
 from nnlib.data.dataset import Dataset, Examples
 from nnlib.data.labels import Labels, classes_of, doubts_about, label_key, listed
 from nnlib.data.limits import require_memory
@@ -18,7 +19,6 @@ from nnlib.data.part import Part
 from nnlib.data.scaling import Scaling
 from nnlib.data.sources import as_part, find
 from nnlib.data.splits import holdout_split
-from nnlib.errors import InputError
 
 _BLOCK_VALUES = 1 << 18  # scaled at a time, so that no second copy of the data is made
 

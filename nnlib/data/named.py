@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from nnlib.common.errors import InputError
 from nnlib.data.arrays import array_part
 from nnlib.data.part import Part
-from nnlib.errors import InputError
 
 _DIGITS_TO_TRAIN = 1200
 _TIMEOUT_SECONDS = 15

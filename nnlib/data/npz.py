@@ -8,11 +8,11 @@ from typing import IO, Any
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from nnlib.common.errors import InputError
 from nnlib.data.arrays import array_part
 from nnlib.data.labels import listed
 from nnlib.data.limits import reading, require_size
 from nnlib.data.part import Part
-from nnlib.errors import InputError
 
 _INPUT_AND_LABEL_NAMES = (("x", "y"), ("images", "labels"), ("inputs", "labels"), ("data", "target"))
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from nnlib.common.errors import InputError
 from nnlib.data.labels import Labels
-from nnlib.errors import InputError
 
 
 @dataclass(frozen=True)

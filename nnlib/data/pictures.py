@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from nnlib.common.errors import InputError
 from nnlib.data.limits import MAX_PICTURE_PIXELS, Location, read_bytes, reading, require_memory
-from nnlib.errors import InputError
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 _WORKING_SIDE = 1024  # larger pictures are reduced first

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter, ImageOps
 
+from nnlib.common.errors import InputError
 from nnlib.data.framing import INK, Framing, mass_centre, rim, stroke_width
 from nnlib.data.limits import Location
 from nnlib.data.pictures import read_picture, resized
 from nnlib.data.scaling import Scaling
-from nnlib.errors import InputError
 
 _FIGURE_SIDE = 120  # at which strokes are thickened
 _NOISE = 0.12  # of the ink's strength: paper's grain and JPEG's ripples

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+from nnlib.common.errors import InputError
 from nnlib.data.guesses import (
     LABEL_NAMES,
     holds_classes,
@@ -16,7 +17,6 @@ from nnlib.data.labels import listed
 from nnlib.data.part import Ids, Part, Schema
 from nnlib.data.pixels import are_called_pixels, are_numbered, image_shape
 from nnlib.data.table import Column, Table, name_key
-from nnlib.errors import InputError
 
 _ROWS_TO_JUDGE_BY = 20
 

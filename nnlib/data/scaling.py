@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nnlib.common.errors import InputError
 from nnlib.data.framing import Framing
 from nnlib.data.part import Part, Schema
 from nnlib.data.pixels import pixel_range, shrunk
-from nnlib.errors import InputError
 
 _FRAMING_SAMPLE = 500
 _GROUNDS = {True: "dark on light", False: "light on dark"}

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from nnlib.common.errors import InputError, unknown
 from nnlib.data import named
 from nnlib.data.arrays import array_labels, array_part
 from nnlib.data.folders import Album, contents, is_picture
@@ -18,7 +19,6 @@ from nnlib.data.labels import listed
 from nnlib.data.limits import Location, file_limit, read_bytes, reading, require_size
 from nnlib.data.npz import npz_parts, read_arrays
 from nnlib.data.part import Part, Schema
-from nnlib.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from nnlib.data.table import Table

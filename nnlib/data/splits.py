@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nnlib.errors import InputError
+from nnlib.common.errors import InputError
 
 Split = tuple[NDArray[np.intp], NDArray[np.intp]]
 

@@ -9,8 +9,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from nnlib.common.errors import InputError
 from nnlib.core import Activation, fit
-from nnlib.errors import InputError
 
 
 class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

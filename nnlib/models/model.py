@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nnlib.common.errors import InputError
+from nnlib.common.files import replacing
+from nnlib.common.records import Value
 from nnlib.core import Network, Settings
 from nnlib.data import Dataset, Scaling
 from nnlib.data.arrays import array_part, numbers
 from nnlib.data.limits import reading
 from nnlib.data.npz import read_arrays
 from nnlib.data.sources import as_part, find
-from nnlib.errors import InputError
-from nnlib.files import replacing
-from nnlib.records import Value
 
 FORMAT = 1
 _MOST_COMPRESSION = 100  # weights hardly compress, so a file that unpacks to more is no model

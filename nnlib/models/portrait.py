@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from nnlib.common.records import Mistake, Portrait
 from nnlib.data import Dataset
 from nnlib.models.model import Model
-from nnlib.records import Mistake, Portrait
 
 _MISTAKES = 24
 

@@ -10,13 +10,13 @@ from typing import TextIO
 import numpy as np
 from numpy.typing import NDArray
 
+from nnlib.common.digests import digest
+from nnlib.common.errors import InputError
+from nnlib.common.files import replacing
+from nnlib.common.text import spreadsheet_text
 from nnlib.data import Dataset
 from nnlib.data.part import Ids
-from nnlib.digests import digest
-from nnlib.errors import InputError
-from nnlib.files import replacing
 from nnlib.models.model import Model
-from nnlib.text import spreadsheet_text
 
 _BLOCK_ROWS = 2000  # bounds the memory that a wide layer's outputs take
 

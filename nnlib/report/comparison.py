@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nnlib.analysis import Findings
 from nnlib.analysis.wording import listing, named, revision_name
-from nnlib.records import About, StudyRecord
+from nnlib.common.records import About, StudyRecord
 from nnlib.report.blocks import Block, Column, Command, Figure, Panel, Section, Table
 from nnlib.report.canvas import panel, paper_style
 from nnlib.report.cells import MISSING, intervals, percents

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from nnlib.analysis import Findings
 from nnlib.analysis.wording import count, named, percent
-from nnlib.records import About
+from nnlib.common.records import About
 from nnlib.report.blocks import Figure, Key, Panel
 from nnlib.report.canvas import GREY, log_scale, new_axes, panel, whole_ticks
 from nnlib.report.palette import Palette, palette

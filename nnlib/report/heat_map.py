@@ -8,7 +8,7 @@ import seaborn as sns
 from nnlib.analysis import Findings
 from nnlib.analysis.effects import levels
 from nnlib.analysis.wording import capital, setting_name, value_text
-from nnlib.records import Axis
+from nnlib.common.records import Axis
 from nnlib.report.blocks import Figure
 from nnlib.report.canvas import (
     PANEL_INCHES,

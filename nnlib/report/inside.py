@@ -12,7 +12,7 @@ from matplotlib.collections import LineCollection
 from numpy.typing import NDArray
 
 from nnlib.analysis.wording import count
-from nnlib.records import NetworkRecord
+from nnlib.common.records import NetworkRecord
 from nnlib.report.blocks import Figure, Gallery, Panel
 from nnlib.report.canvas import ACCENT, FAINT, GREY, INK, dots, new_axes, panel, picture, short
 from nnlib.report.palette import Palette, class_palette

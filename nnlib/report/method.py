@@ -4,7 +4,7 @@ import re
 
 from nnlib.analysis import Findings
 from nnlib.analysis.wording import count, listing, percent, rounded, setting_name, settings_text, value_text
-from nnlib.records import Axis, DataFacts, StudyRecord, Value
+from nnlib.common.records import Axis, DataFacts, StudyRecord, Value
 from nnlib.report.blocks import Block, Command
 
 _SAMPLERS = {"grid": "a full grid", "quasi-random": "quasi-random sampling", "tpe": "Optuna's TPE sampler"}

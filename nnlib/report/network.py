@@ -8,7 +8,7 @@ import pandas as pd
 
 from nnlib.analysis.convergence import convergence, network_answer
 from nnlib.analysis.wording import count, duration
-from nnlib.records import NetworkRecord
+from nnlib.common.records import NetworkRecord
 from nnlib.report import inside
 from nnlib.report.blocks import Block, Command, Figure, Section
 from nnlib.report.canvas import panel, paper_style

@@ -11,8 +11,8 @@ from typing import Any, Literal
 from filelock import FileLock
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nnlib.files import replacing
-from nnlib.records import Links
+from nnlib.common.files import replacing
+from nnlib.common.records import Links
 from nnlib.report.blocks import Figure, Section
 
 _TEMPLATES = Environment(

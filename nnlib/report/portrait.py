@@ -6,7 +6,7 @@ from matplotlib.colors import PowerNorm
 from numpy.typing import NDArray
 
 from nnlib.analysis.wording import count, percent
-from nnlib.records import Mistake, Portrait
+from nnlib.common.records import Mistake, Portrait
 from nnlib.report.blocks import Block, Column, Figure, Gallery, Panel, Table
 from nnlib.report.canvas import ACCENT, INK, PANEL_INCHES, new_axes, panel, picture, row_axes, short, text_inches
 

@@ -2,7 +2,7 @@
 
 from nnlib.analysis import Findings
 from nnlib.analysis.wording import count, named, revision_name, rounded, seconds_text
-from nnlib.records import StudyRecord
+from nnlib.common.records import StudyRecord
 from nnlib.report import curves, scores, trade_off, tuning
 from nnlib.report.blocks import Advice, Block, Column, Section, Table
 from nnlib.report.canvas import paper_style

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 from matplotlib.axes import Axes
 
-from nnlib.records import StudyRecord
+from nnlib.common.records import StudyRecord
 from nnlib.report.blocks import Figure, Key
 from nnlib.report.canvas import FAINT, INK, crop_below, dots, log_scale, new_axes, panel
 from nnlib.report.palette import Palette

@@ -8,7 +8,7 @@ import pandas as pd
 from nnlib.analysis import Findings
 from nnlib.analysis.effects import is_numeric, levels
 from nnlib.analysis.wording import capital, listing, percent, points, setting_name, value_text
-from nnlib.records import Axis
+from nnlib.common.records import Axis
 from nnlib.report.blocks import Figure, Key, Panel
 from nnlib.report.canvas import (
     ACCENT,

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from nnlib.common.files import replacing
 from nnlib.core import State
-from nnlib.files import replacing
 from nnlib.search.trials import Scores
 
 Checkpoint = tuple[State | None, Scores]

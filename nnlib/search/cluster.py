@@ -8,7 +8,7 @@ from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
-from nnlib.errors import NnlibError
+from nnlib.common.errors import NnlibError
 from nnlib.search.jobs import Data
 from nnlib.search.workers import Answer
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from nnlib.digests import digest
-from nnlib.errors import InputError
-from nnlib.files import file_stem
+from nnlib.common.digests import digest
+from nnlib.common.errors import InputError
+from nnlib.common.files import file_stem
 from nnlib.models import Model, portrait, submission_name, write_submission
 from nnlib.search.estimate import finals_cost, trials_cost
 from nnlib.search.jobs import Purpose

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from nnlib.common.digests import digest
 from nnlib.core import Settings, Stack
-from nnlib.digests import digest
 
 # Calling into NumPy for one layer's step takes about as long as this many operations do.
 CALL_FLOPS = 400_000

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
+from nnlib.common.errors import InputError
 from nnlib.core import Activation
-from nnlib.errors import InputError
 from nnlib.search.space import Range
 from nnlib.search.spelling import make_fields_plain
 

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nnlib.common.digests import digest
+from nnlib.common.errors import InputError, unknown
+from nnlib.common.records import Value
 from nnlib.core import ACTIVATIONS, SETTING_NAMES, Activation, Settings
-from nnlib.digests import digest
-from nnlib.errors import InputError, unknown
-from nnlib.records import Value
 from nnlib.search.definition import ROLES, WORDS, Definition, Values, check_roles
 from nnlib.search.space import MOST_TRIALS, WHOLE_NUMBERS, Dimension, Range
 from nnlib.search.spelling import typed

@@ -7,8 +7,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from typing import Any
 
+from nnlib.common.errors import NnlibError
 from nnlib.core import Stack, State
-from nnlib.errors import NnlibError
 from nnlib.search.checkpoints import Checkpoint, Checkpoints
 from nnlib.search.costs import Costs
 from nnlib.search.jobs import Job, work

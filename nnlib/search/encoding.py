@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from nnlib.records import About, Axis, DataFacts, Value
+from nnlib.common.records import About, Axis, DataFacts, Value
 from nnlib.search.trials import Result, Scores, Trial
 
 FORMAT = 1

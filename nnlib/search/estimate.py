@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nnlib import machine
+from nnlib.common import machine
+from nnlib.common.errors import InputError
 from nnlib.core import Stack
-from nnlib.errors import InputError
 from nnlib.search.design import combinations, grid_size
 from nnlib.search.dispatch import memory_of
 from nnlib.search.halving import SHARE_OF_EPOCHS

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from nnlib.records import Run
+from nnlib.common.records import Run
 
 
 class Listener(Protocol):

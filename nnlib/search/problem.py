@@ -6,16 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
+from nnlib.common.digests import digest
+from nnlib.common.records import About, Axis
+from nnlib.common.versions import library_versions
 from nnlib.core import Settings, Stack
 from nnlib.data import Dataset, load_dataset, validation_split
-from nnlib.digests import digest
-from nnlib.records import About, Axis
 from nnlib.search.costs import Costs, kind_of_work
 from nnlib.search.definition import Definition
 from nnlib.search.design import Design, Params, curve_of
 from nnlib.search.space import Dimension
 from nnlib.search.trials import Trial
-from nnlib.versions import library_versions
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from nnlib.records import Run
+from nnlib.common.records import Run
 from nnlib.search.store import Revision
 from nnlib.search.trials import Result
 

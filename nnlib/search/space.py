@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from nnlib.errors import InputError
-from nnlib.records import Axis, Value
+from nnlib.common.errors import InputError
+from nnlib.common.records import Axis, Value
 from nnlib.search.spelling import make_fields_plain
 
 MOST_TRIALS = 100_000

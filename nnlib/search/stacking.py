@@ -5,8 +5,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from nnlib.common.digests import digest
 from nnlib.core import Settings, Stack
-from nnlib.digests import digest
 from nnlib.search.jobs import Job, Purpose
 from nnlib.search.problem import Problem
 from nnlib.search.trials import Trial

@@ -13,10 +13,10 @@ from filelock import FileLock, Timeout
 from optuna.storages import BaseStorage, JournalStorage
 from optuna.storages.journal import JournalFileBackend
 
-from nnlib.digests import digest
-from nnlib.errors import InputError, NnlibError
-from nnlib.files import file_stem
-from nnlib.secrets import hide_passwords
+from nnlib.common.digests import digest
+from nnlib.common.errors import InputError, NnlibError
+from nnlib.common.files import file_stem
+from nnlib.common.passwords import hide_passwords
 
 _WAITING = "Another command is running this study. Waiting for it to finish."
 

@@ -13,9 +13,9 @@ import optuna
 from optuna.storages import BaseStorage
 from optuna.study import StudyDirection
 
-from nnlib.errors import InputError, unknown
-from nnlib.files import file_stem
-from nnlib.records import About
+from nnlib.common.errors import InputError, unknown
+from nnlib.common.files import file_stem
+from nnlib.common.records import About
 from nnlib.search.encoding import FORMAT, about_from, from_optuna, to_optuna
 from nnlib.search.storage import Storage
 from nnlib.search.trials import Result, Trial

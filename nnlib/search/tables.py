@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnlib.records import Mistake, Portrait, StudyRecord
+from nnlib.common.records import Mistake, Portrait, StudyRecord
 from nnlib.search.selection import pareto_front
 from nnlib.search.store import Revision
 from nnlib.search.trials import Result

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nnlib.records import Status, Value
+from nnlib.common.records import Status, Value
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
-from nnlib.errors import InputError
-from nnlib.records import Value
+from nnlib.common.errors import InputError
+from nnlib.common.records import Value
 from nnlib.search.design import Design
 from nnlib.search.space import Dimension, Side
 from nnlib.search.trials import Result, best_of, by_option

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 
-from nnlib import machine
-from nnlib.files import replacing
-from nnlib.processes import spawn_pool
+from nnlib.common import machine
+from nnlib.common.files import replacing
+from nnlib.common.processes import spawn_pool
 from nnlib.search.jobs import Data
 
 Answer = TypeVar("Answer")

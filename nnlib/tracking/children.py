@@ -10,7 +10,7 @@ from mlflow.entities import Run as StoredRun
 from mlflow.entities import ViewType
 from mlflow.exceptions import MlflowException
 
-from nnlib.records import Run
+from nnlib.common.records import Run
 from nnlib.tracking.heading import KEY
 from nnlib.tracking.runs import curve_points, log_files, log_missing, milliseconds, summary_points, under
 

@@ -10,7 +10,7 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
-from nnlib.files import file_stem, replacing
+from nnlib.common.files import file_stem, replacing
 from nnlib.tracking.place import Place, sqlite_uri
 
 _OURS = "nnlib.experiment"

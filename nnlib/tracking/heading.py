@@ -5,8 +5,8 @@ import time
 import uuid
 from dataclasses import dataclass, field
 
-from nnlib.records import About, Axis, DataFacts, Value
-from nnlib.secrets import hide_passwords
+from nnlib.common.passwords import hide_passwords
+from nnlib.common.records import About, Axis, DataFacts, Value
 
 KEY = "nnlib.key"  # run ids are random, so this tag is what finds a run again
 DESCRIPTION = "mlflow.note.content"

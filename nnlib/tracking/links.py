@@ -2,7 +2,7 @@
 
 from urllib.parse import quote, urlencode
 
-from nnlib.records import Links
+from nnlib.common.records import Links
 from nnlib.tracking.views import finals_view
 
 _TRAINING_VIEW = {"workflowType": "machine_learning"}  # without it the UI opens on its GenAI pages

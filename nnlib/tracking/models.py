@@ -16,14 +16,13 @@ from mlflow.models import Model as Manifest
 from mlflow.models import ModelSignature
 from mlflow.types import ParamSchema, ParamSpec, Schema, TensorSpec
 
-from nnlib.errors import NnlibError
+from nnlib.common.errors import NnlibError
 from nnlib.models import Model
 
 _NAME = "model"  # as in runs:/ID/model
 _DIGEST = "nnlib.digest"
 _SOURCE = Path(__file__).parents[1]
-_HELPERS = ("digests.py", "errors.py", "files.py", "machine.py", "records.py", "text.py")
-_SHIPPED = ("core/*.py", "data/*.py", "models/*.py", *_HELPERS)
+_SHIPPED = ("core/*.py", "data/*.py", "models/*.py", "common/*.py")
 _REQUIREMENTS = ("mlflow", "numpy", "pandas", "pillow", "psutil", "pyarrow")
 
 

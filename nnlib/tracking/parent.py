@@ -9,8 +9,8 @@ from mlflow import MlflowClient
 from mlflow.entities import Run as StoredRun
 from mlflow.entities import RunData, RunTag, ViewType
 
-from nnlib.files import file_stem
-from nnlib.records import Links, Run
+from nnlib.common.files import file_stem
+from nnlib.common.records import Links, Run
 from nnlib.tracking.children import Children
 from nnlib.tracking.database import open_experiment
 from nnlib.tracking.heading import DESCRIPTION, KEY, Heading, description

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from nnlib.secrets import hide_passwords
+from nnlib.common.passwords import hide_passwords
 
 UI_HOST = "127.0.0.1"
 UI_PORT = 5000

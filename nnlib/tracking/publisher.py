@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from nnlib.errors import NnlibError
-from nnlib.records import About, DataFacts, Links, Run, Value
+from nnlib.common.errors import NnlibError
+from nnlib.common.records import About, DataFacts, Links, Run, Value
 from nnlib.tracking.heading import Heading, network_heading, study_heading
 from nnlib.tracking.place import Place
 from nnlib.tracking.side import SIDE, BusyError, TrackingError

@@ -13,7 +13,7 @@ from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, View
 from mlflow.entities import Run as StoredRun
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from nnlib.records import DataFacts, Value
+from nnlib.common.records import DataFacts, Value
 from nnlib.tracking.heading import KEY
 
 

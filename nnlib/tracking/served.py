@@ -21,7 +21,7 @@ class Classifier(PythonModel):
 
     # MLflow warns of a type hint on the input each time that the model is loaded.
     def predict(self, context: PythonModelContext, model_input, params: dict[str, Any] | None = None) -> Any:  # type: ignore[no-untyped-def]
-        from nnlib.errors import InputError
+        from nnlib.common.errors import InputError
 
         answer = self.model.probabilities if params and params["probabilities"] else self.model.predict
         try:

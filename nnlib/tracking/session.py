@@ -5,7 +5,7 @@ from typing import Any
 
 from mlflow import MlflowClient
 
-from nnlib.records import Links
+from nnlib.common.records import Links
 from nnlib.tracking import database, models
 from nnlib.tracking.heading import KEY, Heading
 from nnlib.tracking.links import run_links

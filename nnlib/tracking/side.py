@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from nnlib.errors import InputError, NnlibError
+from nnlib.common.errors import InputError, NnlibError
 from nnlib.tracking.place import Place
 
 TASK_SECONDS = 60.0  # for what has no timeout of its own; a task takes a second or less
@@ -33,7 +33,7 @@ class _Side:
 
     def call(self, place: Place, task: str, *arguments: Any) -> Any:
         """Run a function of `session` there, and wait for its result."""
-        from nnlib.processes import spawn_pool
+        from nnlib.common.processes import spawn_pool
 
         with self._lock:
             try:

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from nnlib.errors import InputError, NnlibError
-from nnlib.secrets import hide_passwords
+from nnlib.common.errors import InputError, NnlibError
+from nnlib.common.passwords import hide_passwords
 from nnlib.tracking.place import UI_HOST, UI_PORT, Place
 
 

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 
-from nnlib.records import About, Axis, DataFacts, Mistake, Portrait, StudyRecord
+from nnlib.common.records import About, Axis, DataFacts, Mistake, Portrait, StudyRecord
 
 FIXED = {
     "hidden": "20x1",

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from nnlib.analysis import analyse
-from nnlib.records import Axis
+from nnlib.common.records import Axis
 from tests.analysis.synthetic import EVERY_SHAPE, RATES, by_shape, efficiency, study, widened
 
 PAIR = {"activation": Axis(["tanh", "relu"])}

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from nnlib.analysis import analyse
-from nnlib.records import Axis
+from nnlib.common.records import Axis
 from tests.analysis.synthetic import RATES, by_shape, study
 
 

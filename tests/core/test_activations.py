@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from joblib.externals.loky.backend.reduction import dumps, loads
 
+from nnlib.common.errors import InputError
 from nnlib.core import ACTIVATIONS, Activation, Settings, advance
-from nnlib.errors import InputError
 from tests.core.helpers import stack_of, task_of
 from tests.core.reference import FUNCTIONS
 

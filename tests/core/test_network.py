@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
+from nnlib.common.errors import InputError
 from nnlib.core import Activation, Network, fit
-from nnlib.errors import InputError
 from tests.core.helpers import blobs
 
 INPUTS, LABELS = blobs(2500)

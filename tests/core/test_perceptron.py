@@ -3,8 +3,8 @@ from itertools import product
 import numpy as np
 import pytest
 
+from nnlib.common.errors import InputError
 from nnlib.core import Perceptron
-from nnlib.errors import InputError
 
 
 def test_it_buys_a_car_that_is_cheap_and_either_red_or_a_ford():

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nnlib.common.errors import InputError
 from nnlib.core import SETTING_NAMES, Settings, State
-from nnlib.errors import InputError
 from tests.core.helpers import stack_of
 
 

@@ -7,9 +7,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from nnlib.common.errors import InputError
 from nnlib.core import Rows, Stack, State, Task, advance, fit
 from nnlib.core.epoch import Epoch
-from nnlib.errors import InputError
 from tests.core.helpers import assert_same_state, blobs, stack_of, task_of
 
 EVERYTHING = {"batch_norm": True, "dropout": 0.2, "augment": "elastic", "schedule": "cosine", "weight_decay": 0.01}

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from nnlib.common.errors import InputError
 from nnlib.data import load_dataset
-from nnlib.errors import InputError
 from tests.data.helpers import DIGITS, IMAGES, PIXELS, idx_bytes, kaggle_frame, write
 
 FRAME = kaggle_frame()

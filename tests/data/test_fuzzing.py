@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from nnlib.common.errors import InputError
 from nnlib.data import load_dataset
 from nnlib.data.delimited import delimited_table
 from nnlib.data.idx import parse_idx
 from nnlib.data.summary import summarise
-from nnlib.errors import InputError
 from tests.data.helpers import DIGITS, IMAGES, WINE, idx_bytes, write
 
 npz = io.BytesIO()

@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from nnlib.common.errors import InputError
 from nnlib.data import limits, load_dataset
-from nnlib.errors import InputError
 from tests.data.helpers import DIGITS, IMAGES, idx_bytes, write
 
 
 @pytest.fixture
 def small_machine(monkeypatch):
-    monkeypatch.setattr("nnlib.machine.memory", lambda: 10_000_000)
+    monkeypatch.setattr("nnlib.common.machine.memory", lambda: 10_000_000)
 
 
 def zipped(name, content):
@@ -69,7 +69,7 @@ def test_a_file_that_claims_or_expands_to_too_much_is_refused(name, tmp_path, sm
 
 
 def test_the_file_limit_holds_on_a_large_machine(monkeypatch):
-    monkeypatch.setattr("nnlib.machine.memory", lambda: 10**12)
+    monkeypatch.setattr("nnlib.common.machine.memory", lambda: 10**12)
     assert limits.file_limit() == 2_000_000_000
 
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_digits
 from sklearn.preprocessing import StandardScaler
 
+from nnlib.common.errors import InputError
 from nnlib.data import load_dataset, validation_split
 from nnlib.data.summary import summarise
-from nnlib.errors import InputError
 from tests.data.helpers import DIGITS, IMAGES, PIXELS, WINE, kaggle_frame
 
 

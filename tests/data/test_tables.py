@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from nnlib.common.errors import InputError
 from nnlib.data import load_dataset
 from nnlib.data.loading import read_parts
-from nnlib.errors import InputError
 from tests.data.helpers import WINE, kaggle_frame, write
 
 CLEAN = WINE.to_csv(index=False)

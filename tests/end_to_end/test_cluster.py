@@ -14,7 +14,7 @@ import optuna_dashboard
 import pytest
 from distributed import Client, LocalCluster
 
-from nnlib.errors import NnlibError
+from nnlib.common.errors import NnlibError
 from nnlib.search.cluster import DaskWorkers
 from nnlib.search.storage import Storage
 from nnlib.tracking.place import Place

@@ -12,7 +12,7 @@ from sklearn.datasets import load_digits
 from nnlib import Range, Study, load_model, load_study
 from nnlib.catalog import ON_DIGITS, ON_MNIST, Request, built_in, from_script
 from nnlib.cli.app import main
-from nnlib.digests import digest
+from nnlib.common.digests import digest
 from nnlib.search.design import Design
 from nnlib.search.recipes import from_recipe, to_recipe
 from tests.end_to_end.helpers import STUDY, journal, mlflow_runs, optuna_trials, scores

@@ -12,8 +12,8 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from nnlib.cli.app import app
+from nnlib.common.errors import InputError
 from nnlib.data import load_dataset
-from nnlib.errors import InputError
 from tests.data.helpers import IMAGES, PIXELS, WINE, kaggle_frame, write
 
 MARKUP = "[bold]\x1b[2J"

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix
 
+from nnlib.common.errors import InputError
 from nnlib.data import load_dataset
-from nnlib.errors import InputError
 from nnlib.models import Model, portrait, write_submission
 from tests.data.helpers import DIGITS, IMAGES, PIXELS, WINE, write
 from tests.models.helpers import trained

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from nnlib.analysis import analyse
-from nnlib.records import Links
+from nnlib.common.records import Links
 from nnlib.report import draw_study
 from tests.analysis.synthetic import EVERY_SHAPE
 

@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 from nnlib.analysis.convergence import convergence, network_answer
+from nnlib.common.records import NetworkRecord
 from nnlib.core import Settings, fit
 from nnlib.data import load_dataset
-from nnlib.records import NetworkRecord
 from nnlib.report import draw_network
 from nnlib.report.blocks import Figure, Gallery, Table
 from tests.analysis.synthetic import portrait, study

@@ -11,7 +11,7 @@ import pytest
 from matplotlib import pyplot
 
 from nnlib.analysis import analyse
-from nnlib.records import Axis, Links
+from nnlib.common.records import Axis, Links
 from nnlib.report import Page, draw_comparison, draw_experiment, draw_study
 from tests.analysis.synthetic import EVERY_SHAPE, by_shape, efficiency, study
 

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from nnlib import InputError, Range, load_study
-from nnlib.errors import NnlibError
+from nnlib.common.errors import NnlibError
 from nnlib.search import dispatch, jobs
 from nnlib.search.store import Shelf
 from nnlib.search.workers import LocalWorkers

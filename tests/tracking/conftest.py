@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from nnlib.common.records import Links
 from nnlib.core import ACTIVATIONS, Network, Settings
 from nnlib.data import load_dataset
 from nnlib.models import Model
-from nnlib.records import Links
 from tests.tracking.helpers import about, publish, runs
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from nnlib.records import About, Axis, DataFacts, Run
+from nnlib.common.records import About, Axis, DataFacts, Run
 from nnlib.tracking import Publisher
 
 DATA = DataFacts("digits", "f" * 64, 1200, 597, 64, list("0123456789"), 0.1, [])

@@ -10,7 +10,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from nnlib.errors import InputError
+from nnlib.common.errors import InputError
 from nnlib.models import Model
 from nnlib.tracking import fetch_model
 from nnlib.tracking.place import Place

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nnlib.secrets import hide_passwords
+from nnlib.common.passwords import hide_passwords
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from nnlib.errors import InputError
+from nnlib.common.errors import InputError
 from nnlib.tracking import Publisher, fetch_model, serve_ui
 from tests.tracking.helpers import (
     SHAPES,

@@ -8,7 +8,7 @@ from typing import Any, Self
 from rich import progress as bars
 from rich.console import Console
 
-from nnlib.text import printable
+from nnlib.common.text import printable
 
 
 class Progress:

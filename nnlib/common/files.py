@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from nnlib.errors import InputError
+from nnlib.common.errors import InputError
 
 
 @contextmanager

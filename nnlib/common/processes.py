@@ -9,8 +9,8 @@ import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 from joblib.externals.loky.backend.reduction import dumps
 
-from nnlib.errors import InputError
-from nnlib.garbage import collect_rarely
+from nnlib.common.errors import InputError
+from nnlib.common.garbage import collect_rarely
 
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"

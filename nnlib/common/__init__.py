@@ -1,0 +1,1 @@
+"""Small helpers and plain records that several parts share."""
