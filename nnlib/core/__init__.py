@@ -9,13 +9,14 @@ from nnlib.core.activations import ACTIVATIONS, Activation
 from nnlib.core.fitting import fit
 from nnlib.core.network import Network
 from nnlib.core.perceptron import Perceptron
-from nnlib.core.settings import SETTING_NAMES, Settings
+from nnlib.core.settings import SETTING_NAMES, SETTINGS, Settings
 from nnlib.core.state import State
 from nnlib.core.task import Curves, Rows, Stack, Task
 from nnlib.core.training import advance
 
 __all__ = [
     "ACTIVATIONS",
+    "SETTINGS",
     "SETTING_NAMES",
     "Activation",
     "Curves",

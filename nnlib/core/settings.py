@@ -3,52 +3,79 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from itertools import pairwise
 from typing import Any, Literal
 
 from nnlib.common.errors import InputError, unknown
-from nnlib.core import values
+from nnlib.core import parsing
 from nnlib.core.activations import ACTIVATIONS, Activation
+from nnlib.core.parsing import FRACTION, NOT_NEGATIVE, POSITIVE, count, one_of
+
+
+@dataclass(frozen=True)
+class Setting:
+    """All that is known about one setting."""
+
+    default: Any
+    parse: parsing.Parser  # checks a value as typed or as given in Python, and returns it in the setting's type
+    noun: str  # as in "Which ... works best?"
+    numbers: type | None = None  # int or float, if it can be searched over a range
+    highest: float | None = None  # the most that is worth suggesting
+    needs: tuple[str, tuple[object, ...]] | None = None  # it has an effect only if that setting has one of those values
+    takes_memory: bool = False
+
+
+def _setting(*columns: Any, **named: Any) -> Any:
+    setting = Setting(*columns, **named)
+    return field(default=setting.default, metadata={"setting": setting})
 
 
 @dataclass(frozen=True)
 class Settings:
     """Whatever has a namesake in PyTorch follows PyTorch's formula. `Settings.of` checks what it is given."""
 
-    hidden: tuple[int, ...] = (100,)
-    activation: Activation = ACTIVATIONS["relu"]
-    learning_rate: float = 0.001
-    optimizer: str = "adam"
-    momentum: float = 0.0  # for sgd and rmsprop; adam has its own
-    batch_size: int | Literal["all"] = 32
-    epochs: int = 30
-    loss: str = "cross_entropy"
-    init: str = "auto"  # he into a relu, glorot elsewhere
-    batch_norm: bool = False
-    dropout: float = 0.0
-    weight_decay: float = 0.0
-    schedule: str = "constant"
-    augment: str = "none"
-    rms_decay: float = 0.99  # RMSprop's alpha
+    hidden: tuple[int, ...] = _setting((100,), parsing.hidden, "shape", takes_memory=True)
+    activation: Activation = _setting(ACTIVATIONS["relu"], parsing.activation, "activation")
+    learning_rate: float = _setting(0.001, POSITIVE, "learning rate", float)
+    optimizer: str = _setting("adam", one_of("sgd", "adam", "rmsprop"), "optimizer", takes_memory=True)
+    momentum: float = _setting(0.0, FRACTION, "momentum", float, 0.99, needs=("optimizer", ("sgd", "rmsprop")))
+    batch_size: int | Literal["all"] = _setting(32, parsing.batch_size, "batch size", int, takes_memory=True)
+    epochs: int = _setting(30, count(1_000_000), "number of epochs", int)
+    loss: str = _setting("cross_entropy", one_of("cross_entropy", "squared_error"), "loss")
+    init: str = _setting("auto", one_of("auto", "glorot", "he", "normal"), "initialisation")
+    batch_norm: bool = _setting(False, parsing.switch, "batch norm setting", takes_memory=True)
+    dropout: float = _setting(0.0, FRACTION, "dropout", float, 0.8)
+    weight_decay: float = _setting(0.0, NOT_NEGATIVE, "weight decay", float)
+    schedule: str = _setting("constant", one_of("constant", "cosine"), "schedule")
+    augment: str = _setting("none", one_of("none", "affine", "elastic"), "distortion")
+    rms_decay: float = _setting(0.99, FRACTION, "RMSprop decay", float, 0.999, needs=("optimizer", ("rmsprop",)))
 
     @classmethod
     def of(cls, /, **given: object) -> Settings:
-        """Settings from text as typed, or from Python values."""
-        read: dict[str, Any] = {}
-        for name, value in given.items():
-            if name not in _READERS:
-                raise unknown("setting", name, SETTING_NAMES)
-            read[name] = _READERS[name](name, value)
-        settings = cls(**read)
+        """Settings from text as typed, or from Python values. `width` and `depth` may stand in for `hidden`."""
+        for name in given.keys() - SETTINGS.keys():
+            raise unknown("setting", name, SETTINGS)
+        parsed: dict[str, Any] = {name: SETTINGS[name].parse(name, value) for name, value in given.items()}
+        if "width" in parsed or "depth" in parsed:
+            if "hidden" in parsed:
+                raise InputError("Give either hidden, or width and depth: they say the same thing.")
+            width, depth = (parsed.pop(name, SETTINGS[name].default) for name in ("width", "depth"))
+            parsed["hidden"] = (width,) * depth
+        settings = cls(**parsed)
         if settings.batch_norm and settings.batch_size == 1:
             raise InputError("batch_norm needs a batch_size of 2 or more: one example has no spread to normalise by.")
         return settings
 
+    def applies(self, name: str) -> bool:
+        """Whether a setting has any effect beside the others. Momentum has none under Adam."""
+        needs = SETTINGS[name].needs
+        return needs is None or getattr(self, needs[0]) in needs[1]
+
     def written(self) -> dict[str, str | int | float | bool]:
         """Every setting in its one canonical spelling, which `Settings.of` reads back."""
         plain = {name: getattr(self, name) for name in SETTING_NAMES}
-        return plain | {"hidden": values.hidden_text(self.hidden), "activation": self.activation.name}
+        return plain | {"hidden": parsing.hidden_text(self.hidden), "activation": self.activation.name}
 
     def layout(self) -> Hashable:
         """Equal for settings that can train in one stack: they need the same arrays and the same operations."""
@@ -81,21 +108,7 @@ class Settings:
 SETTING_NAMES = tuple(field.name for field in fields(Settings))
 _SCALARS = ("learning_rate", "momentum", "dropout", "weight_decay", "rms_decay")
 
-_fraction = values.number("at least 0 and below 1", lambda x: 0 <= x < 1 - 2**-25)  # nearer, it is 1 in float32
-_READERS: dict[str, values.Reader] = {
-    "hidden": values.hidden,
-    "activation": values.activation,
-    "learning_rate": values.number("a number above 0", lambda x: x > 0),
-    "optimizer": values.one_of("sgd", "adam", "rmsprop"),
-    "momentum": _fraction,
-    "batch_size": values.batch_size,
-    "epochs": values.count(1_000_000),
-    "loss": values.one_of("cross_entropy", "squared_error"),
-    "init": values.one_of("auto", "glorot", "he", "normal"),
-    "batch_norm": values.switch,
-    "dropout": _fraction,
-    "weight_decay": values.number("a number, 0 or above", lambda x: x >= 0),
-    "schedule": values.one_of("constant", "cosine"),
-    "augment": values.one_of("none", "affine", "elastic"),
-    "rms_decay": _fraction,
+SETTINGS: dict[str, Setting] = {field.name: field.metadata["setting"] for field in fields(Settings)} | {
+    "width": Setting(100, count(parsing.MOST_UNITS), "width", int, takes_memory=True),
+    "depth": Setting(1, count(parsing.MOST_LAYERS), "depth", int, takes_memory=True),
 }

@@ -9,7 +9,7 @@ import numpy as np
 from nnlib.common.errors import InputError, unknown
 from nnlib.core.activations import ACTIVATIONS, Activation
 
-Reader = Callable[[str, object], object]  # (the setting's name, its value as given) -> its value
+Parser = Callable[[str, object], object]  # (the setting's name, its value as given) -> its value
 
 MOST_UNITS = 1_000_000
 MOST_LAYERS = 1_000
@@ -37,22 +37,18 @@ def number(rule: str, holds: Callable[[float], bool]) -> Callable[[str, object],
     return read
 
 
+POSITIVE = number("a number above 0", lambda x: x > 0)
+NOT_NEGATIVE = number("a number, 0 or above", lambda x: x >= 0)
+FRACTION = number("at least 0 and below 1", lambda x: 0 <= x < 1 - 2**-25)  # nearer, it is 1 in float32
+
+
 def count(most: int, otherwise: str = "") -> Callable[[str, object], int]:
     read = number(f"a whole number from 1 to {most:,}{otherwise}", lambda x: x.is_integer() and 1 <= x <= most)
     return lambda name, value: int(read(name, value))
 
 
 def switch(name: str, value: object) -> bool:
-    spellings = {
-        "true": True,
-        "yes": True,
-        "on": True,
-        "1": True,
-        "false": False,
-        "no": False,
-        "off": False,
-        "0": False,
-    }
+    spellings = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
     if _text(value) not in spellings:
         raise unknown(name, value, ("true", "false"))
     return spellings[_text(value)]
