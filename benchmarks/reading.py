@@ -19,7 +19,7 @@ READERS = {
 PROBE = """
 import sys, threading, time
 import pandas, psutil
-import nnlib.data.delimited, nnlib.data.roles
+import nnlib.data.readers.delimited, nnlib.data.tables.roles
 from nnlib.data import load_dataset
 
 path, process = sys.argv[1], psutil.Process()

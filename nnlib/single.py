@@ -16,7 +16,7 @@ from nnlib.common.records import NetworkRecord
 from nnlib.common.versions import library_versions
 from nnlib.core import Curves, Rows, Stack, State, Task, advance
 from nnlib.data import Examples
-from nnlib.models import Model, portrait, submission_name, write_submission
+from nnlib.models import Model, confusion, submission_name, write_submission
 from nnlib.search.definition import Definition
 from nnlib.search.estimate import check_feasible
 from nnlib.search.problem import Problem
@@ -159,7 +159,7 @@ def _record(problem: Problem, history: History, model: Model | None) -> NetworkR
         parameters=problem.costs.parameters(settings),
         curves=pd.DataFrame({"epoch": range(1, len(history["train_loss"]) + 1), **history}),
         diverged=model is None,
-        portrait=portrait(model, dataset) if model else None,
+        portrait=confusion(model, dataset) if model else None,
         command=f"nnlib train {command_options(options)}".strip() if to_recipe(study) else f"python {running_script()}",
         versions=library_versions(),
         notes=study.notes,

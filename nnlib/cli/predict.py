@@ -24,23 +24,23 @@ def predict(
 
     Example: nnlib predict model.npz test.csv -o submission.csv
     """
-    from nnlib.data.unseen import read_unseen
+    from nnlib.data.prediction import read_inputs
     from nnlib.loading import load_model
     from nnlib.models.submission import prediction_rows, save_csv, write_csv
 
     if output:
         _check_output(output, [Path(name).expanduser() for name in (reference, *sources)])
     model = load_model(reference, workspace, storage)
-    unseen = read_unseen(sources, model.scaling)
-    for warning in unseen.warnings:
+    given = read_inputs(sources, model.scaling)
+    for warning in given.warnings:
         typer.echo(printable(warning), err=True)
 
-    rows = prediction_rows(model, unseen.inputs, unseen.ids, probabilities=probabilities, features=features)
+    rows = prediction_rows(model, given.inputs, given.ids, probabilities=probabilities, features=features)
     if output:
         save_csv(rows, output)
-        typer.echo(printable(f"Wrote {len(unseen.inputs):,} predictions to {output}."), err=True)
-    elif unseen.are_pictures and unseen.ids and not (probabilities or features):
-        for name, chances in zip(unseen.ids.values, model.network.probabilities(unseen.inputs), strict=True):
+        typer.echo(printable(f"Wrote {len(given.inputs):,} predictions to {output}."), err=True)
+    elif given.are_pictures and given.ids and not (probabilities or features):
+        for name, chances in zip(given.ids.values, model.network.probabilities(given.inputs), strict=True):
             typer.echo(printable(f"{name}: {model.classes[chances.argmax()]} ({chances.max():.1%})"))
     else:
         write_csv((list(map(printable, row)) for row in rows) if sys.stdout.isatty() else rows, sys.stdout)

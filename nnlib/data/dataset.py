@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnlib.common.records import DataFacts
-from nnlib.data.part import Ids
+from nnlib.data.raw import Ids
 from nnlib.data.scaling import Scaling
 
 

@@ -15,25 +15,25 @@ from nnlib.common.errors import InputError
 from nnlib.data.dataset import Dataset, Examples
 from nnlib.data.labels import Labels, classes_of, doubts_about, label_key, listed
 from nnlib.data.limits import require_memory
-from nnlib.data.part import Part
+from nnlib.data.raw import RawExamples
+from nnlib.data.readers.sources import as_examples, find
 from nnlib.data.scaling import Scaling
-from nnlib.data.sources import as_part, find
 from nnlib.data.splits import holdout_split
 
 _BLOCK_VALUES = 1 << 18  # scaled at a time, so that no second copy of the data is made
 
 
 @dataclass(frozen=True)
-class Parts:
+class RawDataset:
     """Everything that was read, unscaled."""
 
     name: str
-    train: Part
-    test: Part | None
-    unlabelled: Part | None
+    train: RawExamples
+    test: RawExamples | None
+    unlabelled: RawExamples | None
 
-    def all(self) -> list[Part]:
-        return [part for part in (self.train, self.test, self.unlabelled) if part]
+    def all(self) -> list[RawExamples]:
+        return [raw for raw in (self.train, self.test, self.unlabelled) if raw]
 
 
 def load_dataset(
@@ -46,27 +46,27 @@ def load_dataset(
     """
     if isinstance(data, Dataset):
         return data
-    return assemble(read_parts(data, test, label), shrink, seed)
+    return assemble(read_raw(data, test, label), shrink, seed)
 
 
-def read_parts(data: Any, test: Any = None, label: str | None = None) -> Parts:
+def read_raw(data: Any, test: Any = None, label: str | None = None) -> RawDataset:
     first, *others = find(data)
-    train = as_part(first, label)
+    train = as_examples(first, label)
     if test is not None:
         others.append(find(test)[-1])
     # The later one wins, so that `test` takes the place of the data's own test set.
-    by_kind = {part.labels is None: part for part in (as_part(other, label, train.schema) for other in others)}
+    by_kind = {raw.labels is None: raw for raw in (as_examples(other, label, train.schema) for other in others)}
     name = Path(data).expanduser().absolute().name if isinstance(data, str | os.PathLike) else "arrays"
-    return Parts(name, train, test=by_kind.get(False), unlabelled=by_kind.get(True))
+    return RawDataset(name, train, test=by_kind.get(False), unlabelled=by_kind.get(True))
 
 
-def assemble(parts: Parts, shrink: int | None = None, seed: int = 0) -> Dataset:
-    train, test, unlabelled = parts.train, parts.test, parts.unlabelled
+def assemble(read: RawDataset, shrink: int | None = None, seed: int = 0) -> Dataset:
+    train, test, unlabelled = read.train, read.test, read.unlabelled
     classes = classes_of(_labels_of(train), train.origin)
     labels = _labels_of(train).among(classes)
-    values = sum(part.values.size for part in parts.all())
+    values = sum(raw.values.size for raw in read.all())
     require_memory(4 * values, f"{train.origin} holds {values:,} values")
-    notes = [note for part in parts.all() for note in part.notes] + doubts_about(_labels_of(train), classes)
+    notes = [note for raw in read.all() for note in raw.notes] + doubts_about(_labels_of(train), classes)
 
     if test:
         train_rows, test_rows = np.arange(len(train)), np.arange(len(test))
@@ -82,16 +82,16 @@ def assemble(parts: Parts, shrink: int | None = None, seed: int = 0) -> Dataset:
         )
 
     scaling = Scaling.fit(train, train_rows, shrink)
-    for other in parts.all()[1:]:
+    for other in read.all()[1:]:
         if mismatch := scaling.mismatch(other):
             raise InputError(f"{mismatch} Save both alike.")
     all_labels = np.concatenate([codes for _, codes in labelled])
     with ThreadPoolExecutor(1) as beside:  # hashing takes as long as scaling, and neither holds the interpreter
-        hashing = beside.submit(fingerprint, [part for part, _ in labelled], scaling, all_labels, classes)
+        hashing = beside.submit(fingerprint, [raw for raw, _ in labelled], scaling, all_labels, classes)
         train_inputs = _scaled(train, train_rows, scaling)
     digest = hashing.result()
     return Dataset(
-        name=parts.name,
+        name=read.name,
         train=Examples(train_inputs, labels[train_rows]),
         test=Examples(_scaled(test or train, test_rows, scaling), test_labels),
         unlabelled=_scaled(unlabelled, np.arange(len(unlabelled)), scaling) if unlabelled else None,
@@ -106,7 +106,7 @@ def assemble(parts: Parts, shrink: int | None = None, seed: int = 0) -> Dataset:
     )
 
 
-def fingerprint(parts: list[Part], scaling: Scaling, labels: NDArray[np.int64], classes: list[str]) -> str:
+def fingerprint(read: list[RawExamples], scaling: Scaling, labels: NDArray[np.int64], classes: list[str]) -> str:
     """A digest of the examples in the order read.
 
     Pixels count as scaled. Other features count as written, since their scaling depends on the split. Shrinking
@@ -114,24 +114,24 @@ def fingerprint(parts: list[Part], scaling: Scaling, labels: NDArray[np.int64], 
     """
     digest = hashlib.sha256(json.dumps([scaling.schema.features, scaling.shrink, *map(label_key, classes)]).encode())
     unshrunk = replace(scaling, shrink=None)
-    for part in parts:
-        for block in _blocks(part, len(part)):
-            rows = unshrunk.apply(part.values[block]) if scaling.pixel_range else part.values[block]
+    for raw in read:
+        for block in _blocks(raw, len(raw)):
+            rows = unshrunk.apply(raw.values[block]) if scaling.pixel_range else raw.values[block]
             digest.update(np.add(rows, 0, dtype=np.float32, order="C").data)  # adding 0 turns -0.0 into 0.0
     digest.update(labels.astype("<i8").data)
     return digest.hexdigest()[:16]
 
 
-def _labels_of(part: Part) -> Labels:
-    if part.labels is None:
+def _labels_of(raw: RawExamples) -> Labels:
+    if raw.labels is None:
         raise InputError(
-            f"{part.origin} has no labels to train on. Name a table's label column with --label, keep an IDX file "
+            f"{raw.origin} has no labels to train on. Name a table's label column with --label, keep an IDX file "
             "of labels beside its images, or sort pictures into a subfolder a class."
         )
-    return part.labels
+    return raw.labels
 
 
-def _known_labels(test: Part, classes: list[str]) -> NDArray[np.int64]:
+def _known_labels(test: RawExamples, classes: list[str]) -> NDArray[np.int64]:
     labels = _labels_of(test)
     positions = labels.among(classes)
     if len(rows := np.flatnonzero(positions < 0)):
@@ -143,13 +143,13 @@ def _known_labels(test: Part, classes: list[str]) -> NDArray[np.int64]:
     return positions
 
 
-def _scaled(part: Part, rows: NDArray[np.intp], scaling: Scaling) -> NDArray[np.float32]:
-    inputs = np.empty((len(rows), scaling.apply(part.values[:1]).shape[1]), np.float32)
-    for block in _blocks(part, len(rows)):
-        inputs[block] = scaling.apply(part.values[rows[block]])
+def _scaled(raw: RawExamples, rows: NDArray[np.intp], scaling: Scaling) -> NDArray[np.float32]:
+    inputs = np.empty((len(rows), scaling.apply(raw.values[:1]).shape[1]), np.float32)
+    for block in _blocks(raw, len(rows)):
+        inputs[block] = scaling.apply(raw.values[rows[block]])
     return inputs
 
 
-def _blocks(part: Part, rows: int) -> list[slice]:
-    step = max(1, _BLOCK_VALUES // part.schema.features)
+def _blocks(raw: RawExamples, rows: int) -> list[slice]:
+    step = max(1, _BLOCK_VALUES // raw.schema.features)
     return [slice(start, start + step) for start in range(0, rows, step)]

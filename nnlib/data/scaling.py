@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnlib.common.errors import InputError
-from nnlib.data.framing import Framing
-from nnlib.data.part import Part, Schema
-from nnlib.data.pixels import pixel_range, shrunk
+from nnlib.data.images.framing import Framing
+from nnlib.data.images.pixels import pixel_range, shrunk
+from nnlib.data.raw import RawExamples, Schema
 
 _FRAMING_SAMPLE = 500
 _GROUNDS = {True: "dark on light", False: "light on dark"}
@@ -27,16 +27,16 @@ class Scaling:
     framing: Framing | None = None
 
     @classmethod
-    def fit(cls, part: Part, train_rows: NDArray[np.intp], shrink: int | None = None) -> "Scaling":
-        schema, shape = part.schema, part.schema.shape
+    def fit(cls, raw: RawExamples, train_rows: NDArray[np.intp], shrink: int | None = None) -> "Scaling":
+        schema, shape = raw.schema, raw.schema.shape
         if shrink is not None:
-            _check_shrink(part, shrink)
-        if shape and (top := pixel_range(part.values)):
-            framing = _framing(part, train_rows, shape, top) if len(shape) == 2 else None
+            _check_shrink(raw, shrink)
+        if shape and (top := pixel_range(raw.values)):
+            framing = _framing(raw, train_rows, shape, top) if len(shape) == 2 else None
             ones = np.ones(schema.features, np.float32)
             return cls(schema, 0 * ones, top * ones, top, shrink, framing)
 
-        train = part.values[train_rows].astype(np.float32, copy=False)
+        train = raw.values[train_rows].astype(np.float32, copy=False)
         mean = np.asarray(train.mean(axis=0, dtype=np.float64), np.float32)
         deviation = np.asarray(train.std(axis=0, dtype=np.float64), np.float32)
         return cls(schema, mean, np.where(deviation > 0, deviation, np.float32(1)), None, shrink)
@@ -57,20 +57,20 @@ class Scaling:
             raise InputError(f"Values from {raw.min():g} to {raw.max():g} are too far apart to scale.") from error
         return shrunk(inputs, self.schema.shape, self.shrink) if self.schema.shape and self.shrink else inputs
 
-    def mismatch(self, part: Part) -> str | None:
+    def mismatch(self, raw: RawExamples) -> str | None:
         """A sentence, if other pixels seem to run over another range than the training data's, or to be inverted."""
-        if self.pixel_range is None or not part.values.any():
+        if self.pixel_range is None or not raw.values.any():
             return None
-        if pixel_range(part.values) != self.pixel_range:
+        if pixel_range(raw.values) != self.pixel_range:
             return (
-                f"The pixels of {part.origin} run from {part.values.min():g} to {part.values.max():g}, "
+                f"The pixels of {raw.origin} run from {raw.values.min():g} to {raw.values.max():g}, "
                 f"but the training data's run from 0 to {self.pixel_range}."
             )
         if self.framing and self.schema.shape:
-            theirs = _framing(part, np.arange(len(part)), self.schema.shape, self.pixel_range)
+            theirs = _framing(raw, np.arange(len(raw)), self.schema.shape, self.pixel_range)
             if theirs and theirs.light_ground != self.framing.light_ground:
                 return (
-                    f"The images of {part.origin} are {_GROUNDS[theirs.light_ground]}, "
+                    f"The images of {raw.origin} are {_GROUNDS[theirs.light_ground]}, "
                     f"but the training data's are {_GROUNDS[self.framing.light_ground]}."
                 )
         return None
@@ -104,15 +104,15 @@ class Scaling:
         )
 
 
-def _framing(part: Part, rows: NDArray[np.intp], shape: tuple[int, ...], top: int) -> Framing | None:
+def _framing(raw: RawExamples, rows: NDArray[np.intp], shape: tuple[int, ...], top: int) -> Framing | None:
     """Measured on a sample that is spread over these rows."""
-    sample = part.values[rows[:: max(1, len(rows) // _FRAMING_SAMPLE)]].astype(np.float32) / top
+    sample = raw.values[rows[:: max(1, len(rows) // _FRAMING_SAMPLE)]].astype(np.float32) / top
     return Framing.measure(sample.reshape(-1, *shape))
 
 
-def _check_shrink(part: Part, side: int) -> None:
-    if part.schema.shape is None:
-        raise InputError(f"Only images can be shrunk, and {part.origin} holds other numbers.")
-    height, width = part.schema.shape[:2]
+def _check_shrink(raw: RawExamples, side: int) -> None:
+    if raw.schema.shape is None:
+        raise InputError(f"Only images can be shrunk, and {raw.origin} holds other numbers.")
+    height, width = raw.schema.shape[:2]
     if not isinstance(side, int) or not 1 <= side <= min(height, width):
         raise InputError(f"{height}x{width} images shrink to a side of 1 to {min(height, width)} pixels, not {side!r}.")

@@ -15,10 +15,10 @@ from nnlib.common.files import replacing
 from nnlib.common.records import Value
 from nnlib.core import Network, Settings
 from nnlib.data import Dataset, Scaling
-from nnlib.data.arrays import array_part, numbers
 from nnlib.data.limits import reading
-from nnlib.data.npz import read_arrays
-from nnlib.data.sources import as_part, find
+from nnlib.data.readers.arrays import array_examples, numbers
+from nnlib.data.readers.npz import read_arrays
+from nnlib.data.readers.sources import as_examples, find
 
 FORMAT = 1
 _MOST_COMPRESSION = 100  # weights hardly compress, so a file that unpacks to more is no model
@@ -99,9 +99,9 @@ class Model:
         if hasattr(raw, "to_frame") and all(isinstance(name, str) for name in raw.index):  # one row of a DataFrame
             raw = raw.to_frame().T
         if hasattr(raw, "columns"):
-            return self.scaling.apply(as_part(find(raw)[0], like=schema, labelled=False).values)
+            return self.scaling.apply(as_examples(find(raw)[0], like=schema, labelled=False).values)
         values = numbers(raw, "the input")
         is_single = values.ndim == 1 or values.shape == schema.shape
-        part = array_part(values[None] if is_single else values, None, "the input")
-        schema.require(part.schema.features, part.origin)
-        return self.scaling.apply(part.values)
+        rows = array_examples(values[None] if is_single else values, None, "the input")
+        schema.require(rows.schema.features, rows.origin)
+        return self.scaling.apply(rows.values)

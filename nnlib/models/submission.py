@@ -15,7 +15,7 @@ from nnlib.common.errors import InputError
 from nnlib.common.files import replacing
 from nnlib.common.text import spreadsheet_text
 from nnlib.data import Dataset
-from nnlib.data.part import Ids
+from nnlib.data.raw import Ids
 from nnlib.models.model import Model
 
 _BLOCK_ROWS = 2000  # bounds the memory that a wide layer's outputs take

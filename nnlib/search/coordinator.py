@@ -8,7 +8,7 @@ from pathlib import Path
 from nnlib.common.digests import digest
 from nnlib.common.errors import InputError
 from nnlib.common.files import file_stem
-from nnlib.models import Model, portrait, submission_name, write_submission
+from nnlib.models import Model, confusion, submission_name, write_submission
 from nnlib.search.estimate import finals_cost, trials_cost
 from nnlib.search.jobs import Purpose
 from nnlib.search.listener import Listener
@@ -106,7 +106,7 @@ class Coordinator:
             return
         saved = dict(self._revision.get("model") or {})
         if saved.get("path") != (path := self._model_path(final, "final")):
-            saved = {"path": path, "portrait": asdict(portrait(model, dataset))}
+            saved = {"path": path, "portrait": asdict(confusion(model, dataset))}
         saved["submission"] = None
         if dataset.unlabelled is not None:
             saved["submission"] = f"reports/{submission_name(self._revision.file_stem, dataset)}"

@@ -22,7 +22,7 @@ from nnlib.models import Model
 _NAME = "model"  # as in runs:/ID/model
 _DIGEST = "nnlib.digest"
 _SOURCE = Path(__file__).parents[1]
-_SHIPPED = ("core/*.py", "data/*.py", "models/*.py", "common/*.py")
+_SHIPPED = ("core/*.py", "data/**/*.py", "models/*.py", "common/*.py")
 _REQUIREMENTS = ("mlflow", "numpy", "pandas", "pillow", "psutil", "pyarrow")
 
 

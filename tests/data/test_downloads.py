@@ -7,7 +7,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from nnlib.common.errors import InputError
-from nnlib.data import load_dataset, named
+from nnlib.data import load_dataset
+from nnlib.data.readers import named
 from tests.data.helpers import DIGITS, IMAGES, idx_bytes, write
 
 FILES = {

@@ -12,8 +12,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from nnlib.common.errors import InputError
 from nnlib.data import load_dataset
-from nnlib.data.delimited import delimited_table
-from nnlib.data.idx import parse_idx
+from nnlib.data.readers.delimited import delimited_table
+from nnlib.data.readers.idx import parse_idx
 from nnlib.data.summary import summarise
 from tests.data.helpers import DIGITS, IMAGES, WINE, idx_bytes, write
 

@@ -6,7 +6,7 @@ import pytest
 
 from nnlib.common.errors import InputError
 from nnlib.data import load_dataset
-from nnlib.data.loading import read_parts
+from nnlib.data.loading import read_raw
 from tests.data.helpers import WINE, kaggle_frame, write
 
 CLEAN = WINE.to_csv(index=False)
@@ -114,7 +114,7 @@ def test_a_label_typed_in_another_case_joins_its_class(saved):
 
 def test_true_and_false_are_features(saved):
     frame = WINE.assign(strong=WINE["alcohol"] > 13)
-    values = read_parts(saved(frame.to_csv(index=False))).train.values
+    values = read_raw(saved(frame.to_csv(index=False))).train.values
     np.testing.assert_array_equal(values[:, -1], frame["strong"])
 
 

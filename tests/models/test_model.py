@@ -13,7 +13,7 @@ from sklearn.metrics import confusion_matrix
 
 from nnlib.common.errors import InputError
 from nnlib.data import load_dataset
-from nnlib.models import Model, portrait, write_submission
+from nnlib.models import Model, confusion, write_submission
 from tests.data.helpers import DIGITS, IMAGES, PIXELS, WINE, write
 from tests.models.helpers import trained
 
@@ -60,7 +60,7 @@ def test_a_leading_id_is_not_taken_for_a_feature_where_training_had_its_labels_l
 
 def test_a_held_out_mistake_is_numbered_as_in_its_file():
     dataset = load_dataset((PIXELS, labels := np.random.default_rng(0).permutation(DIGITS)))
-    mistakes = portrait(trained(dataset), dataset).mistakes
+    mistakes = confusion(trained(dataset), dataset).mistakes
     assert len(mistakes) > 10
     assert [mistake.truth for mistake in mistakes] == [str(labels[mistake.row - 1]) for mistake in mistakes]
 
@@ -105,8 +105,8 @@ def test_a_data_file_is_not_taken_for_a_model(tmp_path):
         Model.load(tmp_path / "data.npz")
 
 
-def test_the_portrait_counts_as_scikit_learn_does(digits, digits_model):
-    drawn = portrait(digits_model, digits)
+def test_the_confusion_counts_as_scikit_learn_does(digits, digits_model):
+    drawn = confusion(digits_model, digits)
     assert (
         drawn.confusion == confusion_matrix(digits.test.labels, digits_model.predict(digits.test.inputs * 16)).tolist()
     )

@@ -4,7 +4,7 @@ from PIL import Image, ImageDraw
 
 from nnlib.common.errors import InputError
 from nnlib.data import load_dataset
-from nnlib.data.preparing import prepared
+from nnlib.data.images.photographs import prepared
 from tests.data.helpers import DIGITS, IMAGES, WINE
 
 BRIGHT = (IMAGES.astype(int) * 255 // 16).astype(np.uint8)

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnlib.common.errors import InputError
-from nnlib.data.arrays import array_part
 from nnlib.data.limits import Location, read_bytes
-from nnlib.data.part import Part
+from nnlib.data.raw import RawExamples
+from nnlib.data.readers.arrays import array_examples
 
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
@@ -36,7 +36,7 @@ def parse_idx(content: bytes, origin: str) -> NDArray[Any]:
     return np.frombuffer(content, kind, offset=start).reshape(shape)
 
 
-def idx_part(content: bytes, images: Location) -> Part:
+def idx_examples(content: bytes, images: Location) -> RawExamples:
     """Images, with the labels from the file of the matching name beside them if there is one."""
     inputs = parse_idx(content, str(images))
     if inputs.ndim == 1:
@@ -46,11 +46,11 @@ def idx_part(content: bytes, images: Location) -> Part:
     beside = (file for file in folder.iterdir() if file.is_file() and file.name != images.name)
     partner = next((file for file in beside if plain_name(file) == wanted != plain_name(images)), None)
     if partner is None:
-        return array_part(inputs, None, str(images))
+        return array_examples(inputs, None, str(images))
     labels = parse_idx(read_bytes(partner), str(partner))
     if len(labels) != len(inputs):
         raise InputError(f"{images} has {len(inputs):,} images, but {partner} has {len(labels):,} labels.")
-    return array_part(inputs, labels, str(images))
+    return array_examples(inputs, labels, str(images))
 
 
 def plain_name(file: Location) -> str:

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter, ImageOps
 
 from nnlib.common.errors import InputError
-from nnlib.data.framing import INK, Framing, mass_centre, rim, stroke_width
+from nnlib.data.images.decoding import read_picture, resized
+from nnlib.data.images.framing import INK, Framing, mass_centre, rim, stroke_width
 from nnlib.data.limits import Location
-from nnlib.data.pictures import read_picture, resized
 from nnlib.data.scaling import Scaling
 
 _FIGURE_SIDE = 120  # at which strokes are thickened

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from nnlib.common.errors import InputError
-from nnlib.data.arrays import array_part
-from nnlib.data.part import Part
+from nnlib.data.raw import RawExamples
+from nnlib.data.readers.arrays import array_examples
 
 _DIGITS_TO_TRAIN = 1200
 _TIMEOUT_SECONDS = 15
@@ -44,12 +44,12 @@ DOWNLOADS = {
 NAMES = ("digits", *DOWNLOADS)
 
 
-def digits() -> list[Part]:
+def digits() -> list[RawExamples]:
     """scikit-learn's 8x8 digits, read from its file because importing it takes a second."""
     package = find_spec("sklearn")
     assert package and package.origin, "scikit-learn is a dependency"
     table = np.loadtxt(Path(package.origin).parent / "datasets/data/digits.csv.gz", delimiter=",", dtype=np.uint8)
-    return [array_part(rows[:, :-1], rows[:, -1], "digits") for rows in np.split(table, [_DIGITS_TO_TRAIN])]
+    return [array_examples(rows[:, :-1], rows[:, -1], "digits") for rows in np.split(table, [_DIGITS_TO_TRAIN])]
 
 
 def folder_of(name: str) -> Path:

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnlib.common.errors import InputError
+from nnlib.data.images.pixels import image_shape
 from nnlib.data.labels import Labels
-from nnlib.data.part import Part, Schema
-from nnlib.data.pixels import image_shape
+from nnlib.data.raw import RawExamples, Schema
 
 
-def array_part(inputs: ArrayLike, labels: ArrayLike | None, origin: str) -> Part:
+def array_examples(inputs: ArrayLike, labels: ArrayLike | None, origin: str) -> RawExamples:
     """Rows of features, or images of (height, width), with 1 or 3 channels first or last."""
     values = numbers(inputs, origin)
     if values.ndim == 4 and values.shape[1] in (1, 3) and values.shape[3] not in (1, 3):
@@ -30,7 +30,7 @@ def array_part(inputs: ArrayLike, labels: ArrayLike | None, origin: str) -> Part
         raise InputError(f"{origin}, row {row + 1}, column {column + 1}: {rows[row, column]} is not a finite number.")
     shape = values.shape[1:] if values.ndim > 2 else image_shape(rows, None)
     read_labels = None if labels is None else array_labels(labels, len(rows), origin)
-    return Part(origin, rows, read_labels, Schema(rows.shape[1], shape))
+    return RawExamples(origin, rows, read_labels, Schema(rows.shape[1], shape))
 
 
 def numbers(inputs: ArrayLike, origin: str) -> NDArray[Any]:

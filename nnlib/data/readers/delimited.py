@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from nnlib.common.errors import InputError
-from nnlib.data.header import Top, find_separator, read_top, trimmed
 from nnlib.data.limits import reading, require_memory
-from nnlib.data.table import Table, require_room
+from nnlib.data.readers.header import FirstRows, find_separator, read_first_rows, trimmed
+from nnlib.data.tables.table import Table, require_room
 
 _LONGEST_LINE = 1 << 21
 _BLOCK_BYTES = 1 << 22
@@ -28,7 +28,7 @@ def delimited_table(content: bytes, origin: str) -> Table:
         # Empty rows are blanked but stay in place, so that messages can number a row as an editor would.
         nothing = f'{separator} "\t'.encode()
         lines = [line if line.lstrip(nothing) else b"" for line in lines]
-        top = read_top(lines, separator, origin)
+        top = read_first_rows(lines, separator, origin)
         body = list(filter(None, lines[top.start :]))
         require_room(origin, len(body), top.width)
         cells = (
@@ -75,14 +75,14 @@ def _parse(body: list[bytes], separator: str, types: list[pa.DataType]) -> list[
     return list(table.columns) if table.num_rows == len(body) else []
 
 
-def _parse_pixels(body: list[bytes], separator: str, top: Top) -> list[pa.ChunkedArray]:
+def _parse_pixels(body: list[bytes], separator: str, top: FirstRows) -> list[pa.ChunkedArray]:
     """A wide table of bytes skips being text, for a sixth of the memory. Its ends may hold ids or labels like 007."""
     if top.width < 64 or not all(_BYTE_VALUES.issuperset(row[2:-1]) for row in top.rows):
         return []
     return _parse(body, separator, [pa.string()] * 2 + [pa.uint8()] * (top.width - 3) + [pa.string()])
 
 
-def _evened(lines: list[bytes], separator: str, top: Top, origin: str) -> list[bytes]:
+def _evened(lines: list[bytes], separator: str, top: FirstRows, origin: str) -> list[bytes]:
     """The rows without the empty cells that trail some of them. A row that is longer or shorter is refused."""
     evened, width = io.StringIO(), top.trimmed_width
     writer = csv.writer(evened, delimiter=separator, lineterminator="\n")

@@ -6,9 +6,9 @@ from itertools import takewhile
 import numpy as np
 
 from nnlib.common.errors import InputError, unknown
+from nnlib.data.images.pixels import are_numbered, square_shape
 from nnlib.data.labels import listed
-from nnlib.data.pixels import are_numbered, square_shape
-from nnlib.data.table import Column, Table, name_key
+from nnlib.data.tables.table import Column, Table, name_key
 
 LABEL_NAMES = frozenset({"label", "labels", "class", "classes", "target", "class label", "class id", "digit"})
 _LIKELY_LABEL_NAMES = frozenset({"y", "species", "category", "outcome", "diagnosis", "quality", "cultivar", "variety"})

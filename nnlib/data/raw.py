@@ -33,7 +33,7 @@ class Ids:
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class RawExamples:
     origin: str  # names the file in messages
     values: NDArray[Any]  # (rows, features), finite, as written
     labels: Labels | None

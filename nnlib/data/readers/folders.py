@@ -7,7 +7,7 @@ import numpy as np
 
 from nnlib.data.labels import Labels
 from nnlib.data.limits import Location, reading, require_memory
-from nnlib.data.part import Ids, Part, Schema
+from nnlib.data.raw import Ids, RawExamples, Schema
 
 LARGEST_SIDE = 128  # photographs are reduced on reading: an MLP gains nothing from more
 _BYTES_A_PIXEL = 6  # three colours, held twice
@@ -30,7 +30,7 @@ def pictures_in(folder: Location) -> list[Location]:
 
 
 @dataclass(frozen=True, eq=False)
-class Album:
+class PictureFiles:
     """Pictures that have been found but not yet read, since a test set's size depends on the training set's."""
 
     origin: str
@@ -38,16 +38,16 @@ class Album:
     labels: Labels | None
 
     @classmethod
-    def find(cls, folder: Location) -> "Album | None":
+    def find(cls, folder: Location) -> "PictureFiles | None":
         classes = {one.name: files for one in contents(folder) if one.is_dir() and (files := pictures_in(one))}
         if not classes:
             return cls(str(folder), loose, None) if (loose := pictures_in(folder)) else None
         codes = np.repeat(np.arange(len(classes)), [len(files) for files in classes.values()])
         return cls(str(folder), [file for files in classes.values() for file in files], Labels(list(classes), codes))
 
-    def read(self, shape: tuple[int, ...] | None) -> Part:
+    def read(self, shape: tuple[int, ...] | None) -> RawExamples:
         """At the given shape; else at their commonest size, and in colour if any has some."""
-        from nnlib.data.pictures import picture_size, read_picture, resized
+        from nnlib.data.images.decoding import picture_size, read_picture, resized
 
         sizes = Counter(map(picture_size, self.files))
         commonest = sizes.most_common(1)[0][0]
@@ -64,4 +64,4 @@ class Album:
         changed = count - sizes[height, width]
         notes = (f"{changed:,} pictures of {self.origin} were resized to {height}x{width}.",) if changed else ()
         ids = Ids("ImageId", [file.name for file in self.files])
-        return Part(self.origin, values, self.labels, Schema(values.shape[1], images.shape[1:]), ids, notes)
+        return RawExamples(self.origin, values, self.labels, Schema(values.shape[1], images.shape[1:]), ids, notes)

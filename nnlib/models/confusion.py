@@ -11,12 +11,12 @@ from nnlib.models.model import Model
 _MISTAKES = 24
 
 
-def portrait(model: Model, dataset: Dataset) -> Portrait:
+def confusion(model: Model, dataset: Dataset) -> Portrait:
     """The confusion matrix and the most confident mistakes."""
     probabilities = model.network.probabilities(dataset.test.inputs)
     predicted, confidence, truth = probabilities.argmax(axis=1), probabilities.max(axis=1), dataset.test.labels
-    confusion = np.zeros((len(model.classes),) * 2, int)
-    np.add.at(confusion, (truth, predicted), 1)
+    counts = np.zeros((len(model.classes),) * 2, int)
+    np.add.at(counts, (truth, predicted), 1)
 
     wrong = np.flatnonzero(predicted != truth)
     mistakes = [
@@ -29,7 +29,7 @@ def portrait(model: Model, dataset: Dataset) -> Portrait:
         )
         for row in wrong[np.argsort(-confidence[wrong], kind="stable")[:_MISTAKES]]
     ]
-    return Portrait(confusion.tolist(), mistakes)
+    return Portrait(counts.tolist(), mistakes)
 
 
 def _picture(dataset: Dataset, row: int) -> Any:

@@ -6,25 +6,25 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from nnlib.data.folders import Album, is_picture, pictures_in
-from nnlib.data.part import Ids
+from nnlib.data.raw import Ids
+from nnlib.data.readers.folders import PictureFiles, is_picture, pictures_in
+from nnlib.data.readers.sources import as_examples, find
 from nnlib.data.scaling import Scaling
-from nnlib.data.sources import as_part, find
 
 
 @dataclass(frozen=True, eq=False)
-class Unseen:
+class PredictionInputs:
     inputs: NDArray[np.float32]  # scaled
     ids: Ids | None
     are_pictures: bool
     warnings: list[str]
 
 
-def read_unseen(sources: list[str], scaling: Scaling) -> Unseen:
+def read_inputs(sources: list[str], scaling: Scaling) -> PredictionInputs:
     """The rows of all sources in order, scaled as the training data was. Any labels in them are passed over."""
     each = [_read(source, scaling) for source in sources]
     ids = [one.ids for one in each if one.ids]
-    return Unseen(
+    return PredictionInputs(
         inputs=np.concatenate([one.inputs for one in each]),
         ids=Ids(ids[0].name, [value for own in ids for value in own.values]) if len(ids) == len(each) else None,
         are_pictures=all(one.are_pictures for one in each),
@@ -32,16 +32,16 @@ def read_unseen(sources: list[str], scaling: Scaling) -> Unseen:
     )
 
 
-def _read(source: str, scaling: Scaling) -> Unseen:
+def _read(source: str, scaling: Scaling) -> PredictionInputs:
     path = Path(source)
     files = pictures_in(path) if path.is_dir() else [path] * is_picture(path)
-    found = Album(source, [*files], None) if files else find(source)[-1]
-    if isinstance(found, Album):
-        from nnlib.data.preparing import prepared
+    found = PictureFiles(source, [*files], None) if files else find(source)[-1]
+    if isinstance(found, PictureFiles):
+        from nnlib.data.images.photographs import prepared
 
         rows = np.array([prepared(file, scaling) for file in found.files])
-        return Unseen(scaling.apply(rows), Ids("ImageId", list(map(str, found.files))), True, [])
-    part = as_part(found, like=scaling.schema, labelled=False)
-    mismatch = scaling.mismatch(part)
+        return PredictionInputs(scaling.apply(rows), Ids("ImageId", list(map(str, found.files))), True, [])
+    raw = as_examples(found, like=scaling.schema, labelled=False)
+    mismatch = scaling.mismatch(raw)
     warnings = [f"{mismatch} They were taken as they are, so the predictions may be wrong."] if mismatch else []
-    return Unseen(scaling.apply(part.values), part.ids, False, warnings)
+    return PredictionInputs(scaling.apply(raw.values), raw.ids, False, warnings)

@@ -11,19 +11,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from nnlib.common.errors import InputError, unknown
-from nnlib.data import named
-from nnlib.data.arrays import array_labels, array_part
-from nnlib.data.folders import Album, contents, is_picture
-from nnlib.data.idx import idx_part, is_idx, plain_name
 from nnlib.data.labels import listed
 from nnlib.data.limits import Location, file_limit, read_bytes, reading, require_size
-from nnlib.data.npz import npz_parts, read_arrays
-from nnlib.data.part import Part, Schema
+from nnlib.data.raw import RawExamples, Schema
+from nnlib.data.readers import named
+from nnlib.data.readers.arrays import array_examples, array_labels
+from nnlib.data.readers.folders import PictureFiles, contents, is_picture
+from nnlib.data.readers.idx import idx_examples, is_idx, plain_name
+from nnlib.data.readers.npz import npz_examples, read_arrays
 
 if TYPE_CHECKING:
-    from nnlib.data.table import Table
+    from nnlib.data.tables.table import Table
 
-Found: TypeAlias = "Part | Table | Album"  # the last two are read to suit the training data
+Found: TypeAlias = "RawExamples | Table | PictureFiles"  # the last two are read to suit the training data
 
 _DATA_FILE = re.compile(r"(-(csv|tsv|txt|data?|tra|tes|parquet|pq|npz|zip)|idx3-ubyte)$")
 _TRAIN = re.compile(r"(?<![a-z])(train|training|tra)(?![a-z])")
@@ -40,22 +40,24 @@ def find(source: Any) -> list[Found]:
         return _at(_existing(source))
     inputs, labels = source if isinstance(source, tuple) and len(source) == 2 else (source, None)
     if not hasattr(inputs, "columns"):
-        return [array_part(inputs, labels, "the array")]
+        return [array_examples(inputs, labels, "the array")]
 
-    from nnlib.data.table import frame_table
+    from nnlib.data.tables.table import frame_table
 
     table = frame_table(inputs)
     return [table if labels is None else replace(table, labels=array_labels(labels, len(inputs), table.origin))]
 
 
-def as_part(found: Found, label: str | None = None, like: Schema | None = None, *, labelled: bool = True) -> Part:
-    """Features and labels, laid out `like` the training data. Prediction passes over labels: `labelled=False`."""
-    if isinstance(found, Album):
+def as_examples(
+    found: Found, label: str | None = None, like: Schema | None = None, *, labelled: bool = True
+) -> RawExamples:
+    """Features and labels, laid out `like` the training data. Prediction passes over the labels."""
+    if isinstance(found, PictureFiles):
         found = found.read(like.shape if like else None)
-    if not isinstance(found, Part):
-        from nnlib.data.roles import matched_part, table_part
+    if not isinstance(found, RawExamples):
+        from nnlib.data.tables.roles import matched_examples, table_examples
 
-        return matched_part(found, like, label, labelled) if like else table_part(found, label)
+        return matched_examples(found, like, label, labelled) if like else table_examples(found, label)
     if like:
         like.require(found.schema.features, found.origin)
         if like.shape and found.schema.shape and like.shape != found.schema.shape:
@@ -82,15 +84,15 @@ def _at(location: Location) -> list[Found]:
         raise InputError(f"{location} is one picture. Give a folder of pictures with a subfolder a class.")
     content = read_bytes(location)
     if is_idx(content):
-        return [idx_part(content, location)]
+        return [idx_examples(content, location)]
     if content.startswith(b"PK\x03\x04"):
         return _in_archive(content, location)
     if content.startswith(b"PAR1"):
-        from nnlib.data.table import parquet_table
+        from nnlib.data.tables.table import parquet_table
 
         return [parquet_table(content, str(location))]
 
-    from nnlib.data.delimited import delimited_table
+    from nnlib.data.readers.delimited import delimited_table
 
     return [delimited_table(content, str(location))]
 
@@ -100,7 +102,7 @@ def _in_archive(content: bytes, location: Location) -> list[Found]:
     with reading(origin):
         archive = zipfile.ZipFile(io.BytesIO(content))
     if all(name.endswith(".npy") for name in archive.namelist()):
-        return [*npz_parts(read_arrays(archive, origin, file_limit()), origin)]
+        return [*npz_examples(read_arrays(archive, origin, file_limit()), origin)]
     if isinstance(location, zipfile.Path):
         raise InputError(f"{origin} is an archive inside an archive. Unpack the outer one.")
     require_size(sum(member.file_size for member in archive.infolist()), file_limit(), origin)
@@ -118,8 +120,8 @@ def _in_folder(folder: Location) -> list[Found]:
         # With no test folder beside it, a folder called train may be a class.
         if len(train) == 1 and len(test) <= 1 and train != test and (test or candidates is files):
             return [_at(train[0])[0], *(_at(one)[-1] for one in test)]
-    if album := Album.find(folder):
-        return [album]
+    if pictures := PictureFiles.find(folder):
+        return [pictures]
     for only in (files, entries):
         if len(only) == 1:
             return _at(only[0])

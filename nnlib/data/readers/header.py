@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from nnlib.common.errors import InputError
-from nnlib.data.cells import is_number
-from nnlib.data.guesses import LABEL_NAMES
-from nnlib.data.table import name_key
+from nnlib.data.tables.cells import is_number
+from nnlib.data.tables.guesses import LABEL_NAMES
+from nnlib.data.tables.table import name_key
 
 _SEPARATORS = "\t;|, "  # among equals, the earlier wins
 _SAMPLE_ROWS = 30
@@ -18,7 +18,7 @@ Row = list[str]
 
 
 @dataclass(frozen=True)
-class Top:
+class FirstRows:
     title: str
     header: Row  # empty if there is none
     start: int  # the index of the line below them
@@ -40,7 +40,7 @@ def find_separator(lines: list[bytes]) -> str:
     return max(_SEPARATORS, key=lambda one: sum(_numbers(row) for row in csv.reader(sample, delimiter=one) if row[1:]))
 
 
-def read_top(lines: list[bytes], separator: str, origin: str) -> Top:
+def read_first_rows(lines: list[bytes], separator: str, origin: str) -> FirstRows:
     sample = list(islice(_rows_and_ends(lines, separator), _SAMPLE_ROWS))
     rows, ends = [row for row, _ in sample], [0, *(end for _, end in sample)]
     if not any(map(_numbers, rows)):
@@ -52,7 +52,7 @@ def read_top(lines: list[bytes], separator: str, origin: str) -> Top:
         first -= 1  # a header with blank names, or a row with gaps
     title = " ".join(trimmed(rows[0])) if first else ""
     if not _is_header(rows[first], below := rows[first + 1 :]):
-        return Top(title, [], ends[first], rows[first:])
+        return FirstRows(title, [], ends[first], rows[first:])
     if not below:
         raise InputError(f"{origin} has a header but no rows.")
 
@@ -62,7 +62,7 @@ def read_top(lines: list[bytes], separator: str, origin: str) -> Top:
     header[0] = header[0].removeprefix("# ")
     if len(header) == filled - 1 and [row[0] for row in below[:2]] == ["1", "2"]:  # R's row numbers have no heading
         header.insert(0, "")
-    return Top(title, header, ends[first + 1], below)
+    return FirstRows(title, header, ends[first + 1], below)
 
 
 def trimmed(row: Row) -> Row:

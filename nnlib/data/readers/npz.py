@@ -9,10 +9,10 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from nnlib.common.errors import InputError
-from nnlib.data.arrays import array_part
 from nnlib.data.labels import listed
 from nnlib.data.limits import reading, require_size
-from nnlib.data.part import Part
+from nnlib.data.raw import RawExamples
+from nnlib.data.readers.arrays import array_examples
 
 _INPUT_AND_LABEL_NAMES = (("x", "y"), ("images", "labels"), ("inputs", "labels"), ("data", "target"))
 
@@ -39,16 +39,16 @@ def _check_header(file: IO[bytes], member: zipfile.ZipInfo, origin: str) -> None
         raise InputError(f"{origin} claims {claimed:,} bytes for {member.filename!r}, but holds {member.file_size:,}.")
 
 
-def npz_parts(arrays: dict[str, NDArray[Any]], origin: str) -> list[Part]:
+def npz_examples(arrays: dict[str, NDArray[Any]], origin: str) -> list[RawExamples]:
     """The training examples, then any test examples, from arrays named as Keras names them or nearly so."""
     named = {name.lower(): array for name, array in arrays.items()}
     for inputs, labels in _INPUT_AND_LABEL_NAMES:
         for patterns in (["{}_train", "{}_test"], ["train_{}", "test_{}"], ["{}"]):
-            parts = [
-                array_part(named[name], named.get(pattern.format(labels)), f"{origin} ({name})")
+            read = [
+                array_examples(named[name], named.get(pattern.format(labels)), f"{origin} ({name})")
                 for pattern in patterns
                 if (name := pattern.format(inputs)) in named
             ]
-            if parts:
-                return parts
+            if read:
+                return read
     raise InputError(f"{origin} holds {listed(list(arrays))}. Name the arrays x_train, y_train, x_test and y_test.")

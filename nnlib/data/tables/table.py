@@ -13,9 +13,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from nnlib.common.errors import InputError
-from nnlib.data.cells import column_numbers, is_number, spellings
 from nnlib.data.labels import Labels
 from nnlib.data.limits import MAX_COLUMNS, file_limit, reading, require_memory, require_size
+from nnlib.data.tables.cells import column_numbers, is_number, spellings
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,7 +4,10 @@ import re
 from contextlib import suppress
 
 from nnlib.common.errors import InputError
-from nnlib.data.guesses import (
+from nnlib.data.images.pixels import are_called_pixels, are_numbered, image_shape
+from nnlib.data.labels import listed
+from nnlib.data.raw import Ids, RawExamples, Schema
+from nnlib.data.tables.guesses import (
     LABEL_NAMES,
     holds_classes,
     id_columns,
@@ -13,15 +16,12 @@ from nnlib.data.guesses import (
     named_column,
     without_remarks,
 )
-from nnlib.data.labels import listed
-from nnlib.data.part import Ids, Part, Schema
-from nnlib.data.pixels import are_called_pixels, are_numbered, image_shape
-from nnlib.data.table import Column, Table, name_key
+from nnlib.data.tables.table import Column, Table, name_key
 
 _ROWS_TO_JUDGE_BY = 20
 
 
-def table_part(table: Table, label: str | None) -> Part:
+def table_examples(table: Table, label: str | None) -> RawExamples:
     """A table read on its own, as training data is."""
     target = None
     if table.labels is None:
@@ -32,10 +32,10 @@ def table_part(table: Table, label: str | None) -> Part:
         columns = [column for column in columns if column.key not in LABEL_NAMES]
     elif target is None:
         target = label_by_name(table, columns) or label_by_values(table, columns)
-    return _part(table, columns, _without(columns, [target]), target, ids)
+    return _examples(table, columns, _without(columns, [target]), target, ids)
 
 
-def matched_part(table: Table, like: Schema, label: str | None, labelled: bool) -> Part:
+def matched_examples(table: Table, like: Schema, label: str | None, labelled: bool) -> RawExamples:
     """A test or prediction table, with its features in the training data's order."""
     features = _by_name(table, like)
     others = without_remarks(_without(table.columns, features or []))
@@ -61,7 +61,7 @@ def matched_part(table: Table, like: Schema, label: str | None, labelled: bool) 
                 target = None
             features = _without(features, [target])
         like.require(len(features), table.origin)
-    return _part(table, _without(table.columns, ids), features, target if labelled else None, ids)
+    return _examples(table, _without(table.columns, ids), features, target if labelled else None, ids)
 
 
 def _by_name(table: Table, like: Schema) -> list[Column] | None:
@@ -92,9 +92,9 @@ def _unnamed_label(table: Table, columns: list[Column], like: Schema) -> Column 
     return usual
 
 
-def _part(
+def _examples(
     table: Table, columns: list[Column], features: list[Column], target: Column | None, ids: list[Column]
-) -> Part:
+) -> RawExamples:
     if are_called_pixels([column.key for column in features]):  # pixel10 may have been sorted before pixel2
         features = sorted(features, key=lambda column: [(len(n), n) for n in re.findall(r"\d+", column.key)])
     values = table.values(features)
@@ -113,7 +113,7 @@ def _part(
         notes.append(f"The labels of {table.origin} are in {target}.")
     if left_out := _without(table.columns, [*features, target]):
         notes.append(f"Left out of {table.origin}, as not features: {', '.join(map(str, left_out[:10]))}.")
-    return Part(table.origin, values, labels, schema, _own_ids(ids), tuple(notes))
+    return RawExamples(table.origin, values, labels, schema, _own_ids(ids), tuple(notes))
 
 
 def _own_ids(ids: list[Column]) -> Ids | None:

@@ -1,0 +1,1 @@
+"""Pixels, picture files, and photographs brought to the form of a training set."""

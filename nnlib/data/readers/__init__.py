@@ -1,0 +1,1 @@
+"""From a name, a file, a folder or arrays to examples as they were written."""
