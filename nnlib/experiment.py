@@ -9,6 +9,7 @@ import pandas as pd
 from nnlib.analysis import csv_text
 from nnlib.common.files import file_stem, require_writable
 from nnlib.common.versions import library_versions
+from nnlib.common.workspace import report_path
 from nnlib.report import draw_experiment
 from nnlib.tracking import Publisher
 
@@ -28,7 +29,7 @@ def publish_experiment(
     """
     folder = Path(workspace).resolve()
     require_writable(folder)
-    report = folder / "reports" / f"experiment-{file_stem(name)}.html"
+    report = report_path(folder, f"experiment-{file_stem(name)}")
     files: dict[str, Path | str] = {"report.html": report, "tables/results.csv": csv_text(table)}
     means: dict[str, list[float]] = {}
     if curves is not None:

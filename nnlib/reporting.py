@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nnlib.common.errors import InputError
 from nnlib.common.files import require_writable
+from nnlib.common.workspace import report_path
 from nnlib.report import draw_comparison
 from nnlib.results import StudyResult, deliver
 from nnlib.search.runs import stored_runs
@@ -32,6 +33,6 @@ def write_reports(names: Sequence[str], storage: Storage, say: Callable[[str], N
         say(publisher.problem)
     paths = [result.report for result in results]
     if names and len(revisions) > 1:
-        paths.append(workspace / "reports" / f"{'+'.join(path.stem for path in paths)[:200]}.html")
+        paths.append(report_path(workspace, "+".join(revision.file_stem for revision in revisions)[:200]))
         draw_comparison([(result.findings.record, result.findings) for result in results]).write(paths[-1], None)
     return paths

@@ -11,6 +11,7 @@ from nnlib.analysis import Findings, analyse, csv_text
 from nnlib.common.digests import digest
 from nnlib.common.records import Links
 from nnlib.common.versions import library_versions
+from nnlib.common.workspace import report_path, stamp_of
 from nnlib.search.store import Revision
 from nnlib.search.tables import read_record
 from nnlib.tracking import Publication
@@ -34,7 +35,7 @@ class StudyResult:
         record = read_record(revision)
         saved = (revision.get("model") if record.finished else None) or {}
         model, submission = (workspace / saved[key] if saved.get(key) else None for key in ("path", "submission"))
-        report = workspace / "reports" / f"{revision.file_stem}.html"
+        report = report_path(workspace, revision.file_stem)
         return cls(analyse(record), report, model, submission, None, len(revision.trials.results), 0)
 
     @property
@@ -132,26 +133,23 @@ def deliver(
 
 
 def _write_report(revision: Revision, result: StudyResult, publication: Publication, is_stale: bool) -> Links | None:
-    """Drawing takes seconds: a stamp beside the report says what it shows, so that the same is not drawn twice."""
-    stamp_file = result.report.with_name(f".{result.report.stem}.stamp")
+    """Drawing takes seconds: a stamp in the report says what it shows, so that the same is not drawn twice."""
+    index = report_path(result.report.parents[1], "index")
 
     def stamp(links: Links | None) -> str:
-        notes = [revision.get(key) for key in ("choice", "finished")]
+        notes = [revision.get(key) for key in ("choice", "finished")] + [index.name]
         return digest(
             [asdict(revision.about), notes, result.trials_recorded, links and asdict(links), library_versions()]
         )
 
-    if not is_stale and all(
-        path.exists() for path in (stamp_file, result.report, result.report.with_name("index.html"))
-    ):
+    if not is_stale and index.exists() and (written := stamp_of(result.report)):
         links = publication.links()
-        if stamp_file.read_text() == stamp(links):
+        if written == stamp(links):
             return links
 
     from nnlib.report import draw_study
 
     page = draw_study(result.findings.record, result.findings)  # before the links, while MLflow catches up
     links = publication.links()
-    page.write(result.report, links)
-    stamp_file.write_text(stamp(links))
+    page.write(result.report, links, stamp(links))
     return links

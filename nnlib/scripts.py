@@ -36,7 +36,7 @@ def write_script(study: Definition, folder: Path) -> Path:
     stem = file_stem(study.name)
     # A script's folder comes first on Python's path, so a script called random.py would break every import.
     path = folder / (f"{stem}_study.py" if _is_library(stem, folder) else f"{stem}.py")
-    if path.exists():
+    if path.exists() or path.is_symlink():
         raise InputError(f"{path} exists. Choose another name, or move it away.")
     fields = {"question": "", "data": study.data, **from_recipe(recipe), "author": study.author, "notes": study.notes}
     lines = [_source(fields.pop("name"))]

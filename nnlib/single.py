@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from nnlib.common import machine
+from nnlib.common import workspace as own
 from nnlib.common.digests import digest
-from nnlib.common.errors import InputError
-from nnlib.common.files import file_stem, require_writable
+from nnlib.common.files import file_stem, is_stream, require_writable
+from nnlib.common.outputs import checked_output
 from nnlib.common.progress import Progress
 from nnlib.common.records import NetworkRecord
 from nnlib.common.versions import library_versions
@@ -84,8 +85,7 @@ def train_definition(
     """`train`, for a definition that fixes every setting."""
     problem = Problem.of(definition)
     check_feasible(problem, machine.memory())
-    if save:
-        _check_destination(save, [definition.data, definition.test])
+    save = save and checked_output(save, workspace, [definition.data, definition.test], is_for_model=True)
     require_writable(workspace)
 
     # Another network is another file, so that no earlier model or report is lost.
@@ -98,11 +98,14 @@ def train_definition(
             progress.say(note)
         model, history = _fit(problem, dataset.train, progress, "training")
         if model:
-            model.save(model_path := save.resolve() if save else workspace / "models" / f"{stem}.npz")
+            if save and is_stream(save):  # MLflow needs a copy that it can read
+                model.save(save)
+                save = None
+            model.save(model_path := save or own.model_path(workspace, stem))
         if model and dataset.unlabelled is not None:
             refitted, _ = _fit(problem, dataset.labelled(), progress, "refitting on all labelled rows")
             submission = workspace / "reports" / submission_name(stem, dataset)
-            write_submission(refitted or model, dataset, submission)
+            submission = write_submission(refitted or model, dataset, submission)
 
     with Publisher(workspace) as publisher:
         publisher.start()  # only now: it would have slowed the epochs that were being timed
@@ -115,7 +118,7 @@ def train_definition(
             from nnlib.report import draw_network
 
             page = draw_network(record, model.network if model else None, dataset)
-            page.write(report_path := workspace / "reports" / f"{stem}.html", publication.links())
+            page.write(report_path := own.report_path(workspace, stem), publication.links())
         verdict = f"Test accuracy {history['test_accuracy'][-1]:.2%}." if model else "Training diverged."
         files: dict[str, Path | str] = {"report.html": report_path} if report_path else {}
         publication.finish(verdict, {"parameters": record.parameters}, files, finished=True)
@@ -170,10 +173,3 @@ def _tracked(history: History) -> History:
     curves = {name: history[name] for name in ("train_loss", "test_loss", "test_accuracy")}
     curves["solo_seconds"] = np.cumsum(history["epoch_seconds"]).tolist()
     return {name: [point for point in curve if np.isfinite(point)] for name, curve in curves.items()}
-
-
-def _check_destination(path: Path, sources: list[Any]) -> None:
-    data = [Path(source).resolve() for source in sources if isinstance(source, str | os.PathLike)]
-    if path.is_dir() or path.resolve() in data:
-        raise InputError(f"Cannot save the model as {path}: that is a folder, or the data.")
-    require_writable(path.parent)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from nnlib.cli import options
-from nnlib.common.errors import InputError
+from nnlib.common.outputs import checked_output
 from nnlib.common.text import printable
 
 
@@ -28,8 +28,6 @@ def predict(
     from nnlib.loading import load_model
     from nnlib.models.submission import prediction_rows, save_csv, write_csv
 
-    if output:
-        _check_output(output, [Path(name).expanduser() for name in (reference, *sources)])
     model = load_model(reference, workspace, storage)
     given = read_inputs(sources, model.scaling)
     for warning in given.warnings:
@@ -37,20 +35,10 @@ def predict(
 
     rows = prediction_rows(model, given.inputs, given.ids, probabilities=probabilities, features=features)
     if output:
-        save_csv(rows, output)
+        save_csv(rows, checked_output(output, workspace, [reference, *sources]))
         typer.echo(printable(f"Wrote {len(given.inputs):,} predictions to {output}."), err=True)
     elif given.are_pictures and given.ids and not (probabilities or features):
         for name, chances in zip(given.ids.values, model.network.probabilities(given.inputs), strict=True):
             typer.echo(printable(f"{name}: {model.classes[chances.argmax()]} ({chances.max():.1%})"))
     else:
         write_csv((list(map(printable, row)) for row in rows) if sys.stdout.isatty() else rows, sys.stdout)
-
-
-def _check_output(output: Path, inputs: list[Path]) -> None:
-    if output.is_dir():
-        raise InputError(f"{output} is a folder. Give -o the name of a file.")
-    if not output.exists():
-        return
-    for given in filter(Path.exists, inputs):
-        if any(place.samefile(given) for place in (output, *output.resolve().parents)):
-            raise InputError(f"Writing {output} would overwrite the input {given}. Give -o another name.")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from nnlib.common.text import printable
+from nnlib.common.workspace import moved_index
 
 
 def print_json(content: dict[str, Any]) -> None:
@@ -27,6 +28,8 @@ def print_prose(text: str) -> None:
 
 
 def print_paths(**paths: Path | None) -> None:
+    if report := paths.get("Report"):
+        paths["All reports"] = moved_index(report)
     print_lines(*(f"{what}: {path}" for what, path in paths.items() if path))
 
 

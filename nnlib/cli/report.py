@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from nnlib.cli import options
+from nnlib.common.workspace import moved_index
 
 
 def report(
@@ -26,3 +27,5 @@ def report(
 
     for path in write_reports(studies or [], Storage(workspace.resolve(), storage), Progress().say):
         print(path)
+    if index := moved_index(path):
+        print(index)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from nnlib.common.errors import InputError
+from nnlib.common.outputs import note_input
 
 Location = Path | zipfile.Path  # a file or a folder, on disk or in a zip archive
 
@@ -45,6 +46,8 @@ def read_bytes(location: Location) -> bytes:
         file.seek(0)
         stream = gzip.GzipFile(fileobj=file) if is_gzipped else file
         content = stream.read(limit + 1)  # a gzip file's own figure wraps at 4 GB, and may lie
+    if isinstance(location, Path):
+        note_input(location)
     if len(content) > limit:
         raise InputError(f"{location} unpacks to more than the limit of {limit / 1e6:,.0f} MB.")
     return content

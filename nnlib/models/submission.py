@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import io
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from nnlib.common.digests import digest
 from nnlib.common.errors import InputError
-from nnlib.common.files import replacing
+from nnlib.common.files import own_path, replacing
 from nnlib.common.text import spreadsheet_text
 from nnlib.data import Dataset
 from nnlib.data.raw import Ids
@@ -28,11 +29,16 @@ def submission_name(stem: str, dataset: Dataset) -> str:
     return f"{stem}-submission-{digest([rows, ids and ids.values])[:6]}.csv"
 
 
-def write_submission(model: Model, dataset: Dataset, path: str | os.PathLike[str]) -> None:
-    """Write `ImageId,Label` for the data set's unlabelled rows."""
+def write_submission(model: Model, dataset: Dataset, path: str | os.PathLike[str]) -> Path:
+    """Write `ImageId,Label` for the unlabelled rows, and return where: a file that says anything else is left be."""
     if dataset.unlabelled is None:
         raise InputError(f"{dataset.name} has no unlabelled rows to write a submission for.")
-    save_csv(prediction_rows(model, dataset.unlabelled, dataset.unlabelled_ids), Path(path))
+    write_csv(prediction_rows(model, dataset.unlabelled, dataset.unlabelled_ids), text := io.StringIO())
+    content = text.getvalue().encode()
+    path = own_path(Path(path), lambda earlier: earlier.read_bytes() == content)
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+    return path
 
 
 def prediction_rows(

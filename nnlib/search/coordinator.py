@@ -8,6 +8,7 @@ from pathlib import Path
 from nnlib.common.digests import digest
 from nnlib.common.errors import InputError
 from nnlib.common.files import file_stem
+from nnlib.common.workspace import model_path
 from nnlib.models import Model, confusion, submission_name, write_submission
 from nnlib.search.estimate import finals_cost, trials_cost
 from nnlib.search.jobs import Purpose
@@ -109,9 +110,9 @@ class Coordinator:
             saved = {"path": path, "portrait": asdict(confusion(model, dataset))}
         saved["submission"] = None
         if dataset.unlabelled is not None:
-            saved["submission"] = f"reports/{submission_name(self._revision.file_stem, dataset)}"
+            wanted = self._workspace / "reports" / submission_name(self._revision.file_stem, dataset)
             refitted = self._model(final, seeds[0], "refit")
-            write_submission(refitted or model, dataset, self._workspace / saved["submission"])
+            saved["submission"] = f"reports/{write_submission(refitted or model, dataset, wanted).name}"
         self._revision.set("model", saved)
 
     def _model(self, final: Result, seed: int, purpose: Purpose) -> Model | None:
@@ -127,4 +128,4 @@ class Coordinator:
     def _model_path(self, final: Result, purpose: Purpose) -> str:
         """Named after what made it, so that a model is trained once and never overwritten by another."""
         origin = digest([final.group, final.position, purpose, self._problem.dataset.scaling.written()])
-        return f"models/{file_stem(self._problem.study.name)}-{origin[:8]}.npz"
+        return f"models/{model_path(self._workspace, f'{file_stem(self._problem.study.name)}-{origin[:8]}').name}"

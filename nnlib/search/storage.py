@@ -15,8 +15,8 @@ from optuna.storages.journal import JournalFileBackend
 
 from nnlib.common.digests import digest
 from nnlib.common.errors import InputError, NnlibError
-from nnlib.common.files import file_stem
 from nnlib.common.passwords import hide_passwords
+from nnlib.common.workspace import journal_path, journal_paths
 
 _WAITING = "Another command is running this study. Waiting for it to finish."
 
@@ -40,7 +40,7 @@ class Storage:
         """The storage of one study name, which no other command writes to meanwhile."""
         with self._plain_errors(), ExitStack() as held:
             database = self._database() if self.url else None
-            journal = self._journal_path(name)
+            journal = journal_path(self.workspace, name)
             journal.parent.mkdir(parents=True, exist_ok=True)
             lock = FileLock(journal.with_name(f".{journal.stem}.lock"))
             try:
@@ -61,11 +61,8 @@ class Storage:
             if self.url:
                 yield [self._database()]
             else:
-                paths = [self._journal_path(name)] if name else sorted(self.workspace.glob("optuna/*.journal"))
+                paths = [journal_path(self.workspace, name)] if name else journal_paths(self.workspace)
                 yield [_journal(path, None) for path in paths if path.exists()]
-
-    def _journal_path(self, name: str) -> Path:
-        return self.workspace / "optuna" / f"{file_stem(name)}.journal"
 
     def _database(self) -> "optuna.storages.RDBStorage":
         from sqlalchemy import make_url
