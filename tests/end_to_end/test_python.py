@@ -80,7 +80,7 @@ def test_the_wheel_runs_a_built_in_study_away_from_the_checkout(tmp_path, worksp
         shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for file in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / file, source)
-    build = "from setuptools.build_meta import build_wheel; build_wheel('dist')"
+    build = "from hatchling.build import build_wheel; build_wheel('dist')"
     subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
     shutil.unpack_archive(next(source.glob("dist/nnlib_lab-*.whl")), site, "zip")
 
