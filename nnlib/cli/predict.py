@@ -30,15 +30,13 @@ def predict(
 
     model = load_model(reference, workspace, storage)
     given = read_inputs(sources, model.scaling)
-    for warning in given.warnings:
-        typer.echo(printable(warning), err=True)
 
     rows = prediction_rows(model, given.inputs, given.ids, probabilities=probabilities, features=features)
     if output:
         save_csv(rows, checked_output(output, workspace, [reference, *sources]))
         typer.echo(printable(f"Wrote {len(given.inputs):,} predictions to {output}."), err=True)
     elif given.are_pictures and given.ids and not (probabilities or features):
-        for name, chances in zip(given.ids.values, model.network.probabilities(given.inputs), strict=True):
+        for name, chances in zip(given.ids.values, model.outputs(given.inputs), strict=True):
             typer.echo(printable(f"{name}: {model.classes[chances.argmax()]} ({chances.max():.1%})"))
     else:
         write_csv((list(map(printable, row)) for row in rows) if sys.stdout.isatty() else rows, sys.stdout)

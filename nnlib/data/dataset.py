@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,10 +31,11 @@ class Dataset:
     classes: list[str]  # as written
     scaling: Scaling
     fingerprint: str  # of all labelled rows in the order read, whatever the format
-    split_key: str  # of the fingerprint, and of which rows train and which test
+    split_key: str  # of the fingerprint, the kind of scaling, and which rows train and which test
     test_rows: NDArray[np.intp]  # where each test example stands among those of its file
     held_out: bool  # the test rows were cut from the training file
     notes: tuple[str, ...]  # how it was read
+    arguments: dict[str, Any]  # of `load_dataset`, to read it again in another way
 
     @property
     def features(self) -> int:

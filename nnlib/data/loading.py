@@ -42,11 +42,17 @@ def load_dataset(
     """Read `data` and `test`, each a name, a file, a folder, (inputs, labels) or a DataFrame.
 
     `label` names the label column, `shrink` is the side in pixels that images are shrunk to, and `seed` picks the
-    rows that are held out if there is no labelled test set.
+    rows that are held out if there is no labelled test set. A Dataset is read again if given a test set, a label or a
+    side, and keeps its own seed.
     """
+    if isinstance(test, Dataset):
+        test = test.arguments["data" if test.arguments["test"] is None else "test"]
+    given = {"test": test, "label": label, "shrink": shrink}
     if isinstance(data, Dataset):
-        return data
-    return assemble(read_raw(data, test, label), shrink, seed)
+        changes = {name: value for name, value in given.items() if value is not None}
+        return load_dataset(**data.arguments | changes) if changes else data
+    dataset = assemble(read_raw(data, test, label), shrink, seed)
+    return replace(dataset, arguments={"data": data, "seed": seed, **given})
 
 
 def read_raw(data: Any, test: Any = None, label: str | None = None) -> RawDataset:
@@ -71,25 +77,23 @@ def assemble(read: RawDataset, shrink: int | None = None, seed: int = 0) -> Data
     if test:
         train_rows, test_rows = np.arange(len(train)), np.arange(len(test))
         test_labels = _known_labels(test, classes)
-        labelled = [(train, labels), (test, test_labels)]
     else:
         train_rows, test_rows = holdout_split(labels, seed)
         test_labels = labels[test_rows]
-        labelled = [(train, labels)]
         notes.append(
             f"With no labelled test set, {len(test_rows):,} of the {len(train):,} rows were held out to test on, "
             f"stratified by class (seed {seed})."
         )
 
     scaling = Scaling.fit(train, train_rows, shrink)
-    for other in read.all()[1:]:
-        if mismatch := scaling.mismatch(other):
-            raise InputError(f"{mismatch} Save both alike.")
-    all_labels = np.concatenate([codes for _, codes in labelled])
+    test, unlabelled = (other and scaling.conformed(other) for other in (test, unlabelled))
+    notes += [note for other in (test, unlabelled) if other for note in other.notes]
+    all_labels = np.concatenate([labels, test_labels]) if test else labels
     with ThreadPoolExecutor(1) as beside:  # hashing takes as long as scaling, and neither holds the interpreter
-        hashing = beside.submit(fingerprint, [raw for raw, _ in labelled], scaling, all_labels, classes)
+        hashing = beside.submit(fingerprint, [train, test] if test else [train], scaling, all_labels, classes)
         train_inputs = _scaled(train, train_rows, scaling)
     digest = hashing.result()
+    form = json.dumps([digest, scaling.image_shape, scaling.pixel_range is None])
     return Dataset(
         name=read.name,
         train=Examples(train_inputs, labels[train_rows]),
@@ -99,10 +103,11 @@ def assemble(read: RawDataset, shrink: int | None = None, seed: int = 0) -> Data
         classes=classes,
         scaling=scaling,
         fingerprint=digest,
-        split_key=hashlib.sha256(digest.encode() + train_rows.astype("<i8").tobytes()).hexdigest()[:16],
+        split_key=hashlib.sha256(form.encode() + train_rows.astype("<i8").tobytes()).hexdigest()[:16],
         test_rows=test_rows,
         held_out=test is None,
         notes=tuple(dict.fromkeys(notes)),
+        arguments={},
     )
 
 

@@ -17,7 +17,6 @@ class PredictionInputs:
     inputs: NDArray[np.float32]  # scaled
     ids: Ids | None
     are_pictures: bool
-    warnings: list[str]
 
 
 def read_inputs(sources: list[str], scaling: Scaling) -> PredictionInputs:
@@ -28,7 +27,6 @@ def read_inputs(sources: list[str], scaling: Scaling) -> PredictionInputs:
         inputs=np.concatenate([one.inputs for one in each]),
         ids=Ids(ids[0].name, [value for own in ids for value in own.values]) if len(ids) == len(each) else None,
         are_pictures=all(one.are_pictures for one in each),
-        warnings=[warning for one in each for warning in one.warnings],
     )
 
 
@@ -40,8 +38,6 @@ def _read(source: str, scaling: Scaling) -> PredictionInputs:
         from nnlib.data.images.photographs import prepared
 
         rows = np.array([prepared(file, scaling) for file in found.files])
-        return PredictionInputs(scaling.apply(rows), Ids("ImageId", list(map(str, found.files))), True, [])
+        return PredictionInputs(scaling.apply(rows), Ids("ImageId", list(map(str, found.files))), True)
     raw = as_examples(found, like=scaling.schema, labelled=False)
-    mismatch = scaling.mismatch(raw)
-    warnings = [f"{mismatch} They were taken as they are, so the predictions may be wrong."] if mismatch else []
-    return PredictionInputs(scaling.apply(raw.values), raw.ids, False, warnings)
+    return PredictionInputs(scaling.apply(scaling.conformed(raw).values), raw.ids, False)

@@ -1,6 +1,6 @@
 """What every reader gives: the examples of one file, before scaling."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from numpy.typing import NDArray
@@ -18,6 +18,9 @@ class Schema:
     columns: tuple[str, ...] | None = None  # the features' names
     label: str | None = None  # the label column's name
     label_at: int | None = None  # 0 if the label column came first, -1 if last
+    picture_sides: tuple[int, int] | None = None  # if read from picture files: the least and the greatest longer side
+    levels: dict[str, list[float]] = field(default_factory=dict)  # black and white in pictures of more than 8 bits
+    upright: bool = True  # whether EMNIST's transposed images are turned on reading
 
     def require(self, features: int, origin: str) -> None:
         if features != self.features:

@@ -1,14 +1,14 @@
 """From raw rows to a network's inputs. Fitted once on training rows, and stored with the model."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnlib.common.errors import InputError
-from nnlib.data.images.framing import Framing
-from nnlib.data.images.pixels import pixel_range, shrunk
+from nnlib.data.images.framing import INK, Framing, rim
+from nnlib.data.images.pixels import RANGES, pixel_range, shrunk
 from nnlib.data.raw import RawExamples, Schema
 
 _FRAMING_SAMPLE = 500
@@ -25,6 +25,8 @@ class Scaling:
     pixel_range: int | None = None  # 255, 16 or 1; None where features are standardised
     shrink: int | None = None  # the side that images are shrunk to
     framing: Framing | None = None
+    dimmest: float = 0  # the brightest pixel of the dimmest image that is not blank
+    grounds: tuple[float, float] = (0, 1)  # the darkest and the lightest mean of an image's rim, in 0..1
 
     @classmethod
     def fit(cls, raw: RawExamples, train_rows: NDArray[np.intp], shrink: int | None = None) -> "Scaling":
@@ -32,9 +34,16 @@ class Scaling:
         if shrink is not None:
             _check_shrink(raw, shrink)
         if shape and (top := pixel_range(raw.values)):
-            framing = _framing(raw, train_rows, shape, top) if len(shape) == 2 else None
-            ones = np.ones(schema.features, np.float32)
-            return cls(schema, 0 * ones, top * ones, top, shrink, framing)
+            ones, peaks = np.ones(schema.features, np.float32), raw.values.max(axis=1)
+            scaling = cls(schema, 0 * ones, top * ones, top, shrink, dimmest=float(peaks[peaks > 0].min(initial=top)))
+            if len(shape) == 3:
+                return scaling
+            images = raw.values.reshape(-1, *shape)
+            sample = images[train_rows[:: max(1, len(train_rows) // _FRAMING_SAMPLE)]].astype(np.float32)
+            grounds = rim(images).mean(axis=1, dtype=np.float32) / top
+            return replace(
+                scaling, framing=Framing.measure(sample / top), grounds=(float(grounds.min()), float(grounds.max()))
+            )
 
         train = raw.values[train_rows].astype(np.float32, copy=False)
         mean = np.asarray(train.mean(axis=0, dtype=np.float64), np.float32)
@@ -57,23 +66,35 @@ class Scaling:
             raise InputError(f"Values from {raw.min():g} to {raw.max():g} are too far apart to scale.") from error
         return shrunk(inputs, self.schema.shape, self.shrink) if self.schema.shape and self.shrink else inputs
 
-    def mismatch(self, raw: RawExamples) -> str | None:
-        """A sentence, if other pixels seem to run over another range than the training data's, or to be inverted."""
-        if self.pixel_range is None or not raw.values.any():
-            return None
-        if pixel_range(raw.values) != self.pixel_range:
-            return (
-                f"The pixels of {raw.origin} run from {raw.values.min():g} to {raw.values.max():g}, "
-                f"but the training data's run from 0 to {self.pixel_range}."
+    def conformed(self, raw: RawExamples) -> RawExamples:
+        """Other images, in the training images' range. They are refused if theirs is in doubt, or they are inverted."""
+        top, shape, values = self.pixel_range, self.schema.shape, raw.values
+        if top is None or shape is None or not values.any():
+            return raw
+        low, high, theirs = values.min(), values.max(), pixel_range(values)
+        has_fractions = theirs == 1 and bool((values != values.round()).any())
+        if theirs != top and ((has_fractions and self.dimmest >= 1) or (theirs == 255 and high > 127)):
+            note = f"The pixels of {raw.origin} were brought from 0..{theirs} to the training data's 0..{top}."
+            raw = replace(raw, values=values * np.float32(top / (theirs or 1)), notes=(*raw.notes, note))
+        # Noise or resampling may overshoot the range a little, and training may have had images as dim.
+        elif not (-top / 2 < low and high < 1.5 * top and high > _dim(self.dimmest)):
+            raise InputError(
+                f"The pixels of {raw.origin} run from {low:g} to {high:g}, but the training data's run from 0 to "
+                f"{top}. Bring them to that range."
             )
-        if self.framing and self.schema.shape:
-            theirs = _framing(raw, np.arange(len(raw)), self.schema.shape, self.pixel_range)
-            if theirs and theirs.light_ground != self.framing.light_ground:
-                return (
-                    f"The images of {raw.origin} are {_GROUNDS[theirs.light_ground]}, "
-                    f"but the training data's are {_GROUNDS[self.framing.light_ground]}."
+        sample = raw.values[:: max(1, len(raw) // _FRAMING_SAMPLE)].reshape(-1, *shape)
+        if self.framing and not self.has_usual_ground(sample):
+            seen = Framing.measure(sample.astype(np.float32) / top)
+            if seen and seen.light_ground != self.framing.light_ground:
+                raise InputError(
+                    f"The images of {raw.origin} are {_GROUNDS[seen.light_ground]}, but the training data's are "
+                    f"{_GROUNDS[self.framing.light_ground]}. Invert them."
                 )
-        return None
+        return raw
+
+    def has_usual_ground(self, images: NDArray[Any]) -> bool:
+        """Whether the rim of grey images is as light as that of some training image."""
+        return bool(self.grounds[0] - INK <= rim(images).mean() / self.pixel_range <= self.grounds[1] + INK)
 
     def describe(self) -> str:
         how = "standardised on the training rows"
@@ -87,27 +108,24 @@ class Scaling:
 
     def written(self) -> dict[str, Any]:
         """As JSON holds it."""
-        return asdict(self) | {"offset": self.offset.tolist(), "spread": self.spread.tolist()}
+        return asdict(self) | {"kind": "arrays", "offset": self.offset.tolist(), "spread": self.spread.tolist()}
 
     @classmethod
     def from_written(cls, written: dict[str, Any]) -> "Scaling":
         def tupled(fields: dict[str, Any]) -> dict[str, Any]:
             return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
 
-        return cls(
-            schema=Schema(**tupled(written["schema"])),
-            offset=np.array(written["offset"], np.float32),
-            spread=np.array(written["spread"], np.float32),
-            pixel_range=written["pixel_range"],
-            shrink=written["shrink"],
-            framing=Framing(**tupled(written["framing"])) if written["framing"] else None,
-        )
+        fields = tupled(written)
+        fields["offset"], fields["spread"] = np.array([written["offset"], written["spread"]], np.float32)
+        fields["schema"] = Schema(**tupled(written["schema"]))
+        fields["framing"] = Framing(**tupled(written["framing"])) if written["framing"] else None
+        del fields["kind"]
+        return cls(**fields)
 
 
-def _framing(raw: RawExamples, rows: NDArray[np.intp], shape: tuple[int, ...], top: int) -> Framing | None:
-    """Measured on a sample that is spread over these rows."""
-    sample = raw.values[rows[:: max(1, len(rows) // _FRAMING_SAMPLE)]].astype(np.float32) / top
-    return Framing.measure(sample.reshape(-1, *shape))
+def _dim(dimmest: float) -> float:
+    """The top of the widest range that lies below every training image's brightest pixel."""
+    return max((top for top in RANGES if top < dimmest), default=0)
 
 
 def _check_shrink(raw: RawExamples, side: int) -> None:

@@ -13,7 +13,7 @@ _MISTAKES = 24
 
 def confusion(model: Model, dataset: Dataset) -> Portrait:
     """The confusion matrix and the most confident mistakes."""
-    probabilities = model.network.probabilities(dataset.test.inputs)
+    probabilities = model.outputs(dataset.test.inputs)
     predicted, confidence, truth = probabilities.argmax(axis=1), probabilities.max(axis=1), dataset.test.labels
     counts = np.zeros((len(model.classes),) * 2, int)
     np.add.at(counts, (truth, predicted), 1)

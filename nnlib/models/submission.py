@@ -56,7 +56,7 @@ def prediction_rows(
 
     for start in range(0, len(inputs), _BLOCK_ROWS):
         block = inputs[start : start + _BLOCK_ROWS]
-        chances = model.network.probabilities(block)
+        chances = model.outputs(block)
         extras = [chances] * probabilities + ([model.network.features(block)] if features else [])
         for row, best in enumerate(chances.argmax(axis=1)):
             figures = (f"{value:.7g}" for extra in extras for value in extra[row].tolist())

@@ -92,6 +92,39 @@ def test_colour_pictures_of_several_sizes_in_train_and_test_folders(tmp_path):
     np.testing.assert_array_equal(dataset.test.inputs[0], blue.ravel() / 255)
 
 
+@pytest.mark.parametrize(
+    ("kind", "white", "suffix"), [("u2", 255, "png"), ("u2", 4095, "png"), ("u2", 65535, "tif"), ("f4", 1, "tif")]
+)
+def test_pictures_of_more_than_8_bits_keep_their_shades(kind, white, suffix, tmp_path):
+    shades = IMAGES[:10] / 16 * np.linspace(0.05, 1, 10)[:, None, None]
+    for number, image in enumerate(shades):
+        (tmp_path / "ab"[number // 5]).mkdir(exist_ok=True)
+        Image.fromarray((image * white).astype(kind)).save(tmp_path / "ab"[number // 5] / f"{number}.{suffix}")
+    np.testing.assert_allclose(load_dataset(tmp_path, tmp_path).test.inputs, shades.reshape(10, -1), atol=0.006)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "MPO", "PNG", "WEBP", "TIFF"])
+def test_pictures_are_sized_upright(kind, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    for name, shade in ("a/1", 0), ("a/2", 50), ("b/1", 200), ("b/2", 250):
+        image = Image.new("RGB", (12, 8), (shade,) * 3)
+        frames = {"save_all": True, "append_images": [image]} if kind == "MPO" else {}
+        image.save(write(tmp_path / f"{name}.jpg", b""), kind, exif=exif, **frames)
+    assert load_dataset(tmp_path).image_shape[:2] == (12, 8)
+
+
+def test_emnists_images_are_turned_upright(tmp_path):
+    upright = np.pad(IMAGES, [(0, 0), (10, 10), (10, 10)])
+    stored = upright.transpose(0, 2, 1)
+    write(tmp_path / "emnist-digits-train-images-idx3-ubyte", idx_bytes(stored))
+    write(tmp_path / "emnist-digits-train-labels-idx1-ubyte", idx_bytes(DIGITS))
+    np.savetxt(tmp_path / "emnist-digits-test.csv", np.c_[DIGITS, stored.reshape(200, -1)], "%d", ",")
+    dataset = load_dataset(tmp_path)
+    for examples in (dataset.train, dataset.test):
+        np.testing.assert_array_equal(examples.inputs, upright.reshape(200, -1) / 16)
+
+
 def test_a_folder_with_no_clear_training_file_is_refused(tmp_path):
     write(tmp_path / "a.csv", "1,2")
     write(tmp_path / "b.csv", "1,2")

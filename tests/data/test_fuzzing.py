@@ -1,4 +1,4 @@
-"""Whatever a file holds, it is read or refused with an InputError."""
+"""A sound file is read rightly, and any other is read or refused with an InputError."""
 
 import gzip
 import io
@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
@@ -20,12 +20,12 @@ from tests.data.helpers import DIGITS, IMAGES, WINE, idx_bytes, write
 npz = io.BytesIO()
 np.savez(npz, x=IMAGES[:20, :2, :2], y=DIGITS[:20])
 TABLE = WINE.iloc[::12, -4:]
-SAMPLES = {
-    "csv": TABLE.to_csv().encode(),
-    "idx": idx_bytes(IMAGES[:2]),
-    "gz": gzip.compress(TABLE.to_csv().encode(), mtime=0),
-    "npz": npz.getvalue(),
-    "parquet": TABLE.to_parquet(),
+SAMPLES = {  # each file, and the examples in it
+    "csv": (TABLE.to_csv().encode(), TABLE),
+    "idx": (idx_bytes(IMAGES[:2]), IMAGES[:2]),
+    "gz": (gzip.compress(TABLE.to_csv().encode(), mtime=0), TABLE),
+    "npz": (npz.getvalue(), (IMAGES[:20, :2, :2], DIGITS[:20])),
+    "parquet": (TABLE.to_parquet(), TABLE),
 }
 PIECES = [*',,,;\t \n\n\r".-#?\0é', "1", "0", "2", "7", "1.5", "1e999", "nan", "a", "label", "id", "pixel1", "true"]
 
@@ -36,20 +36,28 @@ def path(tmp_path_factory):
 
 
 def read_or_refuse(path):
+    """The summary, or None if the file was refused."""
     with suppress(InputError):
-        assert summarise(path)["rows"] > 0
-    with suppress(InputError):
-        dataset = load_dataset(TABLE, path)
-        assert np.isfinite(dataset.test.inputs).all()
+        assert np.isfinite(load_dataset(TABLE, path).test.inputs).all()
+    try:
+        summary = summarise(path)
+    except InputError:
+        return None
+    assert summary["rows"] > 0
+    return summary
 
 
 @pytest.mark.parametrize("kind", SAMPLES)
 @given(edits=st.lists(st.tuples(st.integers(0, 9999), st.integers(0, 2), st.binary(max_size=2)), max_size=3))
+@example(edits=[])
 def test_damaged_files(kind, edits, path):
-    content = bytearray(SAMPLES[kind])
+    sound, source = SAMPLES[kind]
+    content = bytearray(sound)
     for place, removed, added in edits:
         content[place % len(content) : place % len(content) + removed] = added
-    read_or_refuse(write(path, bytes(content)))
+    summary = read_or_refuse(write(path, bytes(content)))
+    if content == sound or (summary and kind == "gz" and content.startswith(sound[:2])):  # gzip has a checksum
+        assert summary["fingerprint"] == summarise(source)["fingerprint"]
 
 
 @settings(max_examples=4 * settings().max_examples)

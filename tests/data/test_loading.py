@@ -116,7 +116,7 @@ def test_an_unlabelled_file_can_be_described_but_not_trained_on():
         (([[0], [0.1]], [0, 1]), {"test": ([[3e38]], [0])}, "too far apart"),
         ((PIXELS, DIGITS), {"test": (PIXELS[:, 1:], DIGITS)}, "63 features a row, but the training data has 64"),
         ((PIXELS, DIGITS), {"test": (PIXELS, DIGITS + 1)}, "lacks: '10', first in example 10"),
-        ((PIXELS, DIGITS), {"test": (PIXELS / 16, DIGITS)}, "from 0 to 1, but the training data's run from 0 to 16"),
+        ((PIXELS, DIGITS), {"test": (PIXELS * 3, DIGITS)}, "from 0 to 48, but the training data's run from 0 to 16"),
         ((PIXELS, DIGITS), {"shrink": 9}, "1 to 8"),
         (WINE, {"shrink": 2}, "Only images"),
     ],
@@ -124,6 +124,21 @@ def test_an_unlabelled_file_can_be_described_but_not_trained_on():
 def test_bad_data_is_refused_with_its_cause(data, options, message):
     with pytest.raises(InputError, match=message):
         load_dataset(data, **options)
+
+
+def test_a_loaded_dataset_is_read_again_with_other_arguments():
+    expected = load_dataset("digits", (PIXELS[:9], DIGITS[:9]), shrink=4)
+    again = load_dataset(load_dataset("digits"), (PIXELS[:9] / 16, DIGITS[:9]), shrink=4)
+    assert (again.split_key, again.image_shape, len(again.test)) == (expected.split_key, (4, 4), 9)
+    assert load_dataset(again, load_dataset("digits")).test.inputs.shape == (597, 16)
+    assert load_dataset(load_dataset(WINE.assign(oak=[0, 1] * 89)), label="oak").classes == ["0", "1"]
+
+
+def test_the_key_follows_the_scaling_and_the_image_shape():
+    frame = (kaggle_frame() / 16).assign(label=DIGITS)
+    forms = [frame, frame.rename(columns={"pixel3": "age"}), (PIXELS.reshape(-1, 4, 16), DIGITS)]
+    assert len({load_dataset(form).split_key for form in forms}) == 3
+    assert load_dataset(frame).split_key == load_dataset((IMAGES, DIGITS)).split_key
 
 
 def test_labels_given_beside_a_table_that_still_holds_them_are_no_feature():

@@ -42,14 +42,16 @@ def test_predict_adds_probabilities_and_features_and_repeats_a_files_ids(nnlib, 
     np.testing.assert_allclose(table.filter(like="feature_"), digits_model.features(PIXELS), rtol=1e-6)
 
 
-def test_predict_warns_of_pixels_in_another_range(nnlib):
-    np.savetxt("bright.csv", PIXELS * 15)
-    assert "run from 0 to 240" in nnlib("predict model.npz bright.csv").stderr
+def test_predict_rescales_pixels_whose_range_is_beyond_doubt(nnlib):
+    np.savetxt("unit.csv", PIXELS / 16)
+    assert nnlib("predict model.npz unit.csv").stdout == nnlib("predict model.npz test.csv").stdout != ""
 
 
-def test_inverted_images_are_warned_of_in_prediction_and_refused_as_a_test_set(nnlib):
+def test_inverted_images_are_refused_by_every_route(nnlib, digits_model):
     np.savetxt("inverted.csv", 16 - PIXELS)
-    assert "are dark on light" in nnlib("predict model.npz inverted.csv").stderr
+    assert "are dark on light" in str(nnlib("predict model.npz inverted.csv").exception)
+    with pytest.raises(InputError, match="are dark on light"):
+        digits_model.predict(16 - PIXELS)
     with pytest.raises(InputError, match="are dark on light"):
         load_dataset("digits", "inverted.csv")
 

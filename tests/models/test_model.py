@@ -12,12 +12,13 @@ import pytest
 from sklearn.metrics import confusion_matrix
 
 from nnlib.common.errors import InputError
+from nnlib.core import fit
 from nnlib.data import load_dataset
 from nnlib.models import Model, confusion, write_submission
 from tests.data.helpers import DIGITS, IMAGES, PIXELS, WINE, write
 from tests.models.helpers import trained
 
-FORMAT_1 = Path(__file__).with_name("format-1.npz")
+FORMAT_1 = Path(__file__).with_name("format-1") / "pair.npz"
 
 
 def test_a_saved_model_answers_for_raw_rows_in_any_form(digits, digits_model, tmp_path):
@@ -32,9 +33,40 @@ def test_a_saved_model_answers_for_raw_rows_in_any_form(digits, digits_model, tm
     assert (model.settings, model.scaling.framing) == (digits_model.settings, digits.scaling.framing)
 
 
-def test_the_scaling_is_not_guessed_again(digits_model):
-    faint = (PIXELS > 8).astype(np.float32)
-    np.testing.assert_array_equal(digits_model.probabilities(faint), digits_model.network.probabilities(faint / 16))
+@pytest.mark.parametrize("top", [1, 255])
+def test_pixels_whose_range_is_beyond_doubt_are_rescaled(top, digits_model):
+    expected = digits_model.probabilities(PIXELS)
+    np.testing.assert_allclose(digits_model.probabilities(PIXELS / 16 * top), expected, atol=1e-5)
+    np.testing.assert_allclose(digits_model.probabilities(pd.DataFrame(PIXELS[:1] / 16 * top)), expected[:1], atol=1e-5)
+
+
+@pytest.mark.parametrize("pixels", [PIXELS > 8, PIXELS * 4, PIXELS / 8 - 1, PIXELS * 100.0])
+def test_pixels_whose_range_is_in_doubt_are_refused(pixels, digits_model):
+    with pytest.raises(InputError, match="but the training data's run from 0 to 16"):
+        digits_model.predict(pixels)
+
+
+def test_an_image_as_dim_as_a_training_image_is_taken_as_it_is():
+    images = np.concatenate([IMAGES * 15.0, IMAGES / 16])
+    dataset = load_dataset((images, np.arange(400) // 200), (images[-1:], [1]))
+    np.testing.assert_allclose(dataset.test.inputs[0], images[-1].ravel() / 255, rtol=1e-6)
+
+
+def test_a_model_of_several_networks_averages_them(digits, digits_model, tmp_path):
+    other = fit(digits.train.inputs, digits.train.labels, hidden="5-5", epochs=1)
+    replace(digits_model, networks=[digits_model.network, other]).save(tmp_path / "both.npz")
+    expected = (digits_model.probabilities(PIXELS) + other.probabilities(PIXELS / 16)) / 2
+    np.testing.assert_allclose(Model.load(tmp_path / "both.npz").probabilities(PIXELS), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["table", "images"])
+def test_format_1_answers_as_the_release_that_wrote_it(name, tmp_path):
+    rows = WINE.iloc[[0, 70, 170]].assign(proline=[700, -9999, 1e5]) if name == "table" else PIXELS[:3]
+    expected = json.loads(FORMAT_1.with_name("answers.json").read_text())[name]
+    model = Model.load(FORMAT_1.with_stem(name))
+    model.save(tmp_path / "again.npz")
+    for one in (model, Model.load(tmp_path / "again.npz")):
+        np.testing.assert_allclose(one.probabilities(rows), expected, atol=1e-6)
 
 
 def test_a_model_of_shrunk_images_takes_them_at_full_size():
@@ -78,7 +110,7 @@ print(*Model.load({str(FORMAT_1)!r}).predict([[12, 23], [12, 25]]))
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format": 2}, "format 2.*Upgrade"), ({"classes": ["a"]}, "do not match"), ({"scaling": {}}, "damaged")],
+    [({"format": 3}, "format 3.*Upgrade"), ({"classes": ["a"]}, "do not match"), ({"scaling": {}}, "damaged")],
 )
 def test_a_newer_or_inconsistent_model_is_refused(change, message, tmp_path):
     arrays = dict(np.load(FORMAT_1))

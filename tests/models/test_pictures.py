@@ -5,7 +5,8 @@ from PIL import Image, ImageDraw
 from nnlib.common.errors import InputError
 from nnlib.data import load_dataset
 from nnlib.data.images.photographs import prepared
-from tests.data.helpers import DIGITS, IMAGES, WINE
+from tests.data.helpers import DIGITS, IMAGES, WINE, write
+from tests.models.helpers import trained
 
 BRIGHT = (IMAGES.astype(int) * 255 // 16).astype(np.uint8)
 
@@ -76,6 +77,30 @@ def test_pictures_with_no_plain_ground_are_only_resized(tmp_path):
     Image.fromarray(photographs[0].repeat(5, axis=0).repeat(5, axis=1)).save(tmp_path / "a.png")
     row = prepared(tmp_path / "a.png", load_dataset((photographs, [0, 1] * 10)).scaling)
     np.testing.assert_allclose(row, photographs[0].ravel())
+
+
+@pytest.mark.parametrize("zoom", [1, 10])
+@pytest.mark.parametrize("squares", [[(80, 10), (255, 10)], [(255, 3), (255, 17)]], ids=["shade", "place"])
+def test_a_training_picture_is_read_as_training_read_it(squares, zoom, tmp_path):
+    for number in range(8):
+        shade, left = squares[number // 4]
+        pixels = np.zeros((28, 28), np.uint8)
+        pixels[10:18, left : left + 8] = shade - number
+        Image.fromarray(pixels).save(write(tmp_path / f"{number // 4}/{number}.png", b""))
+    dataset = load_dataset(tmp_path, tmp_path)
+    for file, inputs in zip(sorted(tmp_path.glob("*/*")), dataset.train.inputs, strict=True):
+        with Image.open(file) as image:
+            image.resize((28 * zoom,) * 2, Image.Resampling.NEAREST).save(tmp_path / "asked.png")
+        np.testing.assert_array_equal(dataset.scaling.apply(prepared(tmp_path / "asked.png", dataset.scaling)), inputs)
+
+
+def test_a_model_of_picture_files_still_frames_a_photograph(tmp_path):
+    for number, (image, digit) in enumerate(zip(BRIGHT, DIGITS, strict=True)):
+        Image.fromarray(image).save(write(tmp_path / f"{digit}/{number}.png", b""))
+    model = trained(load_dataset(tmp_path))
+    np.testing.assert_array_equal(prepared(tmp_path / "7/7.png", model.scaling), BRIGHT[7].ravel())
+    photographed(BRIGHT[7]).save(tmp_path / "7.jpg")
+    assert model.predict(prepared(tmp_path / "7.jpg", model.scaling)).tolist() == [7]
 
 
 def test_what_cannot_be_prepared_is_refused(digits, tmp_path):

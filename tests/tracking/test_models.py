@@ -25,7 +25,7 @@ import mlflow.pyfunc, numpy as np, pandas as pd
 digits, wine = map(mlflow.pyfunc.load_model, ["models:/shape/latest", "models:/wine/1"])
 pixels, table = json.load(sys.stdin)
 forms = [pixels, pd.DataFrame(pixels), *(np.array(pixels, kind) for kind in ("int64", "uint8", "float32", "float64"))]
-forms += [np.reshape(pixels, (-1, 8, 8)), pd.DataFrame({"id": range(20), "label": 3}).join(pd.DataFrame(pixels))]
+forms += [np.reshape(pixels, (-1, 8, 8)) / 16, pd.DataFrame({"id": range(20), "label": 3}).join(pd.DataFrame(pixels))]
 print(json.dumps({
     "labels": [digits.predict(form).tolist() for form in forms],
     "probabilities": digits.predict(pixels, params={"probabilities": True}).tolist(),

@@ -3,13 +3,14 @@
 import io
 import math
 import warnings
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from nnlib.common.errors import InputError
 from nnlib.data.limits import MAX_PICTURE_PIXELS, Location, read_bytes, reading, require_memory
@@ -18,20 +19,32 @@ _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 _WORKING_SIDE = 1024  # larger pictures are reduced first
 
 
-def picture_size(file: Location) -> tuple[int, int]:
-    """(height, width), upright."""
-    with _opened(file) as image:
-        is_turned = image.format == "JPEG" and image.getexif().get(0x0112, 1) in range(5, 9)
-        return image.size if is_turned else image.size[::-1]
+Levels = dict[str, list[float]]  # black and white, for the kinds "I" (16 or 32 bits) and "F" (floats)
 
 
-def read_picture(file: Location) -> Image.Image:
+def survey(files: Sequence[Location]) -> tuple[list[tuple[int, int]], Levels]:
+    """Each picture's upright (height, width), and levels that serve them all, so that a dim one stays dim."""
+    sizes = []
+    extremes: Levels = defaultdict(list)
+    for file in files:
+        with _opened(file) as image:
+            # Pillow turns a TIFF itself.
+            is_turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in range(5, 9)
+            sizes.append(image.size if is_turned else image.size[::-1])
+            if (values := _deep_values(image)) is not None:
+                extremes[image.mode[0]] += [values.min(), values.max()]
+    return sizes, {kind: _levels(np.array(values)) for kind, values in extremes.items()}
+
+
+def read_picture(file: Location, levels: Levels) -> Image.Image:
     """An upright RGB picture. What is transparent becomes white, or black behind a drawing that is all light."""
     with _opened(file) as opened:
         opened.draft(None, (_WORKING_SIDE, _WORKING_SIDE))
         image = ImageOps.exif_transpose(opened)
-        if image.mode.startswith("I"):  # 16 bits, which converting would clip
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        if (values := _deep_values(image)) is not None:  # converting would clip them
+            known = levels.get(image.mode[0])
+            black, white = known if known and values.max() <= 2 * known[1] - known[0] else _levels(values)
+            image = Image.fromarray(np.interp(values, [black, white], [0, 255]).round().astype(np.uint8))
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     image.thumbnail((_WORKING_SIDE, _WORKING_SIDE), Image.Resampling.BOX)
     if image.mode == "RGB":
@@ -43,6 +56,22 @@ def read_picture(file: Location) -> Image.Image:
 
 def resized(image: Image.Image, shape: tuple[int, ...]) -> NDArray[Any]:
     return np.asarray(image.resize((shape[1], shape[0]), Image.Resampling.BOX))
+
+
+def pixels_of(image: Image.Image, shape: tuple[int, ...]) -> NDArray[np.uint8]:
+    """All that training does to a picture: it becomes (height, width) in grey, or (height, width, 3)."""
+    return resized(image.convert("RGB" if len(shape) == 3 else "L"), shape)
+
+
+def _deep_values(image: Image.Image) -> NDArray[Any] | None:
+    return np.nan_to_num(np.asarray(image), posinf=0, neginf=0) if image.mode[0] in "IF" else None
+
+
+def _levels(values: NDArray[Any]) -> list[float]:
+    """A usual range that these values fill a fair share of, or else their own."""
+    low, high = float(values.min()), float(values.max())
+    usual = ([0.0, top] for top in (1.0, 255.0, 4095.0, 65535.0) if low >= 0 and high <= top < 4 * (high - low))
+    return next(usual, [low, high] if low < high else [0.0, max(high, 1.0)])
 
 
 @contextmanager

@@ -14,7 +14,7 @@ class Framing:
     """Grey figures on a plain ground. MNIST measures as light on dark, 20 pixels large, and centred by mass."""
 
     light_ground: bool
-    size: float | None  # a figure's longer side in pixels; None if figures come in any size
+    size: float | None  # a figure's longer side in pixels; None if figures differ in size, place or brightness
     widest: float  # in pixels
     mass_centre: tuple[float, float] | None  # (down, across); None if figures are centred by their outline
     stroke: float  # the width of a thin stroke, in pixels
@@ -31,13 +31,17 @@ class Framing:
         if not len(ink):
             return None
 
-        heights, widths = (_span(ink.max(axis=axis) > INK) for axis in (2, 1))
+        (top, heights), (left, widths) = (_span(ink.max(axis=axis) > INK) for axis in (2, 1))
         small, size, large = np.percentile(np.maximum(heights, widths), [10, 50, 90])
+        faint, strong = np.percentile(ink.max(axis=(1, 2)), [10, 90])
         down, across = mass_centre(ink)
         is_centred = max(down.std(), across.std()) < 0.5
+        is_in_place = is_centred or max((top + heights / 2).std(), (left + widths / 2).std()) < 0.6
+        # What differs among the training images may be what tells their classes apart, so it must not be evened out.
+        are_alike = is_in_place and large - small <= 0.15 * size and faint >= 0.8 * strong
         return cls(
             light_ground=light_ground,
-            size=float(size) if large - small <= 0.15 * size else None,
+            size=float(size) if are_alike else None,
             widest=float(np.percentile(widths, 95)),
             mass_centre=(float(down.mean()), float(across.mean())) if is_centred else None,
             stroke=float(np.percentile(stroke_width(ink), 25)),
@@ -49,9 +53,10 @@ def rim(images: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([images[..., 0, :], images[..., -1, :], images[..., 0], images[..., -1]], axis=-1)
 
 
-def _span(is_inked: NDArray[Any]) -> NDArray[Any]:
-    """From the first inked pixel to the last, along the last axis."""
-    return np.asarray(is_inked.shape[-1] - is_inked[..., ::-1].argmax(axis=-1) - is_inked.argmax(axis=-1))
+def _span(is_inked: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The first inked pixel along the last axis, and the length from it to the last."""
+    first = is_inked.argmax(axis=-1)
+    return first, is_inked.shape[-1] - is_inked[..., ::-1].argmax(axis=-1) - first
 
 
 def mass_centre(ink: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

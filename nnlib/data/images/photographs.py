@@ -1,4 +1,4 @@
-"""Preparing a picture of one figure as a training set's images were prepared."""
+"""A picture for a trained model: read as training read its own, or else framed as the training images are."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter, ImageOps
 
 from nnlib.common.errors import InputError
-from nnlib.data.images.decoding import read_picture, resized
+from nnlib.data.images.decoding import pixels_of, read_picture, resized, survey
 from nnlib.data.images.framing import INK, Framing, mass_centre, rim, stroke_width
 from nnlib.data.limits import Location
 from nnlib.data.scaling import Scaling
@@ -20,16 +20,19 @@ _SPECK = 0.03  # of the figure's ink
 
 def prepared(file: Location, scaling: Scaling) -> NDArray[np.float32]:
     """A picture as one raw row of the data that `scaling` was fitted on."""
-    shape, framing = scaling.schema.shape, scaling.framing
-    if shape is None or scaling.pixel_range is None:
+    schema, framing, top = scaling.schema, scaling.framing, scaling.pixel_range
+    if schema.shape is None or top is None:
         raise InputError(f"{file} is a picture, but the model was trained on {scaling.describe()}.")
-    image = read_picture(file)
-    if framing is None:
-        pixels = resized(image.convert("RGB" if len(shape) == 3 else "L"), shape) / 255
-    else:
-        ink = _framed(_ink(image, str(file)), shape, framing)
-        pixels = 1 - ink if framing.light_ground else ink
-    return np.asarray(pixels.ravel() * scaling.pixel_range, np.float32)
+    image = read_picture(file, schema.levels)
+    pixels = pixels_of(image, schema.shape).astype(np.float32)
+    if pixels.max() > top:
+        pixels *= top / 255
+    least, greatest = schema.picture_sides or (max(schema.shape[:2]),) * 2
+    is_usual_size = least <= max(survey([file])[0][0]) <= greatest
+    if framing is None or (scaling.has_usual_ground(pixels) and (is_usual_size or framing.size is None)):
+        return pixels.ravel()
+    ink = _framed(_ink(image, str(file)), schema.shape, framing)
+    return np.asarray((1 - ink if framing.light_ground else ink).ravel() * top, np.float32)
 
 
 def _ink(image: Image.Image, origin: str) -> NDArray[np.float32]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_RANGES = (1, 16, 255)
+RANGES = (1, 16, 255)
 _SMALLEST_SIDE = 8  # 4, 9 or 16 columns are far more often measurements than pixels
 
 
@@ -17,7 +17,7 @@ def pixel_range(values: NDArray[Any]) -> int | None:
     if values.min() < 0:
         return None
     brightest = values.max()
-    return next((top for top in _RANGES if brightest <= top), None)
+    return next((top for top in RANGES if brightest <= top), None)
 
 
 def square_shape(features: int, smallest_side: int = _SMALLEST_SIDE) -> tuple[int, ...] | None:

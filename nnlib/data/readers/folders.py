@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nnlib.common.errors import InputError
 from nnlib.data.labels import Labels
 from nnlib.data.limits import Location, reading, require_memory
 from nnlib.data.raw import Ids, RawExamples, Schema
@@ -45,23 +46,28 @@ class PictureFiles:
         codes = np.repeat(np.arange(len(classes)), [len(files) for files in classes.values()])
         return cls(str(folder), [file for files in classes.values() for file in files], Labels(list(classes), codes))
 
-    def read(self, shape: tuple[int, ...] | None) -> RawExamples:
-        """At the given shape; else at their commonest size, and in colour if any has some."""
-        from nnlib.data.images.decoding import picture_size, read_picture, resized
+    def read(self, like: Schema | None) -> RawExamples:
+        """As the training pictures were; else at their commonest size, and in colour if any has some."""
+        from nnlib.data.images.decoding import pixels_of, read_picture, survey
 
-        sizes = Counter(map(picture_size, self.files))
+        each_size, levels = survey(self.files)
+        sizes, shape = Counter(each_size), like.shape if like else None
+        levels |= like.levels if like else {}
         commonest = sizes.most_common(1)[0][0]
         reduction = min(1, LARGEST_SIDE / max(commonest))
         height, width = shape[:2] if shape else (max(1, round(side * reduction)) for side in commonest)
         count = len(self.files)
         require_memory(count * height * width * _BYTES_A_PIXEL, f"{self.origin} holds {count:,} pictures")
 
-        mode = "L" if shape and len(shape) == 2 else "RGB"
-        images = np.array([resized(read_picture(file).convert(mode), (height, width)) for file in self.files])
+        images = np.array([pixels_of(read_picture(file, levels), shape or (height, width, 3)) for file in self.files])
+        if not like and count > 1 and (images == images[0]).all():
+            raise InputError(f"The pictures of {self.origin} all read as the same. Save them with 8 bits a colour.")
         if not shape and all((image == image[..., :1]).all() for image in images):
             images = images[..., 0]
         values = images.reshape(count, -1)
         changed = count - sizes[height, width]
         notes = (f"{changed:,} pictures of {self.origin} were resized to {height}x{width}.",) if changed else ()
         ids = Ids("ImageId", [file.name for file in self.files])
-        return RawExamples(self.origin, values, self.labels, Schema(values.shape[1], images.shape[1:]), ids, notes)
+        sides = min(map(max, sizes)), max(map(max, sizes))
+        schema = Schema(values.shape[1], images.shape[1:], picture_sides=sides, levels=levels)
+        return RawExamples(self.origin, values, self.labels, schema, ids, notes)

@@ -28,6 +28,7 @@ Found: TypeAlias = "RawExamples | Table | PictureFiles"  # the last two are read
 _DATA_FILE = re.compile(r"(-(csv|tsv|txt|data?|tra|tes|parquet|pq|npz|zip)|idx3-ubyte)$")
 _TRAIN = re.compile(r"(?<![a-z])(train|training|tra)(?![a-z])")
 _TEST = re.compile(r"(?<![a-z])(test|testing|tes|t10k)(?![a-z])")
+_EMNIST = re.compile(r"emnist-[a-z]+-(train|test)(-images-idx3-ubyte|\.csv)(\.gz)?$")
 _SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
@@ -53,15 +54,19 @@ def as_examples(
 ) -> RawExamples:
     """Features and labels, laid out `like` the training data. Prediction passes over the labels."""
     if isinstance(found, PictureFiles):
-        found = found.read(like.shape if like else None)
+        found = found.read(like)
     if not isinstance(found, RawExamples):
         from nnlib.data.tables.roles import matched_examples, table_examples
 
-        return matched_examples(found, like, label, labelled) if like else table_examples(found, label)
-    if like:
+        found = matched_examples(found, like, label, labelled) if like else table_examples(found, label)
+    elif like:
         like.require(found.schema.features, found.origin)
         if like.shape and found.schema.shape and like.shape != found.schema.shape:
             raise InputError(f"{found.origin} has images of {found.schema.shape}, but training had {like.shape}.")
+    if _EMNIST.search(found.origin) and found.schema.shape == (28, 28) and (like is None or like.upright):
+        upright = found.values.reshape(-1, 28, 28).transpose(0, 2, 1).reshape(len(found), -1)
+        note = f"The images of {found.origin} were turned upright: EMNIST's files hold them transposed."
+        return replace(found, values=upright, notes=(*found.notes, note))
     return found
 
 
