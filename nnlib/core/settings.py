@@ -1,5 +1,7 @@
 """Everything that defines how one network is built and trained."""
 
+# ruff: noqa: RUF009 (each call makes a dataclass field)
+
 from __future__ import annotations
 
 from collections.abc import Hashable
