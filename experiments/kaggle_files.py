@@ -13,5 +13,6 @@ if __name__ == "__main__":
     mnist = load_dataset("mnist").labelled()
     pixels = pd.DataFrame((mnist.inputs * 255).round().astype("uint8")).add_prefix("pixel")
     labelled = pd.concat([pd.Series(mnist.labels, name="label"), pixels], axis=1)
-    labelled[:42_000].to_csv("train.csv", index=False)
-    pixels[42_000:].to_csv("test.csv", index=False)
+    cut = len(labelled) * 3 // 5
+    labelled[:cut].to_csv("train.csv", index=False)
+    pixels[cut:].to_csv("test.csv", index=False)
