@@ -95,5 +95,5 @@ def test_a_users_own_optuna_journal_is_neither_written_nor_listed(tmp_path):
 
 def test_a_model_of_the_first_release_is_known_and_other_arrays_are_not(tmp_path):
     np.savez(tmp_path / "theirs.npz", metadata=np.arange(3))
-    assert is_model(TESTS / "models/format-1.npz")
+    assert is_model(TESTS / "models/format-1/images.npz")
     assert not is_model(tmp_path / "theirs.npz")
