@@ -11,13 +11,16 @@ from nnlib.results import StudyResult, deliver
 from nnlib.search.runs import stored_runs
 from nnlib.search.storage import Storage
 from nnlib.search.store import find, stored_revisions
-from nnlib.tracking import Publisher
+from nnlib.tracking import Publisher, catch_up
 
 
 def write_reports(names: Sequence[str], storage: Storage, say: Callable[[str], None]) -> list[Path]:
     """Those named, or all; MLflow catches up on the way. Several names are also set side by side."""
     workspace = storage.workspace
     revisions = [find(storage, name) for name in dict.fromkeys(names)] or stored_revisions(storage)
+    if not revisions and (outcome := catch_up(workspace)):
+        say(outcome)
+        return []
     if not revisions:
         raise InputError(f"No study has been run in {storage!r} yet. Start with: nnlib run shape")
     require_writable(workspace)

@@ -1,7 +1,13 @@
 import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.tracking.helpers import PASSWORD, free_port, serving, wait_until
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -12,3 +18,25 @@ def _no_outside_tracking():
     """A developer's own tracking server must not receive the tests' runs."""
     os.environ.pop("MLFLOW_TRACKING_URI", None)
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    if not initdb:
+        pytest.skip("PostgreSQL is not installed: no initdb on PATH or in /usr/lib/postgresql")
+    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "password").write_text(PASSWORD)
+        if user:
+            shutil.chown(folder, user)
+        options = {"user": user, "cwd": folder}
+        setup = "-D data -U nnlib --pwfile password --auth scram-sha-256 --no-sync -E UTF8"
+        subprocess.run([initdb, *setup.split()], check=True, capture_output=True, **options)
+        port, programs = free_port(), Path(initdb).resolve().parent
+        with serving(programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", **options) as server:
+            wait_until(
+                lambda: not subprocess.run([programs / "pg_isready", "-qh", "127.0.0.1", f"-p{port}"]).returncode
+            )
+            yield f"postgresql://nnlib:{PASSWORD}@127.0.0.1:{port}/postgres"
+            server.send_signal(2)  # or it waits for open connections

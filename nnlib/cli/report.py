@@ -25,7 +25,8 @@ def report(
     from nnlib.reporting import write_reports
     from nnlib.search.storage import Storage
 
-    for path in write_reports(studies or [], Storage(workspace.resolve(), storage), Progress().say):
+    paths = write_reports(studies or [], Storage(workspace.resolve(), storage), Progress().say)
+    for path in paths:
         print(path)
-    if index := moved_index(path):
+    if paths and (index := moved_index(paths[-1])):
         print(index)

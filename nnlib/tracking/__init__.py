@@ -1,7 +1,6 @@
 """Studies and networks in MLflow. MLflow itself is imported only in side processes, never by importing this."""
 
-from nnlib.tracking.publisher import Publication, Publisher
-from nnlib.tracking.side import fetch_model
+from nnlib.tracking.publisher import Publication, Publisher, catch_up, fetch_model
 from nnlib.tracking.ui import serve_ui
 
-__all__ = ["Publication", "Publisher", "fetch_model", "serve_ui"]
+__all__ = ["Publication", "Publisher", "catch_up", "fetch_model", "serve_ui"]

@@ -11,15 +11,16 @@ from mlflow.entities import ViewType
 from mlflow.exceptions import MlflowException
 
 from nnlib.common.records import Run
-from nnlib.tracking.heading import KEY
-from nnlib.tracking.runs import curve_points, log_files, log_missing, milliseconds, summary_points, under
+from nnlib.tracking.process import watchdog
+from nnlib.tracking.run_specs import KEY
+from nnlib.tracking.runs import create_run, curve_points, log_files, log_missing, milliseconds, summary_points, under
 
-LEDGER = "runs.json"
+INDEX = "runs.json"
 _STATUSES = {"complete": "FINISHED", "diverged": "FAILED", "pruned": "KILLED"}
 _COLOURS = ("#0173b2", "#de8f05", "#029e73", "#d55e00", "#cc78bc", "#ca9161", "#fbafe4", "#949494", "#56b4e9")
 
 
-class Children:
+class ChildRuns:
     def __init__(self, client: MlflowClient, parent: StoredRun) -> None:
         self._client = client
         self._parent = parent
@@ -28,8 +29,9 @@ class Children:
         self._final_kinds: dict[str, str] = {}  # "final" or "superseded", by Run.key
         for deleted in under(client, parent, ViewType.DELETED_ONLY):
             if _is_committed(deleted):
+                watchdog.reset()
                 client.restore_run(deleted.info.run_id)
-        if not self._read_ledger():
+        if not self._read_index():
             self._read_runs()
 
     def add(self, run: Run, revision: str) -> None:
@@ -37,8 +39,8 @@ class Children:
         tags["mlflow.parentRunId"] = self._parent.info.run_id
         if run.kind == "final":  # left alone, the UI often gives two overlaid curves the same colour
             tags["mlflow.runColor"] = _COLOURS[len(self._final_kinds) % len(_COLOURS)]
-        stored = self._half_written.pop(run.key, None) or self._client.create_run(
-            self._parent.info.experiment_id, milliseconds(run.started), tags, run.name
+        stored = self._half_written.pop(run.key, None) or create_run(
+            self._client, self._parent.info.experiment_id, run.name, tags, run.started
         )
         summary = {name: value for name, value in run.summary.items() if name not in run.curves}
         points = curve_points(run.curves, run.started, run.ended) + summary_points(summary, run.ended)
@@ -53,28 +55,27 @@ class Children:
 
     def refile(self, kinds: dict[str, str]) -> None:
         for key, kind in kinds.items():
+            watchdog.reset()
             self._client.set_tag(self.ids[key], "kind", kind, synchronous=True)
         self._final_kinds |= kinds
 
     def end_parent(self, status: str) -> None:
-        """Drop what a kill left half written and nobody added again, and list the rest in the ledger."""
+        """Drop what a kill left half written and nobody added again, and list the rest in the index."""
         while self._half_written:
             self._client.delete_run(self._half_written.popitem()[1].info.run_id)
         ended = milliseconds(time.time())
         if self.ids:
-            log_files(
-                self._parent, {LEDGER: json.dumps({"ended": ended, "ids": self.ids, "finals": self._final_kinds})}
-            )
+            log_files(self._parent, {INDEX: json.dumps({"ended": ended, "ids": self.ids, "finals": self._final_kinds})})
         self._client.set_terminated(self._parent.info.run_id, status, ended)
 
-    def _read_ledger(self) -> bool:
-        """Reading 10,000 runs takes seconds. The ledger holds as long as the parent stays ended, as it says."""
+    def _read_index(self) -> bool:
+        """Reading 10,000 runs takes seconds. The index holds as long as the parent stays ended, as it says."""
         parent = self._parent.info
         if parent.status != "RUNNING":
             with suppress(MlflowException, OSError, ValueError, KeyError):
-                ledger = json.loads(load_text(f"{parent.artifact_uri}/{LEDGER}"))
-                if ledger["ended"] == parent.end_time:
-                    self.ids, self._final_kinds = ledger["ids"], ledger["finals"]
+                index = json.loads(load_text(f"{parent.artifact_uri}/{INDEX}"))
+                if index["ended"] == parent.end_time:
+                    self.ids, self._final_kinds = index["ids"], index["finals"]
                     return True
         return False
 
@@ -86,9 +87,9 @@ class Children:
                 self._half_written[stored.data.tags[KEY]] = stored
 
     def _note(self, stored: StoredRun) -> None:
-        key, kind = stored.data.tags[KEY], stored.data.tags["kind"]
+        key, kind = stored.data.tags[KEY], stored.data.tags.get("kind")
         self.ids[key] = stored.info.run_id
-        if kind != "trial":
+        if kind in ("final", "superseded"):
             self._final_kinds[key] = kind
 
 

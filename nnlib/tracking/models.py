@@ -4,6 +4,8 @@ import hashlib
 import re
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -18,11 +20,12 @@ from mlflow.types import ParamSchema, ParamSpec, Schema, TensorSpec
 
 from nnlib.common.errors import NnlibError
 from nnlib.models import Model
+from nnlib.tracking.process import folder_size, watchdog
 
 _NAME = "model"  # as in runs:/ID/model
 _DIGEST = "nnlib.digest"
 _SOURCE = Path(__file__).parents[1]
-_SHIPPED = ("core/*.py", "data/**/*.py", "models/*.py", "common/*.py")
+_SHIPPED = ("core", "data", "models", "common")  # all that `nnlib.models.Model` may import
 _REQUIREMENTS = ("mlflow", "numpy", "pandas", "pillow", "psutil", "pyarrow")
 
 
@@ -32,6 +35,8 @@ def log_model(client: MlflowClient, experiment_id: str, run_id: str, path: Path)
         weights = Path(shutil.copyfile(path, Path(scratch, "model.npz")))
         digest = hashlib.sha256(weights.read_bytes()).hexdigest()
         for earlier in client.search_logged_models([experiment_id], f"source_run_id = '{run_id}'"):  # newest first
+            if _DIGEST not in earlier.tags:  # the user's own
+                continue
             if earlier.status != "READY":  # cut short by a kill
                 client.delete_logged_model(earlier.model_id)
             elif earlier.tags.get(_DIGEST) == digest:
@@ -42,6 +47,7 @@ def log_model(client: MlflowClient, experiment_id: str, run_id: str, path: Path)
         settings = {name: str(value) for name, value in model.settings.items()}
         logged = client.create_logged_model(experiment_id, _NAME, run_id, {_DIGEST: digest}, settings)
         folder = _save(model, weights, Manifest(run_id=run_id, model_id=logged.model_id))
+        watchdog.reset(upload=folder)
         client.log_model_artifacts(logged.model_id, str(folder))
     client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, step=0)])
     return client.finalize_logged_model(logged.model_id, "READY")
@@ -59,9 +65,15 @@ def register(client: MlflowClient, model: LoggedModel, name: str) -> None:
 
 def download(uri: str, folder: Path) -> Path:
     """The .npz inside a logged model. None of the model's code is run."""
-    found = next(Path(mlflow.artifacts.download_artifacts(uri, dst_path=str(folder))).rglob("model.npz"), None)
+    with ThreadPoolExecutor(1) as thread:
+        transfer, arrived = thread.submit(mlflow.artifacts.download_artifacts, uri, dst_path=str(folder)), 0
+        while wait([transfer], timeout=1).not_done:
+            with suppress(FileNotFoundError):  # renamed meanwhile
+                if arrived != (arrived := folder_size(folder)):
+                    watchdog.reset()
+    found = next(Path(transfer.result()).rglob("model.npz"), None)
     if found is None:
-        raise NnlibError("it holds no nnlib model")
+        raise NnlibError("it holds no nnlib model.")
     return found
 
 
@@ -96,7 +108,7 @@ def _copy_source(folder: Path) -> tuple[Path, Path]:
 
     The package is renamed after its content, so that it neither hides an installed nnlib nor is hidden by one.
     """
-    sources = {path: path.read_bytes() for pattern in _SHIPPED for path in sorted(_SOURCE.glob(pattern))}
+    sources = {path: path.read_bytes() for name in _SHIPPED for path in sorted((_SOURCE / name).rglob("*.py"))}
     package = folder / f"nnlib_{hashlib.sha256(b''.join(sources.values())).hexdigest()[:12]}"
     entry = folder / "served.py"
     copies = {package / path.relative_to(_SOURCE): source for path, source in sources.items()}

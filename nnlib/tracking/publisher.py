@@ -1,18 +1,27 @@
 """Publishing to MLflow beside training: calls return at once, and a thread feeds them to the side process."""
 
+import atexit
+import shutil
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
-from nnlib.common.errors import NnlibError
+from nnlib.common.errors import InputError, NnlibError
 from nnlib.common.records import About, DataFacts, Links, Run, Value
-from nnlib.tracking.heading import Heading, network_heading, study_heading
-from nnlib.tracking.place import Place
-from nnlib.tracking.side import SIDE, BusyError, TrackingError
+from nnlib.tracking.config import TrackingConfig, TrackingError
+from nnlib.tracking.process import BusyError, MlflowProcess
+from nnlib.tracking.run_specs import PendingRun, RunSpec, network_spec, pending_folders, study_spec
+
+if TYPE_CHECKING:
+    from nnlib.tracking.parent import ParentRun
+    from nnlib.tracking.session import Session
+
+T = TypeVar("T")
 
 RUNS_A_TASK = 16  # about a quarter of a second, which is how long a pause can have to wait
 
@@ -22,32 +31,37 @@ class Publisher:
 
     def __init__(self, workspace: Path) -> None:
         self.problem: str | None = None
-        self._place = Place.of(workspace)
+        self._config = TrackingConfig.of(workspace)
         self._feeder = ThreadPoolExecutor(1, "nnlib-mlflow")
         self._turnstile = threading.Lock()  # lets a pause in between two tasks, as locks are not fair
         self._in_hand = threading.Lock()
-        self._started = self._stopped = False
+        self._process: MlflowProcess | None = None
+        self._stopped = False
+        self._networks: list[PendingRun] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        drained = False
+        is_complete = False
         try:
-            if self._started and error is None:
-                self.queue(lambda: self.call("stop")).result()
-                drained = True
+            if self._process and error is None:
+                self.queue(lambda: self.call(lambda session: session.close())).result()
+                is_complete = not self._stopped
         finally:
             self._stopped = True
-            if self._started and not drained:
-                SIDE.kill()
             self._feeder.shutdown(wait=False, cancel_futures=True)
+            if self._process and is_complete:
+                self._process.release()
+            elif self._process:
+                self._process.kill()
+                self._keep_networks()
 
     def start(self) -> None:
-        """Begin to import MLflow and to open or create its database."""
-        if not self._started:
-            self._started = True
-            self.queue(lambda: self.call("start"))
+        """Begin to import MLflow, to open or create its database, and to publish what earlier commands could not."""
+        if not self._process:
+            self._process = MlflowProcess.acquire()
+            self.queue(lambda: self.call(lambda session: session.publish_pending()))
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -57,7 +71,7 @@ class Publisher:
 
     def study(self, about: About, patience: float = 20.0) -> "Publication":
         """The run of this revision. If another command has it for `patience` seconds more, it is left to that one."""
-        return Publication(self, study_heading(about), patience)
+        return Publication(self, study_spec(about), patience)
 
     def network(
         self,
@@ -69,25 +83,27 @@ class Publisher:
         failed: bool = False,
     ) -> "Publication":
         """A new run in the experiment `name`."""
-        return Publication(self, network_heading(name, params, curves, data, versions, failed))
+        publication = Publication(self, network_spec(name, params, curves, data, versions, failed))
+        self._networks.append(publication.pending)
+        return publication
 
-    def queue(self, job: Callable[[], Any]) -> Future[Any]:
+    def queue(self, job: Callable[[], T]) -> Future[T | None]:
         """Run `job` after those before it. Its result is None once MLflow has failed."""
         self.start()
         return self._feeder.submit(self._attempt, job)
 
-    def call(self, task: str, *arguments: Any) -> Any:
+    def call(self, task: Callable[["Session"], T]) -> T:
         """For jobs: one task in the side process, once there is no pause."""
         with self._turnstile:
             self._in_hand.acquire()
         try:
-            if self._stopped:
-                raise TrackingError("stopped")
-            return SIDE.call(self._place, task, *arguments)
+            if self._stopped or not self._process:
+                raise TrackingError
+            return self._process.call(self._config, task)
         finally:
             self._in_hand.release()
 
-    def _attempt(self, job: Callable[[], Any]) -> Any:
+    def _attempt(self, job: Callable[[], T]) -> T | None:
         try:
             return job()
         except Exception as error:
@@ -96,24 +112,33 @@ class Publisher:
             if isinstance(error, NnlibError) and not isinstance(error, TrackingError):  # such as a damaged model file
                 self.problem = f"Not everything reached MLflow. {error}"
                 return None
-            cause = str(error) if isinstance(error, TrackingError) else self._place.cause(error)
-            self.problem = f"{self._place.problem(cause)} A study is published when it is next run or reported."
+            problem = str(error) if isinstance(error, TrackingError) else self._config.problem(error)
+            self.problem = f"{problem} Then `nnlib report` publishes what is missing."
             self._stopped = True
-            SIDE.kill()
+            assert self._process
+            self._process.kill()  # frees the study's lock for other commands
             return None
+
+    def _keep_networks(self) -> None:
+        """A study can be published again from Optuna's record. A single network has no other."""
+        try:
+            for network in self._networks:
+                network.save(self._config.workspace)
+        except OSError as error:
+            self.problem = f"The run did not reach MLflow, and could not be kept for later: {error}."
 
 
 class Publication:
     """A study's revision or a single network in MLflow. Every call can be repeated, and only `links` waits."""
 
-    def __init__(self, publisher: Publisher, heading: Heading, patience: float = 0.0) -> None:
+    def __init__(self, publisher: Publisher, spec: RunSpec, patience: float = 0.0) -> None:
+        self.pending = PendingRun(spec)
         self._publisher = publisher
-        self._heading = heading
         self._patience = patience
         self._is_left = False  # to another command
         self._finals: set[str] = set()
         self._published: set[str] = set()
-        publisher.queue(lambda: self._published.update(self._step("keys") or ()))
+        publisher.queue(lambda: self._published.update(self._call(lambda run: run.child_keys()) or ()))
 
     def add(self, runs: Iterable[Run]) -> None:
         """Publish trials and finals, but for those that are there."""
@@ -124,34 +149,73 @@ class Publication:
     def add_model(self, path: Path, register_as: str | None = None) -> None:
         """Log a saved model as runs:/ID/model and, given a name, as the next version of models:/NAME."""
         path = path.resolve()
-        self._publisher.queue(lambda: self._step("add_model", path, register_as))
+        self.pending.model, self.pending.register_as = path, register_as
+        self._queue(lambda run: run.add_model(path, register_as))
 
     def links(self) -> Links | None:
         """Wait for what was added, and say where it is. None if it could not be published."""
-        links: Links | None = self._publisher.queue(lambda: self._step("links")).result()
+        links, spec = self._queue(lambda run: run.links()).result(), self.pending.spec
+        if self._is_left:
+            return self._publisher.queue(lambda: self._publisher.call(lambda session: session.links(spec))).result()
         return links
 
     def finish(self, verdict: str, metrics: dict[str, float], files: dict[str, Path | str], finished: bool) -> None:
         """End the run. `files` are paths or text, by name. If `finished`, finals not added here are superseded."""
         files = {name: file.resolve() if isinstance(file, Path) else file for name, file in files.items()}
         finals = set(self._finals) if finished else None
-        self._publisher.queue(lambda: self._step("finish", verdict, metrics, files, finals))
+        self.pending.verdict, self.pending.metrics, self.pending.files = verdict, metrics, files
+        self._queue(lambda run: run.finish(verdict, metrics, files, finals))
 
     def _send(self, runs: list[Run]) -> None:
         new = [run for run in runs if run.key not in self._published]
         for first in range(0, len(new), RUNS_A_TASK):
-            self._step("add", new[first : first + RUNS_A_TASK])
-        self._published.update(run.key for run in new)
+            self._send_batch(new[first : first + RUNS_A_TASK])
 
-    def _step(self, step: str, *arguments: Any) -> Any:
-        deadline = time.monotonic() + self._patience
+    def _send_batch(self, batch: list[Run]) -> None:
+        self._call(lambda run: run.add(batch))
+        self._published.update(run.key for run in batch)
+
+    def _queue(self, task: Callable[["ParentRun"], T]) -> Future[T | None]:
+        return self._publisher.queue(lambda: self._call(task))
+
+    def _call(self, task: Callable[["ParentRun"], T]) -> T | None:
+        spec, deadline = self.pending.spec, time.monotonic() + self._patience
         while not self._is_left:
             try:
-                return self._publisher.call("publish", self._heading, step, *arguments)
+                return self._publisher.call(lambda session: task(session.run(spec)))
             except BusyError:
                 if time.monotonic() < deadline:
                     time.sleep(0.1)
                 else:
                     self._is_left = True
-                    self._publisher.problem = f"Another command is publishing {self._heading.name} to MLflow."
-        return self._publisher.call("look", self._heading) if step == "links" else None
+                    self._publisher.problem = f"Another command is publishing {spec.name} to MLflow."
+        return None
+
+
+def catch_up(workspace: Path) -> str | None:
+    """Publish the single networks that could not reach MLflow. Says how that went, or None if there are none."""
+    if not pending_folders(workspace):
+        return None
+    with Publisher(workspace) as publisher:
+        publisher.start()
+    return publisher.problem or "MLflow now has the runs that it had missed."
+
+
+def fetch_model(uri: str, workspace: Path) -> Path:
+    """The .npz behind a runs:/ or models:/ address, in a folder that lasts until this interpreter ends."""
+    catch_up(workspace)
+    config = TrackingConfig.of(workspace)
+    if config.database and not config.database.exists():
+        raise InputError(f"Cannot fetch {uri}: there is no {config.database}. Give the workspace that logged it.")
+    folder = Path(tempfile.mkdtemp(prefix="nnlib-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    process = MlflowProcess.acquire()
+    try:
+        path = process.call(config, lambda session: session.download(uri, folder))
+    except BaseException as error:
+        process.kill()
+        if isinstance(error, NnlibError):
+            raise InputError(f"Cannot fetch {uri}: {error}") from None
+        raise
+    process.release()
+    return path

@@ -1,20 +1,32 @@
-"""Writing what one run holds, in one batch and never twice."""
+"""Finding experiments and runs, and writing what one run holds: in one batch, within MLflow's limits, never twice."""
 
+import itertools
 import json
 import math
 import re
-import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, ViewType
+from mlflow.entities import Dataset, DatasetInput, Experiment, InputTag, Metric, Param, ViewType
 from mlflow.entities import Run as StoredRun
+from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from nnlib.common.records import DataFacts, Value
-from nnlib.tracking.heading import KEY
+from nnlib.common.digests import digest
+from nnlib.common.files import file_stem
+from nnlib.common.records import Value
+from nnlib.tracking.config import SQL_SCHEMES, TrackingConfig
+from nnlib.tracking.process import watchdog
+from nnlib.tracking.run_specs import KEY, OUR_EXPERIMENT, copy_files
+
+PAGE = 1000  # runs
+_POINTS_A_STEP = 10_000
+# The widths of MLflow's columns, which SQLite ignores and PostgreSQL enforces.
+LONGEST_TAG = 8000
+LONGEST_NAME = 250
+_LONGEST_LOCATION = 200 - len(f"/{'0' * 32}/artifacts")  # of an experiment, so that its runs' addresses fit
 
 
 def milliseconds(unix_time: float) -> int:
@@ -24,6 +36,18 @@ def milliseconds(unix_time: float) -> int:
 def valid_key(text: str) -> str:
     """`text` as a key that MLflow takes on every platform, and does not mistake for a path."""
     return re.sub(r"[^\w. -]|^\.", "_", text)[:250]
+
+
+def fitted(text: str, limit: int = LONGEST_TAG) -> str:
+    """`text` as every database takes it."""
+    text = text.replace("\0", " ").encode(errors="replace").decode()
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def create_run(client: MlflowClient, experiment_id: str, name: str, tags: dict[str, str], started: float) -> StoredRun:
+    watchdog.reset()
+    tags = {valid_key(key): fitted(text) for key, text in tags.items() if text}
+    return client.create_run(experiment_id, milliseconds(started), tags, fitted(name, LONGEST_NAME))
 
 
 def curve_points(curves: Mapping[str, list[float]], started: float, ended: float) -> list[Metric]:
@@ -48,50 +72,90 @@ def log_missing(client: MlflowClient, run: StoredRun, params: Mapping[str, Value
     run_id = run.info.run_id
     begun = {point.key for point in points} & run.data.metrics.keys()
     logged = {(key, point.step) for key in begun for point in client.get_metric_history(run_id, key)}
-    written = {valid_key(name): str(value) for name, value in params.items()}
-    client.log_batch(
-        run_id,
-        metrics=[point for point in points if (point.key, point.step) not in logged],
-        params=[Param(key, value) for key, value in written.items() if key not in run.data.params],
-        synchronous=True,
-    )
+    written = {valid_key(name): fitted(str(value)) for name, value in params.items()}
+    new_params = [Param(key, value) for key, value in written.items() if key not in run.data.params]
+    new_points = [point for point in points if (point.key, point.step) not in logged]
+    for first in range(0, max(len(new_points), 1), _POINTS_A_STEP):
+        watchdog.reset()
+        client.log_batch(run_id, new_points[first : first + _POINTS_A_STEP], [] if first else new_params, [], True)
 
 
-def log_dataset(client: MlflowClient, run_id: str, data: DataFacts) -> None:
-    profile = {"num_rows": data.train_rows, "test_rows": data.test_rows, "features": data.features}
-    source = json.dumps({"tags": {"name": data.name, "fingerprint": data.fingerprint}})
-    dataset = Dataset(data.name[:500], data.fingerprint[:36], "code", source, profile=json.dumps(profile))
+def log_dataset(client: MlflowClient, run_id: str, data: dict[str, Value]) -> None:
+    profile = dict(data)
+    name, fingerprint = str(profile.pop("name")), str(profile.pop("fingerprint"))
+    source = json.dumps({"tags": {"name": name, "fingerprint": fingerprint}})
+    dataset = Dataset(fitted(name, 500), fingerprint[:36], "code", source, profile=json.dumps(profile))
     client.log_inputs(run_id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])])
 
 
-def log_files(run: StoredRun, files: Mapping[str, Path | str]) -> None:
+def log_files(run: StoredRun, files: dict[str, Path | str]) -> None:
     """Log files, or text, by name."""
     with tempfile.TemporaryDirectory() as folder:
-        for name, content in files.items():
-            staged = Path(folder, name)
-            staged.parent.mkdir(parents=True, exist_ok=True)
-            if isinstance(content, Path):
-                shutil.copyfile(content, staged)
-            else:
-                staged.write_bytes(content.encode())
+        copy_files(files, Path(folder))
+        watchdog.reset(upload=Path(folder))
         # The client's own calls remember a run's folder for ever, and would write there after a move.
         get_artifact_repository(run.info.artifact_uri).log_artifacts(folder)
 
 
+def find_experiment(client: MlflowClient, config: TrackingConfig, name: str) -> tuple[str, Experiment | None]:
+    """nnlib's experiment for this name, or the name to create it under: NAME (nnlib) if the user has a NAME."""
+    if len(name) > LONGEST_NAME - 20:
+        name = f"{name[: LONGEST_NAME - 40]}…{digest(name)}"
+    names = (fitted(name + (f" (nnlib{f' {n}' if n > 1 else ''})" if n else "")) for n in itertools.count())
+    while experiment := client.get_experiment_by_name(free := next(names)):
+        is_ours = OUR_EXPERIMENT in experiment.tags or (
+            experiment.lifecycle_stage == "active"  # nnlib 0.1 shared the user's, and its runs stay together
+            and client.search_runs([experiment.experiment_id], f"tags.{KEY} LIKE '%'", max_results=1)
+        )
+        if is_ours and _takes_runs(config, experiment.artifact_location):
+            break
+    return free, experiment
+
+
+def open_experiment(client: MlflowClient, config: TrackingConfig, name: str) -> Experiment:
+    """Created or restored if need be."""
+    name_there, experiment = find_experiment(client, config, name)
+    if experiment is None:
+        location = (config.mlruns / file_stem(name_there)).as_uri()
+        if not _takes_runs(config, location):
+            location = (Path.home() / ".nnlib" / "artifacts" / digest(location)).as_uri()
+        is_sql = config.uri.startswith(SQL_SCHEMES)
+        try:
+            created = client.create_experiment(name_there, location if is_sql else None, {OUR_EXPERIMENT: "true"})
+            return client.get_experiment(created)
+        except MlflowException:  # another command may have been quicker
+            if (experiment := client.get_experiment_by_name(name_there)) is None:
+                raise
+    if experiment.lifecycle_stage == "deleted":  # a deleted experiment keeps its name
+        client.restore_experiment(experiment.experiment_id)
+        for run in search(client, experiment.experiment_id, ""):  # that restored them all, the user's too
+            watchdog.reset()
+            client.delete_run(run.info.run_id)
+    return experiment
+
+
+def _takes_runs(config: TrackingConfig, location: str) -> bool:
+    return len(location) <= _LONGEST_LOCATION or config.uri.startswith("sqlite") or config.is_server
+
+
 def find(client: MlflowClient, experiment_id: str, key: str) -> StoredRun | None:
     """The top-level run with this key, deleted or not."""
-    return next(search(client, experiment_id, f"tags.{KEY} = '{key}'"), None)
+    return next(iter(search(client, experiment_id, f"tags.{KEY} = '{key}'")), None)
 
 
-def under(client: MlflowClient, parent: StoredRun, view: int = ViewType.ACTIVE_ONLY) -> Iterator[StoredRun]:
+def under(client: MlflowClient, parent: StoredRun, view: int = ViewType.ACTIVE_ONLY) -> list[StoredRun]:
     return search(client, parent.info.experiment_id, f"tags.mlflow.parentRunId = '{parent.info.run_id}'", view)
 
 
-def search(client: MlflowClient, experiment_id: str, where: str, view: int = ViewType.ALL) -> Iterator[StoredRun]:
-    """Every matching run, newest first. Only ids and digests go into `where`, never a user's text."""
+def search(client: MlflowClient, experiment_id: str, where: str, view: int = ViewType.ALL) -> list[StoredRun]:
+    """Every matching run, newest first. Only ids and digests go into `where`, never a user's text.
+
+    Pages are offsets, so all are read before the caller can change which runs match.
+    """
+    runs: list[StoredRun] = []
     token = None
     while True:
-        page = client.search_runs([experiment_id], where, view, page_token=token)
-        yield from page
+        watchdog.reset()
+        runs += (page := client.search_runs([experiment_id], where, view, PAGE, page_token=token))
         if not (token := page.token):
-            return
+            return runs

@@ -1,66 +1,96 @@
-"""What the side process does. Each task brings its place and heading, so a fresh process can take over."""
+"""What the side process holds for one command: its connection to MLflow, and the runs that it is writing."""
 
+import shutil
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import ClassVar
 
-from mlflow import MlflowClient
+from filelock import FileLock, Timeout
 
+from nnlib.common.errors import NnlibError
 from nnlib.common.records import Links
 from nnlib.tracking import database, models
-from nnlib.tracking.heading import KEY, Heading
-from nnlib.tracking.links import run_links
-from nnlib.tracking.parent import Parent
-from nnlib.tracking.place import Place
-from nnlib.tracking.runs import find, under
-
-_clients: dict[str, MlflowClient] = {}
-_parents: dict[tuple[str, str], Parent] = {}
+from nnlib.tracking.config import TrackingConfig
+from nnlib.tracking.parent import ParentRun
+from nnlib.tracking.run_specs import KEY, PendingRun, RunSpec, pending_folders
+from nnlib.tracking.runs import find, find_experiment, under
+from nnlib.tracking.views import run_links
 
 
-def connect(place: Place) -> MlflowClient:
-    if place.uri not in _clients:
-        _clients[place.uri] = database.connect(place)
-    return _clients[place.uri]
+class Session:
+    _current: ClassVar["Session | None"] = None
 
+    def __init__(self, config: TrackingConfig) -> None:
+        self._config = config
+        self._client = database.connect(config)
+        self._runs: dict[str, ParentRun] = {}
 
-def start(place: Place) -> None:
-    connect(place)
+    @classmethod
+    def current(cls, config: TrackingConfig) -> "Session":
+        cls._current = cls._current or cls(config)
+        return cls._current
 
+    def run(self, spec: RunSpec) -> ParentRun:
+        """Raises filelock.Timeout while another command has it."""
+        run = self._runs.get(spec.key)
+        if run is None or not run.is_open or run.spec.started != spec.started:  # finished, or asked for anew
+            if run:
+                run.close()
+            run = self._runs[spec.key] = ParentRun(self._client, self._config, spec)
+        return run
 
-def publish(place: Place, heading: Heading, step: str, *arguments: Any) -> Any:
-    """Call a method of the heading's Parent. Raises filelock.Timeout while another command has it."""
-    handle = (place.uri, heading.key)
-    if handle in _parents and _parents[handle].heading.started != heading.started:  # asked for anew
-        _parents.pop(handle).close()
-    if handle not in _parents:
-        _parents[handle] = Parent(connect(place), place, heading)
-    result = getattr(_parents[handle], step)(*arguments)
-    if step == "finish":
-        _parents.pop(handle).close()
-    return result
+    def links(self, spec: RunSpec) -> Links | None:
+        """To what another command has published so far."""
+        _, experiment = find_experiment(self._client, self._config, spec.experiment)
+        if experiment is None or (parent := find(self._client, experiment.experiment_id, spec.key)) is None:
+            return None
+        children = {run.data.tags[KEY]: run.info.run_id for run in under(self._client, parent) if KEY in run.data.tags}
+        return run_links(self._config.ui, experiment.experiment_id, parent.info.run_id, children)
 
+    def publish_pending(self) -> None:
+        """Oldest first. One that fails is tried again by the next command, and holds up nothing else."""
+        if not pending_folders(self._config.workspace):
+            return
+        problems = []
+        with suppress(Timeout), FileLock(self._config.mlruns / ".pending.lock", blocking=False):
+            for folder in pending_folders(self._config.workspace):
+                try:
+                    self._publish(folder)
+                except NnlibError as error:
+                    problems.append(str(error))
+                except Exception as error:
+                    problems.append(f"The run that waits in {folder} failed again: {self._config.cause(error)}.")
+        if problems:
+            raise NnlibError(" ".join(problems))
 
-def look(place: Place, heading: Heading) -> Links | None:
-    """The links to what another command has published so far."""
-    client = connect(place)
-    experiment = client.get_experiment_by_name(heading.experiment)
-    if experiment is None or (parent := find(client, experiment.experiment_id, heading.key)) is None:
-        return None
-    children = {run.data.tags[KEY]: run.info.run_id for run in under(client, parent) if KEY in run.data.tags}
-    return run_links(place.ui, experiment.experiment_id, parent.info.run_id, children)
+    def download(self, uri: str, folder: Path) -> Path:
+        try:
+            return models.download(uri, folder)
+        except NnlibError:
+            raise
+        except Exception as error:
+            raise NnlibError(f"{self._config.cause(error)}.") from None
+        finally:
+            self.close()
 
-
-def download(place: Place, uri: str, folder: Path) -> Path:
-    try:
-        database.connect(place)
-        return models.download(uri, folder)
-    finally:
+    def close(self) -> None:
+        """End the runs that were never finished, and let go of the store."""
+        while self._runs:
+            self._runs.popitem()[1].close()
+        Session._current = None
         database.disconnect()
 
-
-def stop(place: Place) -> None:
-    """End the runs that were never finished, and let go of the store."""
-    while _parents:
-        _parents.popitem()[1].close()
-    _clients.clear()
-    database.disconnect()
+    def _publish(self, folder: Path) -> None:
+        pending = PendingRun.load(folder)
+        run, refusal = self.run(pending.spec), None
+        try:
+            if pending.model:
+                run.add_model(pending.model, pending.register_as)
+        except NnlibError as error:  # such as a name that MLflow does not take: no later try would do better
+            refusal = error
+        run.finish(pending.verdict, pending.metrics, pending.files, None)
+        shutil.rmtree(folder)
+        with suppress(OSError):
+            folder.parent.rmdir()
+        if refusal:
+            raise refusal

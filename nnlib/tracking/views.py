@@ -1,22 +1,29 @@
-"""A study's saved views, which the UI reads from the experiment's tags and lists in its Views menu."""
+"""Addresses in MLflow's UI, and a study's saved views, which the UI reads from the experiment's tags."""
 
 import json
 from typing import Any
+from urllib.parse import quote, urlencode
 
-from nnlib.tracking.heading import Heading
+from nnlib.common.records import Links
+from nnlib.tracking.run_specs import RunSpec
 
 _SECTION = "curves"
 
 
-def finals_view(parent_id: str) -> str:
-    """The key that opens the view from an address."""
-    return f"finals-{parent_id}"
+def page_address(ui: str, *path: str, **view: str) -> str:
+    query = urlencode({"workflowType": "machine_learning"} | view, quote_via=quote)  # or it opens on its GenAI pages
+    return f"{ui}/#/{'/'.join(['experiments', *path])}?{query}"
 
 
-def view_tags(heading: Heading, parent_id: str) -> dict[str, str]:
-    settings = [
-        f"params.`{name.partition('.')[2]}`" for name in heading.params if name.startswith(("compare.", "tune."))
-    ]
+def run_links(ui: str, experiment_id: str, run_id: str, children: dict[str, str]) -> Links:
+    view = {"viewStateShareKey": f"finals-{run_id}", "compareRunsMode": "CHART"}
+    finals = page_address(ui, experiment_id, "runs", **view) if children else ""
+    addresses = {key: page_address(ui, experiment_id, "runs", child) for key, child in children.items()}
+    return Links(run_id, page_address(ui, experiment_id, "runs", run_id), finals, addresses)
+
+
+def view_tags(spec: RunSpec, parent_id: str) -> dict[str, str]:
+    settings = [f"params.`{name.partition('.')[2]}`" for name in spec.params if name.startswith(("compare.", "tune."))]
 
     def ranked(kind: str, accuracy: str) -> dict[str, Any]:
         # Few, since the UI orders columns by name, and more would push the accuracy off the screen.
@@ -35,12 +42,12 @@ def view_tags(heading: Heading, parent_id: str) -> dict[str, str]:
         "compareRunCharts": [_accuracy_chart(None), _accuracy_chart("solo_seconds")],
     }
     views = {
-        finals_view(parent_id): ("finals", ranked("final", "test_accuracy") | overlays),
+        f"finals-{parent_id}": ("finals", ranked("final", "test_accuracy") | overlays),
         f"trials-{parent_id}": ("trials, best first", ranked("trial", "val_accuracy")),
     }
     return {
         f"mlflow.sharedViewState.{key}": json.dumps(
-            {"name": f"{heading.name} {name}", "createdAt": round(heading.started * 1000), "state": json.dumps(state)}
+            {"name": f"{spec.name[:200]} {name}", "createdAt": round(spec.started * 1000), "state": json.dumps(state)}
         )
         for key, (name, state) in views.items()
     }

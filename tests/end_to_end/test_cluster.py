@@ -1,12 +1,9 @@
 import json
 import os
-import shutil
 import subprocess
 import sys
-import tempfile
 import threading
 from contextlib import closing, contextmanager
-from pathlib import Path
 from wsgiref.util import setup_testing_defaults
 
 import optuna
@@ -17,47 +14,10 @@ from distributed import Client, LocalCluster
 from nnlib.common.errors import NnlibError
 from nnlib.search.cluster import DaskWorkers
 from nnlib.search.storage import Storage
-from nnlib.tracking.place import Place
+from nnlib.tracking.config import TrackingConfig
 from tests.end_to_end.helpers import NNLIB, STUDY, journal, mlflow_runs, nnlib, optuna_trials, scores
 from tests.search.helpers import Listener, search, small
-from tests.tracking.helpers import free_port, listens, wait_until
-
-PASSWORD = "hunter2-secret"
-
-
-@contextmanager
-def serving(*command, port=None, **options):
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "start_new_session": True}
-    process = subprocess.Popen(list(map(str, command)), **quiet, **options)
-    try:
-        wait_until(lambda: port is None or listens(port))
-        yield process
-    finally:
-        if process.poll() is None:
-            os.killpg(process.pid, 15)
-        process.wait()
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    if not initdb:
-        pytest.skip("PostgreSQL is not installed: no initdb on PATH or in /usr/lib/postgresql")
-    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "password").write_text(PASSWORD)
-        if user:
-            shutil.chown(folder, user)
-        options = {"user": user, "cwd": folder}
-        setup = "-D data -U nnlib --pwfile password --auth scram-sha-256 --no-sync -E UTF8"
-        subprocess.run([initdb, *setup.split()], check=True, capture_output=True, **options)
-        port, programs = free_port(), Path(initdb).resolve().parent
-        with serving(programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", **options) as server:
-            wait_until(
-                lambda: not subprocess.run([programs / "pg_isready", "-qh", "127.0.0.1", f"-p{port}"]).returncode
-            )
-            yield f"postgresql://nnlib:{PASSWORD}@127.0.0.1:{port}/postgres"
-            server.send_signal(2)  # or it waits for open connections
+from tests.tracking.helpers import PASSWORD, free_port, listens, serving, wait_until
 
 
 @contextmanager
@@ -88,7 +48,7 @@ def test_dask_postgres_and_a_tracking_server_give_the_local_results_though_a_wor
     port, served = free_port(), tmp_path / "server"
     served.mkdir()
     mlflow = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", port, "--workers", "1"]
-    environment = {**os.environ, **Place.of(served).environment, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    environment = {**os.environ, **TrackingConfig.of(served).environment, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     with serving(*mlflow, cwd=served, env=environment), dask_cluster(tmp_path / "dask") as (client, doomed):
         wait_until(lambda: listens(port))
         arguments = [*STUDY, "--scheduler", client.scheduler.address, "--storage", postgres, "--json"]

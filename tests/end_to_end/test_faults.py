@@ -96,7 +96,7 @@ def test_all_that_is_derived_comes_back_from_the_store(finished, workspace):
         path.unlink()
     down = {**os.environ, "MLFLOW_TRACKING_URI": f"http://me:hunter2@127.0.0.1:{free_port()}"}
     done = nnlib(*STUDY, cwd=workspace, env=down)
-    assert "next run" in done.stderr
+    assert "`nnlib report` publishes" in done.stderr
     assert "hunter2" not in done.stdout + done.stderr + (workspace / "reports" / "small.html").read_text()
     nnlib("report", cwd=workspace)
     assert_as_unbroken(workspace, finished)

@@ -1,9 +1,10 @@
+import os
 import socket
 import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,8 +12,11 @@ import psutil
 
 from nnlib.common.records import About, Axis, DataFacts, Run
 from nnlib.tracking import Publisher
+from nnlib.tracking.config import TrackingConfig
+from nnlib.tracking.process import MlflowProcess
 
 DATA = DataFacts("digits", "f" * 64, 1200, 597, 64, list("0123456789"), 0.1, [])
+PASSWORD = "hunter2-secret"
 SHAPES = ["20x1", "10x2", "5x4", "4x5"]
 
 
@@ -55,6 +59,25 @@ def publish(workspace, heading, children, model=None, finished=True, verdict="20
         links = publication.links()
         publication.finish(verdict, {"best_accuracy": 0.9}, {"trials.csv": "trial\n0\n"}, finished)
     return links, publisher.problem
+
+
+def publish_network(workspace, model, report="<p>first"):
+    """What `nnlib train --register net` does. Returns its problem."""
+    (page := workspace / "page.html").write_text(report)
+    with Publisher(workspace) as publisher:
+        publication = publisher.network("train", {"hidden": "8x1"}, {"train_loss": [2.0, float("nan")]}, DATA, {})
+        publication.add_model(model, "net")
+        publication.finish("Done.", {"parameters": 5}, {"report.html": page, "tables/a.csv": "é"}, True)
+    return publisher.problem
+
+
+def in_mlflow(workspace, task):
+    """Call `task` with MLflow's own client, as its user would, in a process that has imported it already."""
+    process = MlflowProcess.acquire()
+    try:
+        return process.call(TrackingConfig.of(workspace), lambda session: (task(session._client), session.close())[0])
+    finally:
+        process.release()
 
 
 def query(workspace, sql, *values):
@@ -118,6 +141,19 @@ def kill(command):
             return False
 
     wait_until(lambda: not any(map(is_alive, family)), seconds=30)
+
+
+@contextmanager
+def serving(*command, port=None, **options):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "start_new_session": True}
+    process = subprocess.Popen(list(map(str, command)), **quiet, **options)
+    try:
+        wait_until(lambda: port is None or listens(port))
+        yield process
+    finally:
+        if process.poll() is None:
+            os.killpg(process.pid, 15)
+        process.wait()
 
 
 def listens(port):

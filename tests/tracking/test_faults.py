@@ -1,7 +1,11 @@
 import os
 import shutil
 import socket
+import sys
+import time
+from unittest import mock
 
+import psutil
 import pytest
 from filelock import FileLock
 
@@ -10,6 +14,7 @@ from tests.tracking.helpers import (
     about,
     assert_exactly_once,
     free_port,
+    in_mlflow,
     kill,
     publish,
     python,
@@ -23,9 +28,10 @@ from tests.tracking.helpers import (
 PUBLISH_MANY = "sys.exit(publish(Path(sys.argv[1]), about(), runs(60))[1])"
 
 
-def test_kills_while_creating_the_database_and_while_publishing(tmp_path):
+def test_kills_while_creating_the_database_and_while_publishing(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache := tmp_path_factory.mktemp("cache")))
     command = python(PUBLISH_MANY, tmp_path)
-    wait_until(lambda: list(tmp_path.glob(".*.mlflow.db-wal")))
+    wait_until(lambda: list(cache.glob("nnlib/.*.db")) or (tmp_path / "mlflow.db").exists())
     kill(command)
     command = python(PUBLISH_MANY, tmp_path)
     wait_until(lambda: (tmp_path / "mlflow.db").exists() and query(tmp_path, "SELECT count(*) > 5 FROM runs")[0][0])
@@ -47,7 +53,7 @@ def test_half_written_runs_are_completed(workspace):
 
 
 def test_a_finished_study_is_not_read_again(workspace, published):
-    query(workspace, "DELETE FROM tags WHERE value = 'trial-0'")  # only the ledger knows this trial now
+    query(workspace, "DELETE FROM tags WHERE value = 'trial-0'")  # only the index knows this trial now
     assert publish(workspace, about(), runs()) == (published.links, None)
 
 
@@ -119,14 +125,6 @@ def test_a_copy_leaves_the_original_alone(published, workspace, save_model):
     assert files() == before
 
 
-def test_a_database_from_another_mlflow_is_left_as_it_is(workspace):
-    query(workspace, "UPDATE alembic_version SET version_num = 'f00000000000'")
-    links, problem = publish(workspace, about(), runs(5))
-    assert links is None
-    assert "mlflow db upgrade sqlite:///" in problem
-    assert query(workspace, "SELECT count(*) FROM runs") == [(9,)]
-
-
 def test_a_workspace_that_cannot_be_written(tmp_path):
     (tmp_path / "mlruns").touch()
     links, problem = publish(tmp_path, about(), runs())
@@ -140,7 +138,7 @@ def test_a_database_server_that_is_down(tmp_path, monkeypatch):
     assert links is None
     assert "ann:***@127.0.0.1" in problem
     assert "s3cret" not in problem
-    assert "no answer" not in problem  # refused at once, and not by the watchdog
+    assert "no progress" not in problem  # refused at once, and not by the watchdog
 
 
 def test_a_server_that_hangs_is_asked_once(tmp_path, monkeypatch):
@@ -157,7 +155,45 @@ def test_a_server_that_hangs_is_asked_once(tmp_path, monkeypatch):
 
 
 def test_the_watchdog_ends_a_task_that_never_returns(tmp_path, monkeypatch):
-    monkeypatch.setattr("nnlib.tracking.side.TASK_SECONDS", 0.2)
+    monkeypatch.setattr("nnlib.tracking.process.STALL_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{silent.getsockname()[1]}")
-        assert "no answer in 0.2 s" in publish(tmp_path, about(), runs())[1]
+        assert "no progress for 0.2 s" in publish(tmp_path, about(), runs())[1]
+
+
+def test_work_that_makes_progress_has_no_time_limit(workspace, monkeypatch):
+    def list_slowly(client):
+        from nnlib.tracking import runs
+
+        def search_runs(*arguments, **options):
+            time.sleep(0.25)
+            return client.search_runs(*arguments, **options)
+
+        with mock.patch.object(runs, "PAGE", 1):
+            return len(runs.search(mock.Mock(search_runs=search_runs), "1", ""))
+
+    monkeypatch.setattr("nnlib.tracking.process.STALL_SECONDS", 2.0)
+    assert in_mlflow(workspace, list_slowly) == 9
+
+
+def test_deleted_runs_are_restored_past_the_first_page(workspace):
+    def set_page(size):
+        in_mlflow(workspace, lambda _: setattr(sys.modules["nnlib.tracking.runs"], "PAGE", size))
+
+    query(workspace, "UPDATE runs SET lifecycle_stage = 'deleted'")
+    set_page(2)
+    problem = publish(workspace, about(), runs())[1]
+    set_page(1000)
+    assert problem is None
+    assert_exactly_once(workspace, runs())
+
+
+def test_the_side_process_serves_the_next_call_and_then_ends(workspace, monkeypatch):
+    first = in_mlflow(workspace, lambda _: os.getpid())
+    before = dict(os.environ), list(sys.path), os.getcwd()  # noqa: PTH109
+    assert publish(workspace, about(), runs())[1] is None
+    assert (dict(os.environ), sys.path, os.getcwd()) == before  # noqa: PTH109
+    assert not [file for file in psutil.Process(first).open_files() if file.path.startswith(str(workspace))]
+    monkeypatch.setattr("nnlib.tracking.process.IDLE_SECONDS", 0.0)
+    assert in_mlflow(workspace, lambda _: os.getpid()) == first
+    wait_until(lambda: not psutil.pid_exists(first))

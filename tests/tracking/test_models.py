@@ -13,13 +13,13 @@ import pytest
 from nnlib.common.errors import InputError
 from nnlib.models import Model
 from nnlib.tracking import fetch_model
-from nnlib.tracking.place import Place
+from nnlib.tracking.config import TrackingConfig
 from tests.tracking.helpers import about, assert_exactly_once, free_port, listens, publish, query, runs, wait_until
 
 PIXELS = np.random.default_rng(0).integers(0, 17, (20, 64))
 
 LOAD = """
-import json, sys
+import json, sys, types
 import mlflow.pyfunc, numpy as np, pandas as pd
 
 digits, wine = map(mlflow.pyfunc.load_model, ["models:/shape/latest", "models:/wine/1"])
@@ -30,6 +30,11 @@ print(json.dumps({
     "labels": [digits.predict(form).tolist() for form in forms],
     "probabilities": digits.predict(pixels, params={"probabilities": True}).tolist(),
     "wine": wine.predict(pd.DataFrame(table)).tolist(),
+    "imports": sorted({
+        (value.__name__ if isinstance(value, types.ModuleType) else value.__module__).partition(".")[0]
+        for name, module in list(sys.modules.items()) if name.startswith("nnlib_")
+        for value in vars(module).values() if isinstance(value, (types.ModuleType, type, types.FunctionType))
+    } - sys.stdlib_module_names),
     "example": len(digits.predict(digits.input_example)),
 }))
 """
@@ -40,10 +45,10 @@ def without_nnlib(workspace, tmp_path):
     """Options for a process that uses the workspace's MLflow, and in which importing nnlib or Numba fails."""
     for package in ("nnlib", "numba"):
         (tmp_path / f"{package}.py").write_text("raise ImportError('not installed')")
-    place = Place.of(workspace)
+    config = TrackingConfig.of(workspace)
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])  # noqa: PTH120
-    additions = {"PYTHONPATH": str(tmp_path), "MLFLOW_TRACKING_URI": place.uri, "PATH": path}
-    return {"env": os.environ | place.environment | additions, "cwd": tmp_path}
+    additions = {"PYTHONPATH": str(tmp_path), "MLFLOW_TRACKING_URI": config.uri, "PATH": path}
+    return {"env": os.environ | config.environment | additions, "cwd": tmp_path}
 
 
 def test_models_load_without_nnlib_and_take_integers_floats_and_tables(workspace, model, save_model, without_nnlib):
@@ -59,6 +64,10 @@ def test_models_load_without_nnlib_and_take_integers_floats_and_tables(workspace
     np.testing.assert_allclose(answers["probabilities"], Model.load(model).probabilities(PIXELS), atol=1e-6)
     assert answers["wine"] == Model.load(wine).predict(table).tolist()
     assert answers["example"] == 3
+    requirements = next(workspace.glob("mlruns/wine/models/*/artifacts/requirements.txt")).read_text()
+    needed = [{"PIL": "pillow"}.get(name, name) for name in answers["imports"] if not name.startswith("nnlib_")]
+    assert "numpy" in needed
+    assert [name for name in needed if f"{name}==" not in requirements] == []
 
 
 def test_mlflow_serves_a_model_without_nnlib(workspace, published, model, without_nnlib):

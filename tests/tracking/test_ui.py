@@ -4,16 +4,20 @@ import json
 import shutil
 import socket
 import subprocess
+import threading
 import urllib.request
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from nnlib.common.errors import InputError
-from nnlib.tracking import Publisher, fetch_model, serve_ui
+from nnlib.common.workspace import sealed, stamp_of
+from nnlib.tracking import Publisher, fetch_model, serve_ui, ui
 from tests.tracking.helpers import (
     SHAPES,
     about,
@@ -49,11 +53,46 @@ class Server:
 
 
 @pytest.fixture(scope="module")
-def server(published, tmp_path_factory):
-    workspace, port = shutil.copytree(published.workspace, tmp_path_factory.mktemp("ui") / "é 5%"), free_port()
-    with python(COMMAND, "--workspace", workspace, "--port", port, "--no-browser", stdout=subprocess.PIPE) as command:
-        yield Server(workspace, port, command, command.stdout.readline())
+def airplay():
+    """The port of something that is not MLflow, and answers whatever it is asked."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as other:
+        threading.Thread(target=other.serve_forever, args=(0.01,), daemon=True).start()
+        yield other.server_port
+        other.shutdown()
+
+
+@pytest.fixture(scope="module")
+def server(published, tmp_path_factory, airplay):
+    """Started with no --port, where the usual one is taken."""
+    workspace = shutil.copytree(published.workspace, tmp_path_factory.mktemp("ui") / "é 5%")
+    (workspace / "mlruns/.ui-port").write_text(str(airplay))
+    (workspace / "reports").mkdir()
+    link = f'<a href="{published.links.run}">'.encode()
+    (workspace / "reports/shape.html").write_bytes(sealed(b'<meta name="generator" content="nnlib">' + link, "stamp"))
+    (workspace / "reports/mine.html").write_bytes(link)
+    with python(COMMAND, "--workspace", workspace, "--no-browser", stdout=subprocess.PIPE) as command:
+        announcement = command.stdout.readline()
+        yield Server(workspace, urlsplit(announcement.split()[-1]).port, command, announcement)
         command.kill()
+
+
+def test_another_server_is_not_taken_for_mlflow(server, airplay):
+    assert server.port != airplay
+    assert (ui._is_mlflow(server.port), ui._is_mlflow(airplay)) == (True, False)
+
+
+def test_the_links_of_old_and_new_reports_reach_it(server, published):
+    moved = published.links.run.replace(":5000", f":{server.port}")
+    assert moved in (server.workspace / "reports/shape.html").read_text()
+    assert stamp_of(server.workspace / "reports/shape.html") == "stamp"
+    assert published.links.run in (server.workspace / "reports/mine.html").read_text()
+    assert publish(server.workspace, about(), runs())[0].run == moved
 
 
 def test_it_opens_the_run_table_on_loopback_only(server):
