@@ -3,6 +3,7 @@ import shutil
 import socket
 import sys
 import time
+from pathlib import Path
 from unittest import mock
 
 import psutil
@@ -174,6 +175,30 @@ def test_work_that_makes_progress_has_no_time_limit(workspace, monkeypatch):
 
     monkeypatch.setattr("nnlib.tracking.process.STALL_SECONDS", 2.0)
     assert in_mlflow(workspace, list_slowly) == 9
+
+
+def test_a_slow_upload_and_a_slow_download_have_the_time_that_they_need(workspace, tmp_path):
+    def transfer(_):
+        from nnlib.tracking import models
+        from nnlib.tracking.process import watchdog
+
+        def trickle(uri, dst_path):
+            for size in range(12):
+                Path(dst_path, "model.npz").write_bytes(bytes(20_000 * size))
+                time.sleep(0.2)
+            return dst_path
+
+        (folder := tmp_path / "model").mkdir()
+        watchdog.seconds = 2.0
+        watchdog.reset()
+        with mock.patch("mlflow.artifacts.download_artifacts", trickle):
+            path = models.download("", folder)
+        watchdog.seconds = 0.1
+        watchdog.reset(upload=folder)
+        time.sleep(0.3)
+        return path
+
+    assert in_mlflow(workspace, transfer) == tmp_path / "model/model.npz"
 
 
 def test_deleted_runs_are_restored_past_the_first_page(workspace):

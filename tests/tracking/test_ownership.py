@@ -37,7 +37,7 @@ def database_of_3_1(published, tmp_path_factory):
         from mlflow.store.db.utils import InitialBase, _get_alembic_config
 
         InitialBase.metadata.create_all(sqlalchemy.create_engine(uri))
-        alembic.command.upgrade(_get_alembic_config(uri), "cbc13b556ace")
+        alembic.command.upgrade(_get_alembic_config(uri), "6953534de441")
 
     in_mlflow(shutil.copytree(published.workspace, folder / "host"), create)
     insert = (

@@ -23,7 +23,7 @@ def sql(postgres, monkeypatch):
 
 
 def test_a_shared_store_of_another_version_is_not_migrated(sql, tmp_path):
-    sql("CREATE TABLE alembic_version AS SELECT 'cbc13b556ace' AS version_num; CREATE TABLE experiments ()")
+    sql("CREATE TABLE alembic_version AS SELECT '6953534de441' AS version_num; CREATE TABLE experiments ()")
     problem = publish(tmp_path, about(), [])[1]
     assert "mlflow db upgrade postgresql://nnlib:***@" in problem
     assert PASSWORD not in problem
