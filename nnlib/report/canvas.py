@@ -117,7 +117,8 @@ def _address(kind: str, content: io.BytesIO) -> str:
 def dots(axes: Axes, x: Any, y: Any, colours: str | Iterable[str], size: float = 14, **style: Any) -> None:
     paint = {"color": colours} if isinstance(colours, str) else {"c": list(colours)}
     x, y = np.asarray(x, float), np.asarray(y, float)
-    sns.scatterplot(x=x, y=y, s=size, linewidth=0, rasterized=len(x) > _MOST_MARKS, ax=axes, **paint, **style)
+    if len(x):
+        axes.scatter(x, y, s=size, linewidth=0, rasterized=len(x) > _MOST_MARKS, **paint, **style)
 
 
 def log_scale(axes: Axes, which: Literal["x", "y"], *, is_large: bool = False) -> None:

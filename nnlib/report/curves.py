@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 
 from nnlib.analysis import Findings
@@ -41,25 +40,13 @@ def lines(bands: pd.DataFrame, colours: Palette, *, is_by_epoch: bool = True, ti
     if bands.empty:
         return axes
     groups = bands.groupby("option", sort=False)
-    sns.lineplot(
-        bands,
-        x="x",
-        y="y",
-        hue="option",
-        style="option",
-        palette={label: key.colour for label, key in colours.items()},
-        dashes={label: key.dashes or "" for label, key in colours.items()},
-        marker="o" if groups.size().min() <= 6 else "",
-        markersize=4,
-        estimator=None,
-        legend=False,
-        ax=axes,
-    )
-    opacity = 0.16 if len(groups) < 8 else 0.08
-    for label, band in groups:
-        if "low" in band:
-            colour = colours[str(label)].colour
-            axes.fill_between(band["x"], band["low"], band["high"], color=colour, alpha=opacity, linewidth=0)
+    marker, opacity = "o" if groups.size().min() <= 6 else "", 0.16 if len(groups) < 8 else 0.08
+    for label, rows in groups:  # seaborn's lineplot draws the same, but slowly
+        key, order = colours[str(label)], np.argsort(rows["x"].to_numpy())
+        line = {name: rows[name].to_numpy(float)[order] for name in ("x", "y", "low", "high") if name in rows}
+        axes.plot(line["x"], line["y"], color=key.colour, dashes=key.dashes, marker=marker, ms=4, mew=0.75, mec="w")
+        if "low" in line:
+            axes.fill_between(line["x"], line["low"], line["high"], color=key.colour, alpha=opacity, linewidth=0)
     return axes
 
 
