@@ -1,18 +1,38 @@
-"""The study that scripts and notebooks hold in their hands."""
+"""A study from end to end: search, analyse, report."""
 
 import os
 import sys
-from functools import cached_property
+from collections import deque
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from optuna.trial import BaseTrial
+
+from nnlib import engine
+from nnlib.common.errors import NnlibError
+from nnlib.common.files import require_writable
+from nnlib.common.progress import Progress
+from nnlib.execution.checkpoints import Checkpoints
+from nnlib.execution.dispatch import Dispatcher
+from nnlib.execution.workers import Threads, Workers, start_workers
+from nnlib.results.saving import Models
+from nnlib.search.coordinator import run_finals, run_trials
 from nnlib.search.definition import Definition
+from nnlib.search.estimate import Estimate, check_feasible, estimate
+from nnlib.search.objective import Objective
+from nnlib.search.plan import Plan, read_data
+from nnlib.search.recipes import run_command, to_recipe
+from nnlib.store.backends import Store
+from nnlib.store.revisions import Revision, begin
+from nnlib.tracking import Publication, Publisher
 
 if TYPE_CHECKING:
-    from optuna.trial import BaseTrial
-
-    from nnlib.results import StudyResult
-    from nnlib.search.objective import Objective
+    from nnlib.results.study import StudyResult
 
 
 class Study(Definition):
@@ -36,11 +56,8 @@ class Study(Definition):
 
         `scheduler` is a Dask address or client, `storage` a database URL, `register` a name in MLflow's registry.
         """
-        from nnlib.catalog import Request
-        from nnlib.runner import Setup, run_studies
-
-        setup = Setup(Path(workspace), workers, scheduler, storage, register)
-        [result] = run_studies([Request.from_python(self, changes)], setup)
+        plan = Plan(self.changed(**changes), run_command(self, changes))
+        [result] = Runner(Store(Path(workspace).resolve(), storage), workers, scheduler, register).run([plan])
         return result
 
     def main(self) -> NoReturn:
@@ -49,13 +66,113 @@ class Study(Definition):
 
         run_script(self, sys.argv)
 
-    def objective(self, trial: "BaseTrial") -> float:
+    def objective(self, trial: BaseTrial) -> float:
         """For `optuna.create_study().optimize`: validation accuracy if it maximises, the error rate if it minimises."""
         return self._objective(trial)
 
     @cached_property
-    def _objective(self) -> "Objective":
-        from nnlib.search.objective import Objective
-        from nnlib.search.problem import Problem
+    def _objective(self) -> Objective:
+        check_feasible(plan := Plan(self), (workers := Threads(None, Progress().say)).memory)
+        return Objective(plan, Dispatcher(workers, Checkpoints()))
 
-        return Objective(Problem.of(self))
+
+@dataclass
+class Runner:
+    """Where studies run and are kept. None of it changes their results."""
+
+    store: Store
+    workers: int | None = None
+    scheduler: Any = None
+    register: str | None = None
+    on_result: Callable[["StudyResult"], None] = lambda result: None
+    _progress: Progress = field(default_factory=Progress)
+    _chores: deque[Callable[[], object]] = field(default_factory=deque)  # for while the workers are busy
+    _results: list["StudyResult"] = field(default_factory=list)
+    _failures: dict[str, Exception] = field(default_factory=dict)
+
+    def run(self, plans: list[Plan]) -> list["StudyResult"]:
+        """All are checked before anything is written. A study's report is drawn while the next one trains."""
+        with closing(start_workers(self.workers, self.scheduler, self._progress.say)) as workers:
+            _check(plans, workers)
+            self.store.check()
+            require_writable(self.store.workspace)
+            with Publisher(self.store.workspace) as publisher, self._progress:
+                publisher.start()
+                self._chores.append(partial(import_module, "nnlib.report"))
+                while plans:  # each takes its data with it
+                    self._chores.append(partial(self._report, *self._search(plans.pop(0), workers, publisher)))
+                while self._chores:
+                    self._chores.popleft()()
+        if publisher.problem:
+            self._progress.say(publisher.problem)
+        for name, error in self._failures.items():
+            raise NnlibError(
+                f"The report of {name} failed: {type(error).__name__}: {error}. "
+                f"All that was trained for {', '.join(self._failures)} is kept: mend that, and run the command again."
+            ) from error
+        return self._results
+
+    def estimate(self, plans: list[Plan]) -> list[Estimate]:
+        with closing(start_workers(self.workers, self.scheduler, self._progress.say)) as workers:
+            _check(plans, workers)
+            engine.prepare(self._progress.say)
+            return [estimate(plan, workers.count) for plan in plans]
+
+    def _search(self, plan: Plan, workers: Workers, publisher: Publisher) -> tuple[Revision, Publication, int]:
+        """Trials, finals and the winner's model. Returns where they went, and how many networks it took."""
+        workspace = self.store.workspace
+        with self.store.writing(plan.study.name, self._progress.say) as storage:
+            revision, others = begin(storage, plan.about())
+            revision.set("recipe", to_recipe(plan.study))
+            self._introduce(revision, others)
+            publication = publisher.study(revision.about)
+            checkpoints = Checkpoints(workspace / "optuna" / "checkpoints" / revision.file_stem)
+            dispatcher = Dispatcher(workers, checkpoints, self._progress, self._chores)
+            known = [
+                trial for one in (revision, *others) for kind in (one.trials, one.finals) for trial in kind.values()
+            ]
+            objective, resumed = Objective(plan, dispatcher, known), len(revision.trials)
+
+            trials = run_trials(objective, revision, publication.add)
+            winner = run_finals(objective, revision, trials, publication.add)
+            Models(plan, workspace, objective.network).save_winner(revision, winner)
+            revision.set("finished", True)
+            checkpoints.clear()
+        untouched = {trial.key for trial in known} - {key for key, _ in dispatcher.trained}
+        if others and (reused := sum(trial.number >= resumed and trial.key in untouched for trial in trials)):
+            self._progress.say(f"{revision.reference} reused {reused:,} unchanged trials of earlier revisions.")
+        return revision, publication, len(dispatcher.trained)
+
+    def _report(self, revision: Revision, publication: Publication, networks_trained: int) -> None:
+        """Analyse the record, and deliver the findings. A failure here costs no other study its turn."""
+        from nnlib.results.delivery import deliver
+        from nnlib.results.study import StudyResult
+
+        try:
+            result = StudyResult.of(revision, self.store.workspace, networks_trained)
+            self._results.append(result := deliver(result, revision, publication, self.register))
+        except Exception as error:
+            self._failures[revision.reference] = error
+            return
+        with self._progress.hidden():
+            self.on_result(result)
+
+    def _introduce(self, revision: Revision, others: list[Revision]) -> None:
+        name = revision.reference if others else revision.about.name
+        self._progress.begin(name)
+        if others and not revision.trials:
+            last = others[-1]
+            why = f"The definition or the data differs from {last.reference}"
+            if last.about.engine != revision.about.engine:
+                why = f"{last.reference} was trained by another version of nnlib, whose networks differ. It is kept"
+            self._progress.say(f"{why}: this is {name}.")
+        for note in revision.about.data.notes:
+            self._progress.say(note)
+
+
+def _check(plans: list[Plan], workers: Workers) -> None:
+    read_data(plans)
+    for plan in plans:
+        check_feasible(plan, workers.memory)
+        for activation in plan.study.own_activations().values():
+            workers.check(activation)

@@ -13,19 +13,19 @@ def list_studies(storage: options.Storage = None, workspace: options.Workspace =
     Example:
       nnlib list --workspace coursework
     """
-    from nnlib.catalog import ON_DIGITS, ON_MNIST, built_in
-    from nnlib.search.storage import Storage
-    from nnlib.search.store import stored_revisions
+    from nnlib.cli.catalog import ON_DIGITS, ON_MNIST, built_in
+    from nnlib.store.backends import Store
+    from nnlib.store.revisions import stored_revisions
 
     revisions = sorted(
-        stored_revisions(Storage(workspace, storage)), key=lambda one: (one.about.name, one.about.revision)
+        stored_revisions(Store(workspace, storage)), key=lambda one: (one.about.name, one.about.revision)
     )
     if revisions:
         rows = [
             [
                 one.reference,
                 one.about.data.name,
-                f"{len(one.trials.results):,}",
+                f"{len(one.trials):,}",
                 "finished" if one.get("finished") else "unfinished",
                 one.about.question,
             ]

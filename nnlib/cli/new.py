@@ -21,10 +21,10 @@ def new(
     Example:
       nnlib new my-search --from efficiency
     """
-    from nnlib.catalog import Request
-    from nnlib.scripts import write_script
-    from nnlib.search.storage import Storage
+    from nnlib.cli.catalog import named
+    from nnlib.cli.scripts import write_script
+    from nnlib.store.backends import Store
 
-    study = Request.named(source, {"name": name.removesuffix(".py")}, Storage(workspace, storage)).study
+    study = named(source, {"name": name.removesuffix(".py")}, Store(workspace, storage)).study
     path = write_script(study, workspace)
     print(f"Wrote {path}. Edit it, and then run: python {shlex.quote(str(path))}")

@@ -25,8 +25,8 @@ def predict(
     Example: nnlib predict model.npz test.csv -o submission.csv
     """
     from nnlib.data.prediction import read_inputs
-    from nnlib.loading import load_model
     from nnlib.models.submission import prediction_rows, save_csv, write_csv
+    from nnlib.results.loading import load_model
 
     model = load_model(reference, workspace, storage)
     given = read_inputs(sources, model.scaling)

@@ -22,10 +22,10 @@ def report(
       nnlib report shape@1 shape@2
     """
     from nnlib.common.progress import Progress
-    from nnlib.reporting import write_reports
-    from nnlib.search.storage import Storage
+    from nnlib.results.delivery import write_reports
+    from nnlib.store.backends import Store
 
-    paths = write_reports(studies or [], Storage(workspace.resolve(), storage), Progress().say)
+    paths = write_reports(studies or [], Store(workspace.resolve(), storage), Progress().say)
     for path in paths:
         print(path)
     if paths and (index := moved_index(paths[-1])):

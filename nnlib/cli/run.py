@@ -11,9 +11,10 @@ from nnlib.cli.printing import print_json, print_lines, print_paths, print_prose
 from nnlib.common.errors import InputError
 
 if TYPE_CHECKING:
-    from nnlib.catalog import Request
-    from nnlib.results import StudyResult
-    from nnlib.runner import Setup
+    from nnlib.results.study import StudyResult
+    from nnlib.search.estimate import Estimate
+    from nnlib.search.plan import Plan
+    from nnlib.store.backends import Store
 
 _VALUES = "KEY=A,B or KEY=LOW..HIGH[:POINTS]"
 
@@ -40,7 +41,7 @@ def run(
     trade_off: Annotated[bool | None, Option(help="Search for accuracy against cost.")] = None,
     target: Annotated[float | None, Option(metavar="ACCURACY", help="Time the learning to this accuracy.")] = None,
     register: options.Register = None,
-    workers: Annotated[int | None, Option(metavar="N", help="Processes that train; one a core by default.")] = None,
+    workers: Annotated[int | None, Option(metavar="N", help="Threads that train; one a core by default.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Train on this Dask cluster.")] = None,
     storage: options.Storage = None,
     workspace: options.Workspace = Path(),
@@ -57,7 +58,8 @@ def run(
       nnlib run shape
       nnlib run --compare hidden=20x1,10x2 --tune learning_rate=0.001..0.01:4 --set epochs=20
     """
-    from nnlib.runner import Setup, run_studies
+    from nnlib.store.backends import Store
+    from nnlib.study import Runner
 
     given = {"data": data, "test": test, "label": label, "shrink": shrink, "name": name, "seed": seed, "seeds": seeds}
     given |= {"final_seeds": final_seeds, "trials": trials, "sampler": sampler, "widen": widen}
@@ -66,14 +68,16 @@ def run(
     changes["compare"], changes["tune"] = _searched("--compare", compare), _searched("--tune", tune)
     changes["fixed"] = options.assignments("--set", fixed)
 
-    setup = Setup(workspace, workers, scheduler, storage, register)
-    requests = _requests(studies or [], changes, setup, context.obj)
-    if len(requests) > 1 and (name or register):
-        raise InputError(f"--name and --register suit one study, but {len(requests)} would run. Say which.")
+    store = Store(workspace.resolve(), storage)
+    plans = _plans(studies or [], changes, store, context.obj)
+    if len(plans) > 1 and (name or register):
+        raise InputError(f"--name and --register suit one study, but {len(plans)} would run. Say which.")
+    on_result = (lambda result: print_json(result.summary())) if as_json else _print_result
+    runner = Runner(store, workers, scheduler, register, on_result)
     if dry_run:
-        _print_estimates(requests, setup, as_json)
+        _print_estimates(runner.estimate(plans), as_json)
     else:
-        run_studies(requests, setup, (lambda result: print_json(result.summary())) if as_json else _print_result)
+        runner.run(plans)
 
 
 def _searched(flag: str, texts: list[str] | None) -> dict[str, Any]:
@@ -85,21 +89,19 @@ def _searched(flag: str, texts: list[str] | None) -> dict[str, Any]:
     }
 
 
-def _requests(sources: list[str], changes: dict[str, Any], setup: "Setup", script: Any) -> list["Request"]:
-    from nnlib.catalog import ON_DIGITS, Request
+def _plans(sources: list[str], changes: dict[str, Any], store: "Store", script: Any) -> list["Plan"]:
+    from nnlib.cli.catalog import ON_DIGITS, named, planned
     from nnlib.search.definition import Definition
-    from nnlib.search.storage import Storage
 
     if script:
         if sources:
             raise InputError(f"A script runs its own study; it does not take {sources[0]!r}.")
         study, path = script
-        return [Request.of(study, changes, path)]
+        return [planned(study, changes, path)]
     if not sources and (changes["compare"] or changes["tune"] or (changes["fixed"] and "name" in changes)):
         role = "compare" if changes["compare"] else "tune"
-        return [Request.of(Definition("-".join([role, *changes[role]]).replace("_", "-")), changes)]
-    storage = Storage(setup.workspace, setup.storage)
-    return [Request.named(source, changes, storage) for source in dict.fromkeys(sources or ON_DIGITS)]
+        return [planned(Definition("-".join([role, *changes[role]]).replace("_", "-")), changes)]
+    return [named(source, changes, store) for source in dict.fromkeys(sources or ON_DIGITS)]
 
 
 def _print_result(result: "StudyResult") -> None:
@@ -114,11 +116,9 @@ def _print_result(result: "StudyResult") -> None:
     print(flush=True)
 
 
-def _print_estimates(requests: list["Request"], setup: "Setup", as_json: bool) -> None:
+def _print_estimates(estimates: list["Estimate"], as_json: bool) -> None:
     from nnlib.common.machine import size_text
-    from nnlib.runner import estimate_studies
 
-    estimates = estimate_studies(requests, setup)
     if as_json:
         for estimate in estimates:
             print_json(asdict(estimate))

@@ -30,7 +30,7 @@ def train(
       nnlib train --data mnist --set hidden=784 --set batch_size=128 --set epochs=15 --save model.npz
     """
     from nnlib.search.definition import Definition
-    from nnlib.single import train_definition
+    from nnlib.train import train_definition
 
     settings: dict[str, Any] = options.assignments("--set", fixed)
     network = Definition(name, data=data, test=test, label=label, shrink=shrink, seed=seed, fixed=settings)

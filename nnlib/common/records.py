@@ -6,7 +6,9 @@ Accuracies are fractions, epochs count from 1, and a diverged network has every 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+from nnlib.common.metrics import ACCURACY
 
 if TYPE_CHECKING:
     import numpy as np
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Value = str | int | float | bool
+Params = dict[str, Value]  # by setting
 Status = Literal["complete", "diverged", "pruned"]
 
 
@@ -47,7 +50,7 @@ class About:
 
     name: str
     revision: int
-    key: str  # digest of the definition and the data
+    key: str  # digest of the definition, the data and the engine's version
     question: str
     title: str
     author: str
@@ -67,6 +70,8 @@ class About:
     command: str  # reproduces the study; more options, such as --tune or --set, can be appended
     versions: dict[str, str]
     activation_curves: dict[str, list[float]]  # each activation in use, at evenly spaced x from -4 to 4
+    metric: str = ACCURACY.name
+    engine: int = 0  # the version of the engine that trains it
 
 
 @dataclass(frozen=True)
@@ -110,11 +115,11 @@ class StudyRecord:
 
     trials        trial, option, status, a column for each compared or tuned setting, val_accuracy (mean over seeds
                   at its last epoch), diverged_seeds, epochs_trained, parameters, flops (of one whole training),
-                  cost (flops plus call overhead: what a trade-off search steers by), memory (bytes, estimated),
-                  epoch_seconds, epoch_seconds_low, epoch_seconds_high (probes of one network alone, on one core
-                  and all training rows; NaN if not probed), widening (0 within the stated ranges), on_front
+                  cost (flops plus the other work: what a trade-off search steers by), memory (bytes, estimated),
+                  epoch_seconds, epoch_seconds_low, epoch_seconds_high (processor time: the median, quickest and
+                  slowest seed's; NaN if not measured), widening (0 within the stated ranges), on_front
     trial_seeds   trial, seed, val_accuracy
-    finals        the `trials` row behind each final, in the study's order, with the final's own `option` and
+    finals        the `trials` row behind each final, in the study's order, with the final's own `option`, times and
                   `diverged_seeds`. Where nothing is compared, every trial's option is "all" and a final's is its
                   recommendation: "most accurate", "fastest within a point", "best balance", or several joined by ", "
     final_curves  option, seed, epoch, train_loss, test_accuracy
@@ -131,6 +136,9 @@ class StudyRecord:
     correct: dict[str, NDArray[np.bool_]]  # option -> (final seed, test row)
     winner: str | None  # the final that validation chose; its first seed is the saved model
     portrait: Portrait | None
+    # Any metric can be computed from these two. A study stored in format 1 has neither.
+    labels: NDArray[Any] | None = None  # for each test row, its place in `about.data.classes`
+    predictions: dict[str, NDArray[Any]] = field(default_factory=dict)  # option -> (seed, row, class): log probability
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""From a definition to recorded trials and finals."""
+"""From a study's definition to its trials and finals. Read `objective` first, and then `coordinator`."""

@@ -1,26 +1,27 @@
 """What a study will take, before any of it is trained or written."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import itertools
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from nnlib.common import machine
 from nnlib.common.errors import InputError
-from nnlib.core import Stack
-from nnlib.search.design import combinations, grid_size
-from nnlib.search.dispatch import memory_of
+from nnlib.core.settings import SETTINGS
+from nnlib.engine import Training
+from nnlib.execution.costs import FLOPS_A_SECOND
+from nnlib.execution.jobs import Job
 from nnlib.search.halving import SHARE_OF_EPOCHS
-from nnlib.search.jobs import Data, Job, Purpose
-from nnlib.search.probes import probe
-from nnlib.search.problem import Problem
+from nnlib.search.plan import Plan
 from nnlib.search.rounds import Rounds
-from nnlib.search.space import MOST_TRIALS
-from nnlib.search.stacking import make_group, plan_groups, plan_jobs
-from nnlib.search.trials import Trial
-from nnlib.search.workers import PROCESS_BYTES
+from nnlib.search.space import MOST_TRIALS, grid_size
 
-_SIZING = ("hidden", "width", "depth", "batch_size", "batch_norm", "optimizer")
-_BYTES_A_POINT = 150  # an epoch of one network: as arrays, as text in the store, and in the tables
-_PROBED_STACKS = 8
+_BYTES_A_POINT = 200  # an epoch of one network: as arrays, as text in the store, and in the tables
+_BYTES_A_PREDICTION = 12  # likewise
+_PROCESS_BYTES = 600_000_000  # this process and MLflow's, with their libraries
+_TIMED_NETWORKS = 8
+_TIMED_COST = 0.02 * FLOPS_A_SECOND
 _RECOMMENDATIONS = 3
 
 
@@ -35,76 +36,61 @@ class Estimate:
     memory: int
 
 
-def check_feasible(problem: Problem, memory: int) -> None:
-    """Refuse a study if any network that it could try is impossible or too large."""
-    design = problem.design
-    if set(design.values_of("augment")) != {"none"} and problem.dataset.image_shape is None:
-        raise InputError(f"augment distorts images, but {problem.dataset.name} holds other numbers.")
-    sizing = {name: dimension for name, dimension in (design.compare | design.tune).items() if name in _SIZING}
-    if grid_size(sizing) > MOST_TRIALS:
-        raise InputError(f"The study allows {grid_size(sizing):,} layouts; the limit is {MOST_TRIALS:,}.")
-    for params in combinations(sizing):
-        stack = Stack((design.settings(params),), (0,))
-        if (needed := memory_of(problem.costs, stack)) > memory:
+def check_feasible(plan: Plan, memory: int) -> None:
+    """Refuse a study if any network that it could try is impossible, or larger than a worker's `memory`."""
+    study, dataset = plan.study, plan.dataset
+    if set(plan.values_of("augment")) != {"none"} and dataset.image_shape is None:
+        raise InputError(f"augment distorts images, but {dataset.name} holds other numbers.")
+    sizing = {name: plan.values_of(name) for name in plan.space.dimensions if SETTINGS[name].takes_memory}
+    if (layouts := math.prod(map(len, sizing.values()))) > MOST_TRIALS:
+        raise InputError(f"The study allows {layouts:,} layouts; the limit is {MOST_TRIALS:,}.")
+    for values in itertools.product(*sizing.values()):
+        job = plan.jobs(dict(zip(sizing, values, strict=True)), "trial")[0]
+        if (needed := job.peak_memory) > memory:
             raise InputError(
-                f"A network with hidden={stack.shared.written()['hidden']} needs {machine.size_text(needed)} to train, "
+                f"A network with hidden={job.settings.written()['hidden']} needs {machine.size_text(needed)} to train, "
                 f"but {machine.size_text(max(memory, 0))} is free. Use fewer neurons, or a smaller batch_size."
             )
-    study = problem.study
-    trials = Rounds(problem, {}).expected() if study.trials or not study.time else 1
-    points = (trials * study.seeds + study.final_seeds) * max(map(int, design.values_of("epochs")))
-    if points * _BYTES_A_POINT > machine.memory():
+    trials = Rounds(plan).expected if study.trials or not study.time else 1
+    finals = grid_size(plan.space.compare) * study.final_seeds
+    needed = _BYTES_A_POINT * (trials * study.seeds + finals) * max(map(int, plan.values_of("epochs")))
+    needed += _BYTES_A_PREDICTION * finals * len(dataset.test) * len(dataset.classes)
+    if needed > machine.memory():
         raise InputError(
-            f"The curves of {trials:,} trials would take {machine.size_text(points * _BYTES_A_POINT)}, "
+            f"The predictions and the curves of {trials:,} trials would take {machine.size_text(needed)}, "
             f"but {machine.size_text(machine.memory())} is free. Use fewer trials, seeds or epochs."
         )
 
 
-def estimate(problem: Problem, workers: int) -> Estimate:
-    """Plan the first round, time a few of its stacks for some steps, and scale up."""
-    study, costs = problem.study, problem.costs
-    rounds = Rounds(problem, {})
-    trials = next(iter(rounds))
-    finals = _likely_finals(problem, trials)
-    jobs = sorted(_jobs(problem, trials, "trial"), key=lambda job: -_cost(problem, job))
-    probed = [job.stack for job in jobs[:: -(-len(jobs) // _PROBED_STACKS)]]
-    timings = probe(Data.of(problem.dataset), probed)
-    pace = sum(typical for _, typical, _ in timings) / sum(map(costs.stack_epoch_cost, probed)) / workers
+def estimate(plan: Plan, workers: int) -> Estimate:
+    """Plan the first round, time a few of its networks for some steps, and scale up."""
+    study, rounds = plan.study, Rounds(plan)
+    batch = next(iter(rounds))
+    jobs = sorted((plan.jobs(params, "trial")[0] for params in batch), key=lambda job: -job.cost)
+    timed = jobs[:: math.ceil(len(jobs) / _TIMED_NETWORKS)]
+    pace = sum(job.until * _epoch_seconds(plan, job) for job in timed) / sum(job.cost for job in timed)
+    network_seconds = pace * sum(job.cost for job in jobs) / len(jobs) / workers
 
-    round_seconds = pace * trials_cost(problem, trials)
-    count = rounds.expected()
+    trained_share = 0.8  # of the rows: the rest validate
+    trial_seconds = network_seconds * study.seeds * trained_share * (SHARE_OF_EPOCHS if study.halving else 1)
+    trials = rounds.expected
     if study.time:
-        count = min(count, len(trials) * (1 + int(study.time / round_seconds)))
-    sizes = sorted(memory_of(costs, job.stack) for job in [*jobs, *_jobs(problem, finals, "final")])
-    data = 2 * (problem.dataset.train.inputs.nbytes + problem.dataset.test.inputs.nbytes)
+        trials = min(trials, len(batch) * (1 + int(study.time / (trial_seconds * len(batch)))))
+    finals = study.final_seeds * (min(_RECOMMENDATIONS, trials) if study.trade_off else grid_size(plan.space.compare))
     return Estimate(
         study=study.name,
-        trials=count,
-        networks=count * study.seeds + len(finals) * study.final_seeds,
-        seconds=round_seconds * count / len(trials) + pace * finals_cost(problem, trials),
-        memory=sum(sizes[-workers:]) + data + (workers + 3) * PROCESS_BYTES,
+        trials=trials,
+        networks=trials * study.seeds + finals,
+        seconds=trials * trial_seconds + finals * network_seconds,
+        memory=workers * max(job.peak_memory for job in jobs) + 3 * plan.data.examples.inputs.nbytes + _PROCESS_BYTES,
     )
 
 
-def trials_cost(problem: Problem, trials: Sequence[Trial], purpose: Purpose = "trial") -> float:
-    cost = sum(_cost(problem, job) for job in _jobs(problem, trials, purpose))
-    return cost * SHARE_OF_EPOCHS if purpose == "trial" and problem.study.halving else cost
-
-
-def finals_cost(problem: Problem, trials: Sequence[Trial]) -> float:
-    return trials_cost(problem, _likely_finals(problem, trials), "final")
-
-
-def _likely_finals(problem: Problem, trials: Sequence[Trial]) -> list[Trial]:
-    if problem.study.trade_off:
-        return list(trials[:_RECOMMENDATIONS])
-    return list({trial.option: trial for trial in trials}.values())
-
-
-def _jobs(problem: Problem, trials: Sequence[Trial], purpose: Purpose) -> list[Job]:
-    groups = (make_group(problem, mates, purpose) for mates in plan_groups(problem, trials, purpose))
-    return [job for group in groups for job in plan_jobs(problem, group)]
-
-
-def _cost(problem: Problem, job: Job) -> float:
-    return job.until * problem.costs.stack_epoch_cost(job.stack)
+def _epoch_seconds(plan: Plan, job: Job) -> float:
+    """On all training rows, from a few batches of them."""
+    rows = plan.costs.rows
+    some = min(rows, max(3 * job.settings.batch_rows(rows), int(rows * _TIMED_COST / job.epoch_cost)))
+    picks = np.linspace(0, rows - 1, some).astype(np.intp)  # a file may be sorted by label
+    training = Training(plan.data.examples, replace(job.settings, learning_rate=1e-3, epochs=2), 0, picks)
+    training.advance(2)
+    return float(training.curves.seconds[-1]) * rows / some  # the first epoch warms up

@@ -1,35 +1,124 @@
-"""A study as a plain objective, for people who run Optuna themselves."""
+"""The Optuna objective: it takes a trial, suggests its settings, trains its seeds and scores them.
 
+`nnlib run` hands it a batch of trials at a time. Your own Optuna study calls it with one.
+"""
+
+import math
+import time
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
 import optuna
-from optuna.study import StudyDirection
+from optuna.trial import BaseTrial
 
-from nnlib.core import Stack, advance
-from nnlib.search.jobs import Data
-from nnlib.search.problem import Problem
+from nnlib.common.records import Params
+from nnlib.core import Network
+from nnlib.execution.costs import FLOPS_A_SECOND
+from nnlib.execution.dispatch import Dispatcher
+from nnlib.execution.jobs import Job, Outcome, Purpose
+from nnlib.search.plan import Plan
+from nnlib.search.space import suggest
+from nnlib.store.trials import Curves, Trial
+
+_WORTH_A_STOP = 0.005 * FLOPS_A_SECOND  # of a network's training, before a pruner is asked
 
 
 class Objective:
-    """Mean validation accuracy where the Optuna study maximises; where it minimises, its default, the error rate."""
+    """No network is trained twice: those of `known`, and of every trial since, are looked up."""
 
-    def __init__(self, problem: Problem) -> None:
-        self._design = problem.design
-        self._task = Data.of(problem.dataset).task("trial", self._design.seeds(final=False))
+    def __init__(self, plan: Plan, dispatcher: Dispatcher, known: Iterable[Trial] = ()) -> None:
+        self.plan, self.dispatcher = plan, dispatcher
+        self.space = plan.space  # a search may widen it
+        self._known: dict[str, list[Trial]] = {}
+        for trial in known:
+            self._known.setdefault(trial.key, []).append(trial)
 
-    def __call__(self, trial: optuna.trial.BaseTrial) -> float:
-        params = {
-            name: trial.suggest_categorical(name, dimension.values)
-            if dimension.values
-            else trial.suggest_float(name, *dimension.bounds, log=dimension.log)
-            for name, dimension in (self._design.compare | self._design.tune).items()
-        }
-        minimises = isinstance(trial, optuna.Trial) and trial.study.direction == StudyDirection.MINIMIZE
-        stack = Stack((self._design.settings(params),), self._design.seeds(final=False))
-        state = None
-        for epoch in range(1, stack.shared.epochs + 1):
-            state, curves = advance(self._task, stack, state, epoch)
-            accuracy = float(curves.accuracy.mean())
-            value = 1 - accuracy if minimises else accuracy
-            trial.report(value, epoch)
-            if trial.should_prune():
-                raise optuna.TrialPruned
-        return value
+    def evaluate(self, trials: Iterable[BaseTrial], share: float = 1.0) -> Iterator[Trial]:
+        """Each trial in turn, scored on validation rows after that share of its epochs. They train side by side."""
+        configurations = [suggest(trial, self.space.dimensions) for trial in trials]
+        return self.train([(params, self.plan.jobs(params, "trial", share)) for params in configurations])
+
+    def __call__(self, trial: BaseTrial) -> float:
+        """One trial of an Optuna study, whose pruner hears of every epoch."""
+        metric = self.plan.metric
+        direction = trial.study.direction.name.lower() if isinstance(trial, optuna.Trial) else metric.direction
+        job = self.plan.jobs(suggest(trial, self.space.dimensions), "trial")[0]
+        stride = math.ceil(_WORTH_A_STOP / job.epoch_cost)
+        try:
+            for done in range(0, job.until, stride):
+                [scored] = self.evaluate([trial], min(1, (done + stride) / job.until))
+                for epoch, score in enumerate(scored.curves.score.mean(axis=0, dtype=float)[done:], done + 1):
+                    trial.report(metric.towards(direction, score), epoch)
+                    if trial.should_prune():
+                        raise optuna.TrialPruned
+        finally:
+            self.dispatcher.checkpoints.discard(job.key)
+        return metric.towards(direction, scored.score)
+
+    def train(self, configurations: Sequence[tuple[Params, list[Job]]]) -> Iterator[Trial]:
+        """Each configuration, from its job for each seed."""
+        missing = {(job.key, job.seed): job for _, jobs in configurations for job in jobs if not self._recall(job)}
+        fresh = self.dispatcher.run(self.plan.data, list(missing.values())) if missing else iter(())
+        for params, jobs in configurations:
+            outcomes = [next(fresh) if missing.pop((job.key, job.seed), None) else self._recall(job) for job in jobs]
+            trial = self._scored(params, jobs[0], list(filter(None, outcomes)))
+            self._known[trial.key] = [trial, *(one for one in self._known.get(trial.key, ()) if _adds(one, trial))]
+            yield trial
+
+    def network(self, params: Params, seed: int, purpose: Purpose) -> Network | None:
+        """From its checkpoint, or trained again to the same bits. None if it diverges."""
+        job = self.plan.jobs(params, purpose)[0]._replace(seed=seed, wants_network=True)
+        [outcome] = self.dispatcher.run(self.plan.data, [job])
+        return outcome.network
+
+    def _recall(self, job: Job) -> Outcome | None:
+        for trial in self._known.get(job.key, ()):
+            if job.seed in trial.seeds and trial.epochs >= job.until:
+                at = job.seed - trial.first_seed
+                predictions = None if trial.predictions is None else trial.predictions[at]
+                return Outcome(np.array([curve[at] for curve in trial.curves]), predictions)
+        return None
+
+    def _scored(self, params: Params, job: Job, outcomes: Sequence[Outcome]) -> Trial:
+        settings, costs, now = job.settings, self.plan.costs, time.time()
+        curves = Curves(*np.stack([outcome.curves[:, : job.until] for outcome in outcomes], axis=1))
+        diverged = np.isnan(curves.loss[:, -1])
+        predictions = correct = None
+        if job.purpose == "final":
+            predictions = np.array([outcome.predictions for outcome in outcomes])
+            likeliest = np.array([seed.astype(np.float32).argmax(axis=1) for seed in predictions])
+            correct = (likeliest == self.plan.dataset.test.labels) & ~diverged[:, None]
+        return Trial(
+            key=job.key,
+            first_seed=job.seed,
+            option=self.space.option_of(params),
+            params=params,
+            settings=settings.written(),
+            status="pruned" if job.until < settings.epochs else "diverged" if diverged.any() else "complete",
+            metric=self.plan.metric.name,
+            parameters=costs.parameters(settings),
+            flops=settings.epochs * costs.epoch_flops(settings),
+            cost=settings.epochs * job.epoch_cost,
+            memory=job.memory,
+            epoch_seconds=_epoch_seconds(curves.seconds[~diverged]),
+            started=now - float(np.nansum(curves.seconds)),
+            ended=now,
+            curves=curves,
+            correct=correct,
+            predictions=predictions,
+        )
+
+
+def _adds(one: Trial, other: Trial) -> bool:
+    """Whether it holds a seed or an epoch that the other lacks."""
+    return one.epochs > other.epochs or one.seeds[0] not in other.seeds or one.seeds[-1] not in other.seeds
+
+
+def _epoch_seconds(seconds: np.ndarray) -> list[float] | None:
+    """The quickest, the median and the slowest seed's mean. A lone seed's epochs give the spread instead."""
+    if not len(seconds):
+        return None
+    means = np.sort(seconds.mean(axis=1, dtype=float))
+    low, high = (means[0], means[-1]) if len(means) > 1 else np.quantile(seconds, [0.1, 0.9])
+    typical = (means[len(means) // 2] + means[(len(means) - 1) // 2]) / 2
+    return [float(min(low, typical)), float(typical), float(max(high, typical))]

@@ -49,6 +49,16 @@ def differences(study: Definition) -> dict[str, Any]:
     }
 
 
+def run_command(base: Definition, changes: Mapping[str, Any], source: str | None = None) -> str:
+    """The command that runs `base` with changes. Without a name or a script as its `source`, it is spelt out."""
+    if source:
+        return f"nnlib run {shlex.quote(source)} {command_options(changes)}".strip()
+    if to_recipe(study := base.changed(**changes)):
+        return f"nnlib run {command_options(differences(study))}"
+    options = command_options(changes) if to_recipe(Definition(base.name).changed(**changes)) else ""
+    return f"nnlib run {running_script()} {options}".strip()
+
+
 def command_options(fields: Mapping[str, Any]) -> str:
     """The options of `nnlib run` that set these fields, words apart."""
     return shlex.join(_options(fields))

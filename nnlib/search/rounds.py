@@ -1,117 +1,102 @@
-"""Which trials to train next. A round gives every option the same number, and is finished before the next."""
+"""Which configurations to train next. A round gives every option the same number, and is finished before the next."""
 
-import json
-from collections.abc import Iterator, Mapping
+import itertools
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from nnlib.search.design import MOST_OPTIONS, SAMPLERS, Params, combinations, grid_size
-from nnlib.search.problem import Problem
+from nnlib.common.records import Params
+from nnlib.search.plan import Plan
 from nnlib.search.samplers import make_sampler
-from nnlib.search.space import MOST_TRIALS
-from nnlib.search.trials import Result, Trial
+from nnlib.search.space import MOST_OPTIONS, MOST_TRIALS, Space, combinations, grid_size, size
 from nnlib.search.widening import widen
+from nnlib.store.trials import Trial, by_option
 
 SAMPLED_TRIALS = 32  # for each option, where the study names no budget
 _TIMED_ROUND = 16  # cells for each option between two looks at the clock
 
 
 class Rounds:
-    """Iterate, and put each round's results into `results` before asking for the next."""
+    """Iterate, and add each round's trials to `trials` before asking for the next."""
 
-    def __init__(self, problem: Problem, results: Mapping[str, Result]) -> None:
-        self._problem = problem
-        self._design = problem.design
-        self._results = results
-        self._compare = self._design.compare
-        self._tune = self._design.tune
-        self._widenings = 0
-        self._planned: dict[str, Trial] = {}
+    def __init__(self, plan: Plan, recorded: Iterable[Trial] = ()) -> None:
+        self.space = plan.space
+        self.widenings = 0
+        self.trials: list[Trial] = []
+        self._plan, self._study = plan, plan.study
+        self._recorded = by_option({tuple(trial.params.values()): trial for trial in recorded}.values())
 
-    def __iter__(self) -> Iterator[list[Trial]]:
-        return self._grid() if self._design.sampler == "grid" else self._sampled()
+    def __iter__(self) -> Iterator[list[Params]]:
+        return self._grid() if self._plan.sampler == "grid" else self._sampled()
 
     @property
-    def options(self) -> dict[str, Params]:
-        return self._design.options(self._compare)
-
     def trials_each(self) -> int:
         """An option's budget."""
-        study = self._problem.study
-        if study.trials is None and study.time is None and self._design.sampler != "grid":
+        if self._study.trials is None and self._study.time is None and self._plan.sampler != "grid":
             return SAMPLED_TRIALS
-        return (study.trials or MOST_TRIALS) // grid_size(self._design.compare)
+        return (self._study.trials or MOST_TRIALS) // grid_size(self._plan.space.compare)
 
+    @property
     def expected(self) -> int:
         """The trials in all, unless time runs out or a range widens."""
-        cells = grid_size(self._tune) if self._design.sampler == "grid" else MOST_TRIALS
-        return min(cells, self.trials_each()) * grid_size(self._compare)
+        return int(min(size(self.space.tune), self.trials_each)) * grid_size(self.space.compare)
 
-    def _grid(self) -> Iterator[list[Trial]]:
-        study = self._problem.study
+    def _grid(self) -> Iterator[list[Params]]:
+        study = self._study
         chosen: list[Params] = []
         while True:
-            seen = {json.dumps(cell) for cell in chosen}
-            cells = [cell for cell in combinations(self._tune) if json.dumps(cell) not in seen]
-            room = self.trials_each() - len(chosen)
+            seen = {tuple(cell.values()) for cell in chosen}
+            cells = [cell for cell in combinations(self.space.tune) if tuple(cell.values()) not in seen]
+            room = self.trials_each - len(chosen)
             if study.time or room < len(cells):  # whatever part a budget allows should be spread over the grid
                 cells = [cells[index] for index in np.random.default_rng(study.seed).permutation(len(cells))[:room]]
             chosen += cells
             # An option that widening added must catch up in one round, or time could run out on it halfway.
-            step = _TIMED_ROUND if study.time and self._compare == self._design.compare else len(chosen)
+            step = _TIMED_ROUND if study.time and self.space.compare == self._plan.space.compare else len(chosen)
+            done, options = {tuple(trial.params.values()) for trial in self.trials}, combinations(self.space.compare)
             for start in range(0, len(chosen), step):
-                trials = [
-                    self._plan(slot, option, {**compared, **cell})
-                    for option, compared in self.options.items()
-                    for cell in chosen[start : start + step]
-                    if (slot := json.dumps({**compared, **cell})) not in self._planned
-                ]
-                if trials:
-                    yield trials
+                grid = (compared | cell for compared in options for cell in chosen[start : start + step])
+                if batch := [params for params in grid if tuple(params.values()) not in done]:
+                    yield batch
             if not self._widen():
                 return
 
-    def _sampled(self) -> Iterator[list[Trial]]:
-        samplers = {option: make_sampler(self._design) for option in self.options}
-        earlier: dict[str, list[Result]] = {option: [] for option in samplers}
-        batch_size = next(iter(samplers.values())).batch_size
-        for start in range(0, self.trials_each(), batch_size):
-            trials = []
-            for option, compared in self.options.items():
-                slots = [f"{option}#{index}" for index in range(start, min(start + batch_size, self.trials_each()))]
-                if self._design.sampler in SAMPLERS and set(slots) <= self._results.keys():
-                    trials += [self._results[slot].trial for slot in slots]  # ours keep no state to replay
-                    continue
-                proposals = samplers[option].propose(self._tune, earlier[option])
-                if not proposals:
-                    return
-                for slot, tuned in zip(slots, proposals, strict=False):
-                    known = self._results.get(slot)
-                    trials.append(known.trial if known else self._plan(slot, option, {**compared, **tuned}))
-            self._planned |= {trial.slot: trial for trial in trials}
-            yield trials
-            for trial in trials:
-                earlier[trial.option].append(self._results[trial.slot])
-            if (start // batch_size + 1).bit_count() == 1:  # after 1, 2, 4, ... batches: each look reads every result
-                self._widen()
-
-    def _plan(self, slot: str, option: str, params: Params) -> Trial:
-        self._planned[slot] = self._problem.trial(slot, option, params, self._widenings)
-        return self._planned[slot]
+    def _sampled(self) -> Iterator[list[Params]]:
+        options, directions = self.space.options, self._plan.metric.directions(self._study.trade_off)
+        samplers = {option: make_sampler(self._plan.sampler, self._study, directions) for option in options}
+        earlier: dict[str, list[Trial]] = {option: [] for option in options}
+        for count in itertools.count(1):
+            batches = []
+            for option, sampler in samplers.items():
+                start = len(earlier[option])
+                wanted = min(sampler.batch_size, self.trials_each - start)
+                batch = [trial.params for trial in self._recorded.get(option, [])[start : start + wanted]]
+                if len(batch) < wanted or (wanted and sampler.replays):
+                    proposed = [options[option] | tuned for tuned in sampler.propose(self.space.tune, earlier[option])]
+                    batch += [params for params in proposed if params not in batch]
+                batches.append(batch[:wanted])
+            # The options take turns, so that a continued search numbers its trials as an unbroken one does.
+            if batch := [params for turn in itertools.zip_longest(*batches) for params in turn if params]:
+                yield batch
+                for trial in self.trials[-len(batch) :]:
+                    earlier[trial.option].append(trial)
+                if count.bit_count() == 1:  # after 1, 2, 4, ... batches: each look reads every result
+                    self._widen()
+            elif len(self.trials) >= self.trials_each * len(options) or not self._widen():
+                return
 
     def _widen(self) -> bool:
-        if self._widenings == self._problem.study.widen:
+        if self.widenings == self._study.widen:
             return False
-        results = [self._results[slot] for slot in self._planned]
-        tune = {name: widen(self._design, dimension, results) for name, dimension in self._tune.items()}
-        compare = self._compare
-        if self._design.sampler == "grid":  # a sampled search could not give a late option the same budget
-            compare = {name: widen(self._design, dimension, results) for name, dimension in compare.items()}
-            trials = grid_size(compare) * min(grid_size(tune), self.trials_each())
-            if grid_size(compare) > MOST_OPTIONS or trials > (self._problem.study.trials or MOST_TRIALS):
+        compare = self.space.compare
+        tune = {name: widen(self._plan, dimension, self.trials) for name, dimension in self.space.tune.items()}
+        if self._plan.sampler == "grid":  # a sampled search could not give a late option the same budget
+            compare = {name: widen(self._plan, dimension, self.trials) for name, dimension in compare.items()}
+            trials = grid_size(compare) * min(grid_size(tune), self.trials_each)
+            if grid_size(compare) > MOST_OPTIONS or trials > (self._study.trials or MOST_TRIALS):
                 return False
-        if (compare, tune) == (self._compare, self._tune):
+        if Space(compare, tune) == self.space:
             return False
-        self._compare, self._tune = compare, tune
-        self._widenings += 1
+        self.space = Space(compare, tune)
+        self.widenings += 1
         return True

@@ -1,51 +1,68 @@
-"""Proposing one option's next batch of tuned values. The same results always lead to the same proposals."""
+"""Proposing one option's next batch of tuned values: never the same twice, and alike whenever the results are."""
 
 import copy
 import heapq
-from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+import itertools
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 
 import optuna
-from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
-from optuna.study import StudyDirection
+from optuna.samplers import BaseSampler, BruteForceSampler, GridSampler, TPESampler
+from optuna.trial import FixedTrial, create_trial
 
+from nnlib.common.errors import InputError
+from nnlib.common.records import Params, Value
 from nnlib.search.definition import Definition
-from nnlib.search.design import Design, Params
-from nnlib.search.space import Dimension
-from nnlib.search.trials import Result
+from nnlib.search.space import Dimensions, size, suggest
+from nnlib.store.backends import create_study
+from nnlib.store.trials import Trial
 
-Space = Mapping[str, Dimension]
-
-
-class Sampler(Protocol):
-    batch_size: int
-
-    def propose(self, space: Space, earlier: Sequence[Result]) -> list[Params]:
-        """The batch that follows `earlier`, or nothing if the space has run out."""
+Point = tuple[Value, ...]  # a value for each tuned setting
 
 
-def make_sampler(design: Design) -> Sampler:
-    return {"quasi-random": QuasiRandom, "tpe": Tpe}.get(design.sampler, UsersSampler)(design.definition)
+class Sampler:
+    batch_size = 8
+    replays = False  # whether it must be asked again for the batches that are already recorded
+
+    def __init__(self, study: Definition, directions: Sequence[str]) -> None:
+        self._study, self._directions = study, directions
+
+    def propose(self, space: Dimensions, earlier: Sequence[Trial]) -> list[Params]:
+        """The batch that follows `earlier`. It falls short once nothing new turns up: the space is then used up."""
+        seen = {_point(space, trial.params) for trial in earlier}
+        batch: list[Params] = []
+        repeats, points = 0, size(space)
+        for point in self._points(space, earlier):
+            repeats = repeats + 1 if point in seen else 0
+            if not repeats:
+                seen.add(point)
+                batch.append(dict(zip(space, point, strict=True)))
+            if len(batch) == self.batch_size or repeats > 200 + 20 * len(seen) or len(seen) == points:
+                break
+        return batch
+
+    def _points(self, space: Dimensions, earlier: Sequence[Trial]) -> Iterator[Point]:
+        raise NotImplementedError
 
 
-class QuasiRandom:
+class QuasiRandom(Sampler):
     """A scrambled Sobol sequence. Every option gets the same points."""
 
     batch_size = 64
+    _sequence: tuple[Dimensions, Iterator[Point]] | None = None  # only to spare going through the points seen
 
-    def __init__(self, study: Definition) -> None:
-        self._study = study
+    def _points(self, space: Dimensions, earlier: Sequence[Trial]) -> Iterator[Point]:
+        if not self._sequence or self._sequence[0] != space:
+            self._sequence = space, self._sobol(space)
+        return self._sequence[1]
 
-    def propose(self, space: Space, earlier: Sequence[Result]) -> list[Params]:
+    def _sobol(self, space: Dimensions) -> Iterator[Point]:
         from scipy.stats import qmc
 
         sequence = qmc.Sobol(len(space), rng=self._study.seed)
-        if earlier:
-            sequence.fast_forward(len(earlier))
-        return [
-            {name: dimension.pick(share) for (name, dimension), share in zip(space.items(), point, strict=True)}
-            for point in sequence.random(self.batch_size).tolist()
-        ]
+        while True:
+            for shares in sequence.random(64).tolist():
+                yield tuple(dimension.pick(share) for dimension, share in zip(space.values(), shares, strict=True))
 
 
 class Tpe(QuasiRandom):
@@ -54,54 +71,89 @@ class Tpe(QuasiRandom):
     batch_size = 8
     _EXPLORING = 8  # trials for each tuned setting, so that no value is dropped for one unlucky companion
     _REMEMBERED = 100  # of the best and of the latest: an ask slows down with the history that it is shown
+    _MOST_ASKS = 32  # for a batch; where it still only repeats itself, Sobol's points fill up
 
-    def propose(self, space: Space, earlier: Sequence[Result]) -> list[Params]:
-        if len(earlier) < self._EXPLORING * min(len(space), 4):
-            return super().propose(space, earlier)
+    def _points(self, space: Dimensions, earlier: Sequence[Trial]) -> Iterator[Point]:
+        is_informed = len(earlier) >= self._EXPLORING * min(len(space), 4)
+        return itertools.chain(self._asks(space, earlier) if is_informed else (), super()._points(space, earlier))
+
+    def _asks(self, space: Dimensions, earlier: Sequence[Trial]) -> Iterator[Point]:
         seed = (self._study.seed * 1_000_003 + len(earlier)) % 2**32
-        sampler = optuna.samplers.TPESampler(seed=seed, multivariate=True, n_startup_trials=0)
-        scratch = optuna.create_study(sampler=sampler, directions=directions(self._study))
-        asked = distributions(space)
-        best = heapq.nsmallest(self._REMEMBERED, earlier[: -self._REMEMBERED], key=lambda result: result.scores.rank)
-        for result in [*best, *earlier[-self._REMEMBERED :]]:
-            params = {name: result.trial.params[name] for name in space}
-            values = result.objectives(scratch.directions)
-            scratch.add_trial(optuna.trial.create_trial(params=params, distributions=asked, values=values))
-        return [_tidied(space, scratch.ask(asked).params) for _ in range(self.batch_size)]
+        asking = create_study(self._directions, sampler=TPESampler(seed=seed, multivariate=True, n_startup_trials=0))
+        best = heapq.nsmallest(self._REMEMBERED, earlier[: -self._REMEMBERED], key=lambda trial: trial.rank)
+        _show(asking, space, [*best, *earlier[-self._REMEMBERED :]])
+        for _ in range(self._MOST_ASKS):
+            params = suggest(asking.ask(), space)
+            yield tuple(params[name] if one.values else one.tidy(float(params[name])) for name, one in space.items())
 
 
-class UsersSampler:
-    """Any Optuna sampler. Its state cannot be stored, so a resumed search replays its asks from the start."""
+class UsersSampler(Sampler):
+    """Any Optuna sampler. Its values are taken as they are. Its state cannot be stored, so it replays."""
 
-    batch_size = 8
+    replays = True
 
-    def __init__(self, study: Definition) -> None:
-        assert isinstance(study.sampler, optuna.samplers.BaseSampler)
-        self._scratch = optuna.create_study(sampler=copy.deepcopy(study.sampler), directions=directions(study))
-        self._asked: list[optuna.Trial] = []
+    def __init__(self, study: Definition, directions: Sequence[str]) -> None:
+        super().__init__(study, directions)
+        assert isinstance(study.sampler, BaseSampler)
+        self._asking = create_study(directions, sampler=copy.deepcopy(study.sampler))
+        self._untold: dict[Point, list[optuna.Trial]] = {}
+        self._told: dict[Point, Trial] = {}
+        self._has_ended = False
 
-    def propose(self, space: Space, earlier: Sequence[Result]) -> list[Params]:
-        for trial in self._asked:
-            try:
-                self._scratch.tell(trial, earlier[trial.number].objectives(self._scratch.directions))
-            except RuntimeError as error:
-                if "Study.stop" not in str(error):  # how grid and brute-force samplers say that they are done
-                    raise
-                return []
-        self._asked = [self._scratch.ask(distributions(space)) for _ in range(self.batch_size)]
-        return [_tidied(space, trial.params) for trial in self._asked]
+    def _points(self, space: Dimensions, earlier: Sequence[Trial]) -> Iterator[Point]:
+        for trial in earlier[len(self._told) :]:
+            self._told[point := _point(space, trial.params)] = trial
+            if point not in self._untold and not self._is_exhaustive:  # with no seed, it proposed others last time
+                _show(self._asking, space, [trial])
+            for asked in self._untold.pop(point, ()):
+                self._tell(asked, trial.values(self._asking))
+        yield from list(self._untold)
+        while not self._has_ended:
+            asked, point = self._ask(space)
+            if known := self._told.get(point):
+                self._tell(asked, known.values(self._asking))
+            elif self._is_exhaustive:  # it heeds no score, and only being told makes it say that it has ended
+                self._tell(asked, [0.0] * len(self._directions))
+                self._untold[point] = []
+            else:
+                self._untold.setdefault(point, []).append(asked)
+            yield point
+
+    @property
+    def _is_exhaustive(self) -> bool:
+        return isinstance(self._study.sampler, GridSampler | BruteForceSampler)
+
+    def _ask(self, space: Dimensions) -> tuple[optuna.Trial, Point]:
+        name = type(self._study.sampler).__name__
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", ".*out of range")  # which is an error here
+                params = suggest(asked := self._asking.ask(), space)
+        except ValueError as error:
+            raise InputError(f"{name} cannot sample this study's settings: {error}") from error
+        for setting, value in params.items():
+            if not (one := space[setting]).values and not one.bounds[0] <= float(value) <= one.bounds[1]:
+                raise InputError(f"{name} proposed {setting}={value}, outside the range {one.low:g}..{one.high:g}.")
+        return asked, _point(space, params)
+
+    def _tell(self, asked: optuna.Trial, values: list[float]) -> None:
+        try:
+            self._asking.tell(asked, values)
+        except RuntimeError as error:
+            if "Study.stop" not in str(error):  # how a sampler says that it has ended
+                raise
+            self._has_ended = True
 
 
-def directions(study: Definition) -> list[StudyDirection]:
-    return [StudyDirection.MAXIMIZE, StudyDirection.MINIMIZE][: 1 + study.trade_off]
+def make_sampler(name: str, study: Definition, directions: Sequence[str]) -> Sampler:
+    return {"quasi-random": QuasiRandom, "tpe": Tpe}.get(name, UsersSampler)(study, directions)
 
 
-def distributions(space: Space) -> dict[str, BaseDistribution]:
-    return {
-        name: CategoricalDistribution(one.values) if one.values else FloatDistribution(*one.bounds, log=one.log)
-        for name, one in space.items()
-    }
+def _point(space: Dimensions, params: Params) -> Point:
+    return tuple(params[name] for name in space)
 
 
-def _tidied(space: Space, params: Mapping[str, Any]) -> Params:
-    return {name: params[name] if one.values else one.tidy(params[name]) for name, one in space.items()}
+def _show(asking: optuna.Study, space: Dimensions, trials: Iterable[Trial]) -> None:
+    for trial in trials:
+        params = suggest(fixed := FixedTrial(trial.params), space)
+        asking.add_trial(create_trial(params=params, distributions=fixed.distributions, values=trial.values(asking)))

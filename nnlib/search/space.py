@@ -1,19 +1,24 @@
 """The values that a compared or tuned setting may take."""
 
+import itertools
+import math
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, cast
 
 import numpy as np
 
 from nnlib.common.errors import InputError
-from nnlib.common.records import Axis, Value
+from nnlib.common.records import Axis, Params, Value
+from nnlib.core.settings import SETTINGS
 from nnlib.search.spelling import make_fields_plain
 
+if TYPE_CHECKING:
+    from optuna.trial import BaseTrial
+
 MOST_TRIALS = 100_000
-WHOLE_NUMBERS = ("batch_size", "epochs", "width", "depth")
-_SHORT_LIST = 8  # whole numbers change a network's layout, and only equal layouts train together
+MOST_OPTIONS = 100
 
 Side = Literal["low", "high"]
 
@@ -55,6 +60,7 @@ class Dimension(Axis):
     """One setting's checked values. They are empty where numbers are sampled between `low` and `high`."""
 
     name: str = ""
+    spellings: Mapping[Value, str] = field(default_factory=dict)  # as the author wrote each value
 
     @classmethod
     def from_range(cls, name: str, span: Range) -> "Dimension":
@@ -66,8 +72,14 @@ class Dimension(Axis):
             raise InputError(f"A logarithmic range starts above zero, but {name} has {span}.")
         log = _is_wide(span.low, span.high) if span.log is None else bool(span.log)
         dimension = cls([], float(span.low), float(span.high), log, name)
-        points = span.points or (_SHORT_LIST if name in WHOLE_NUMBERS else 0)
-        return replace(dimension, values=_distinct(map(dimension.between, np.linspace(0, 1, points))))
+        return dimension.on_grid(span.points or 0)
+
+    def on_grid(self, points: int) -> "Dimension":
+        return replace(self, values=_distinct(map(self.between, np.linspace(0, 1, points))))
+
+    @property
+    def is_whole(self) -> bool:
+        return SETTINGS[self.name].numbers is int
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -81,19 +93,32 @@ class Dimension(Axis):
 
     def tidy(self, number: float) -> float:
         """A number of this range without the noise of floating point: 0.03, not 0.030000000000000002."""
-        if self.name in WHOLE_NUMBERS:
+        if self.is_whole:
             return round(float(number))
         low, high = self.bounds
         return min(max(float(f"{number:.6g}"), low), high)
 
     def pick(self, share: float) -> Value:
         """The value for a uniform draw from 0..1."""
-        return self.values[int(share * len(self.values))] if self.values else self.between(share)
+        if self.values:
+            return self.values[int(share * len(self.values))]
+        if self.is_whole:  # the ends are as likely as their neighbours
+            low, high = map(round, self.bounds)
+            return min(max(replace(self, low=low - 0.5, high=high + 0.5).between(share), low), high)
+        return self.between(share)
+
+    def suggest(self, trial: "BaseTrial") -> Value:
+        if self.values:
+            return cast(Value, trial.suggest_categorical(self.name, self.values))
+        low, high = self.bounds
+        if self.is_whole:
+            return trial.suggest_int(self.name, round(low), round(high), log=self.log)
+        return trial.suggest_float(self.name, low, high, log=self.log)
 
     def widened(self, side: Side, is_valid: Callable[[Value], bool]) -> "Dimension":
         """Reach ten times further on one side, in three steps; whole numbers double or halve."""
         low, high = self.bounds
-        factors = (2.0,) if self.name in WHOLE_NUMBERS else (2.0, 5.0, 10.0)
+        factors = (2.0,) if self.is_whole else (2.0, 5.0, 10.0)
         steps = [high * factor if side == "high" else low / factor for factor in factors]
         wider = replace(self, low=min(low, *steps), high=max(high, *steps))
         added = [number for number in map(wider.tidy, steps) if is_valid(number) and not low <= number <= high]
@@ -101,6 +126,52 @@ class Dimension(Axis):
         low, high = min([low, *added]), max([high, *added])
         # Sampled evenly, a range that now reaches ten times lower would hardly ever be tried there.
         return replace(self, values=values, low=low, high=high, log=self.log or (bool(added) and _is_wide(low, high)))
+
+
+Dimensions = Mapping[str, Dimension]
+
+
+@dataclass(frozen=True)
+class Space:
+    """All that a study varies."""
+
+    compare: Dimensions
+    tune: Dimensions
+
+    @property
+    def dimensions(self) -> Dimensions:
+        return {**self.compare, **self.tune}
+
+    @property
+    def options(self) -> dict[str, Params]:
+        """Each combination of the compared values, by name."""
+        return {self.option_of(params): params for params in combinations(self.compare)}
+
+    def option_of(self, params: Params) -> str:
+        """The name that the author would give it; "all" where nothing is compared."""
+        values = {name: one.spellings.get(params[name], str(params[name])) for name, one in self.compare.items()}
+        return ", ".join(values.values() if len(values) == 1 else map("=".join, values.items())) or "all"
+
+
+def suggest(trial: "BaseTrial", dimensions: Dimensions) -> Params:
+    return {name: dimension.suggest(trial) for name, dimension in dimensions.items()}
+
+
+def combinations(dimensions: Dimensions) -> list[Params]:
+    values = (dimension.values for dimension in dimensions.values())
+    return [dict(zip(dimensions, cell, strict=True)) for cell in itertools.product(*values)]
+
+
+def grid_size(dimensions: Dimensions) -> int:
+    return math.prod(len(dimension.values) for dimension in dimensions.values())
+
+
+def size(dimensions: Dimensions) -> float:
+    """How many points there are to sample; infinite where they are fractions."""
+    return math.prod(
+        len(one.values) or (one.between(1) - one.between(0) + 1 if one.is_whole else math.inf)
+        for one in dimensions.values()
+    )
 
 
 def _is_wide(low: float, high: float) -> bool:

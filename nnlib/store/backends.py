@@ -1,8 +1,9 @@
 """Opening Optuna's storage: a journal file for each study name, or a database for all."""
 
 import json
+import logging
 import mmap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +23,9 @@ _WAITING = "Another command is running this study. Waiting for it to finish."
 
 
 @dataclass(frozen=True)
-class Storage:
+class Store:
+    """Where a workspace keeps its record: in its own journals, or in the database at `url`."""
+
     workspace: Path
     url: str | None = None
 
@@ -79,14 +82,28 @@ class Storage:
         is_postgres = url.get_backend_name() == "postgresql"
         options = {"connect_args": {"connect_timeout": 10}, "pool_pre_ping": True} if is_postgres else {}
         try:
+            self._check_schema(url, options)
             return optuna.storages.RDBStorage(url.render_as_string(hide_password=False), engine_kwargs=options)
         except ImportError:
             hint = 'pip install ".[postgres]" in nnlib\'s folder' if is_postgres else "install its driver"
             raise NnlibError(f"To use {self!r}, {hint}.") from None
 
+    def _check_schema(self, url: Any, options: dict[str, Any]) -> None:
+        """Optuna adds its tables to a database before it looks at what is there."""
+        from sqlalchemy import NullPool, create_engine, inspect, text
+
+        with create_engine(url, poolclass=NullPool, **options).connect() as connection:
+            has_version = inspect(connection).has_table("alembic_version")
+            found = connection.scalar(text("SELECT version_num FROM alembic_version")) if has_version else None
+        if found and found != (needed := optuna.storages.RDBStorage("sqlite://").get_head_version()):
+            raise NnlibError(
+                f"The database at {self!r} has the schema {found}, but Optuna {optuna.__version__} needs {needed}. "
+                "It was left as it is. Give --storage an empty database or, if an older Optuna made this one, "
+                "back it up and run: optuna storage upgrade --storage URL"
+            )
+
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:
-        optuna.logging.set_verbosity(max(optuna.logging.get_verbosity(), optuna.logging.WARNING))
         if not self.url:
             yield
             return
@@ -97,6 +114,17 @@ class Storage:
         except (SQLAlchemyError, optuna.exceptions.StorageInternalError) as error:
             cause = hide_passwords(str(error.__cause__ or error).splitlines()[0])
             raise NnlibError(f"The storage at {self!r} failed: {cause}. Once it works, run this again.") from None
+
+
+def create_study(directions: Sequence[str], **options: Any) -> optuna.Study:
+    """Or load it, without Optuna's announcement of either."""
+    logger = logging.getLogger("optuna")
+    level = logger.level
+    logger.setLevel(max(level, logging.WARNING))
+    try:
+        return optuna.create_study(directions=cast(Any, directions), load_if_exists=True, **options)
+    finally:
+        logger.setLevel(level)
 
 
 def _journal(path: Path, lock: FileLock | None) -> JournalStorage:

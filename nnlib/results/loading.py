@@ -8,17 +8,17 @@ from nnlib.common.errors import InputError
 from nnlib.models import Model
 
 if TYPE_CHECKING:
-    from nnlib.results import StudyResult
+    from nnlib.results.study import StudyResult
 
 
 def load_study(name: str, workspace: str | os.PathLike[str] = ".", storage: str | None = None) -> "StudyResult":
     """An earlier study's findings and tables. `shape` is the revision run last, `shape@2` the second."""
-    from nnlib.results import StudyResult
-    from nnlib.search.storage import Storage
-    from nnlib.search.store import find
+    from nnlib.results.study import StudyResult
+    from nnlib.store.backends import Store
+    from nnlib.store.revisions import find
 
     folder = Path(workspace).resolve()
-    return StudyResult.of(find(Storage(folder, storage), name), folder)
+    return StudyResult.of(find(Store(folder, storage), name), folder)
 
 
 def load_model(
@@ -33,10 +33,10 @@ def load_model(
     if name.lower().endswith(".npz") or Path(name).is_file():
         return Model.load(name)
 
-    from nnlib.search.storage import Storage
-    from nnlib.search.store import find
+    from nnlib.store.backends import Store
+    from nnlib.store.revisions import find
 
-    revision = find(Storage(folder, storage), name)
+    revision = find(Store(folder, storage), name)
     saved = revision.get("model")
     if not saved or not (folder / saved["path"]).exists():
         raise InputError(f"{revision.reference} has no model in {folder}. To make it, run: {revision.about.command}")

@@ -8,7 +8,6 @@ from typing import Any
 from nnlib.common.errors import InputError
 from nnlib.common.files import file_stem, require_writable
 from nnlib.search.definition import Definition
-from nnlib.search.design import Design
 from nnlib.search.recipes import from_recipe, to_recipe
 from nnlib.search.space import Range
 
@@ -30,7 +29,6 @@ if __name__ == "__main__":
 
 
 def write_script(study: Definition, folder: Path) -> Path:
-    Design(study)
     if (recipe := to_recipe(study)) is None:
         raise InputError("That study holds Python objects of its own. Copy its script instead.")
     stem = file_stem(study.name)

@@ -1,0 +1,66 @@
+"""Finding studies: built in, in a script, in the store, or stated on the spot."""
+
+import runpy
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from nnlib.common.errors import InputError, NnlibError, unknown
+from nnlib.search.definition import Definition
+from nnlib.search.plan import Plan
+from nnlib.search.recipes import from_recipe, run_command
+from nnlib.store.backends import Store
+from nnlib.store.revisions import stored_revisions
+
+ON_DIGITS = ("shape", "width", "activation", "learning-rate", "efficiency")
+ON_MNIST = ("mnist-width", "batch-size", "optimizer", "batch-norm", "best-mlp")
+
+
+def planned(base: Definition, changes: dict[str, Any], source: str | None = None) -> Plan:
+    """`base` with changes. Its `source` is the name or the script that it came from."""
+    return Plan(base.changed(**changes), run_command(base, changes, source))
+
+
+def named(source: str, changes: dict[str, Any], store: Store) -> Plan:
+    if source.lower() in (*ON_DIGITS, *ON_MNIST):
+        return planned(built_in(source.lower()), changes, source.lower())
+    if source.lower().endswith(".py"):
+        return planned(from_script(Path(source)), changes, source)
+    return planned(_from_store(source, store), changes)
+
+
+def built_in(name: str) -> Definition:
+    study: Definition = import_module(f"nnlib.studies.{name.replace('-', '_')}").study
+    return study
+
+
+def from_script(path: Path) -> Definition:
+    """The script's `study`, or its only Study under another name."""
+    if not path.is_file():
+        raise InputError(f"There is no script {path}.")
+    search_path = sys.path.copy()
+    sys.path.insert(0, str(path.resolve().parent))  # as `python script.py` does, for the modules beside it
+    try:
+        names = runpy.run_path(str(path))
+    except NnlibError:
+        raise
+    except Exception as error:
+        raise InputError(f"The script {path} failed: {type(error).__name__}: {error}") from error
+    finally:
+        sys.path[:] = search_path
+    studies = {name: value for name, value in names.items() if isinstance(value, Definition)}
+    if "study" not in studies and len(studies) != 1:
+        raise InputError(f"{path} should define one study, as `study = Study(...)`; it has {len(studies)}.")
+    return studies.get("study") or studies.popitem()[1]
+
+
+def _from_store(reference: str, store: Store) -> Definition:
+    known = {name: one for one in stored_revisions(store) for name in (one.about.name, one.reference)}
+    if reference not in known:
+        raise unknown(
+            "study", reference, dict.fromkeys([*ON_DIGITS, *ON_MNIST, *(one.about.name for one in known.values())])
+        )
+    if (recipe := known[reference].get("recipe")) is None:
+        raise InputError(f"{reference} needs its Python script. Run: {known[reference].about.command}")
+    return Definition(**from_recipe(recipe))

@@ -1,0 +1,1 @@
+"""Running jobs: on local threads or on Dask, within the memory, and from checkpoints."""

@@ -1,0 +1,213 @@
+"""A study, checked and spelt out: its space, its data, and the networks at each point of the search."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from nnlib import engine
+from nnlib.common.digests import digest
+from nnlib.common.errors import InputError, unknown
+from nnlib.common.metrics import ACCURACY
+from nnlib.common.records import About, Axis, Params, Value
+from nnlib.common.versions import library_versions
+from nnlib.core import ACTIVATIONS, Settings
+from nnlib.core.settings import SETTINGS
+from nnlib.data import Dataset, load_dataset, validation_split
+from nnlib.execution.costs import Costs
+from nnlib.execution.jobs import Data, Job, Purpose
+from nnlib.search.checks import MOST_SEEDS, check_grid, check_names, check_numbers
+from nnlib.search.definition import Definition, Values
+from nnlib.search.fingerprints import activation_digest, curve_of, sampler_digest
+from nnlib.search.space import Dimension, Dimensions, Range, Space
+from nnlib.search.spelling import typed
+
+SAMPLERS = ("grid", "quasi-random", "tpe")
+_WHOLE_POINTS = 8  # on a grid, for a range of whole numbers that has no count
+_DEFAULTS = Settings().written()
+
+
+class Plan:
+    """Raises InputError for anything that is wrong with the definition itself. The data is read on first use."""
+
+    def __init__(self, study: Definition, command: str = "") -> None:
+        check_names(study)
+        check_numbers(study)
+        self.study, self.command, self.metric = study, command, ACCURACY
+        self._own = {name: own for name, own in study.own_activations().items() if not own.is_built_in}
+        self._digests = {name: activation_digest(own) for name, own in self._own.items()}
+        self._fixed = {name: self._checked(name, value) for name, value in study.fixed.items()}
+        self.sampler = _sampler_name(study)
+        is_grid = self.sampler == "grid"
+        self.space = Space(
+            {name: self._dimension(name, values, on_grid=True) for name, values in study.compare.items()},
+            {name: self._dimension(name, values, on_grid=is_grid) for name, values in study.tune.items()},
+        )
+        check_grid(study, self.space.compare, self.space.tune if is_grid else {})
+        for name in self.space.dimensions:  # searching a setting that is ignored would report a tie that means nothing
+            if (needs := SETTINGS[name].needs) and set(needs[1]).isdisjoint(self.values_of(needs[0])):
+                raise InputError(f"{name} has no effect on this {needs[0]}. Set {needs[0]}={needs[1][0]} to search it.")
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        study = self.study
+        return load_dataset(study.data, study.test, label=study.label, shrink=study.shrink, seed=study.seed)
+
+    @cached_property
+    def data(self) -> Data:
+        return Data(self.dataset)
+
+    @cached_property
+    def costs(self) -> Costs:
+        return Costs(len(self.dataset.train), self.dataset.features, len(self.dataset.classes))
+
+    def settings(self, params: Mapping[str, Any]) -> Settings:
+        """The network at one point of the search."""
+        return self._settings({**self._fixed, **params})
+
+    def values_of(self, name: str) -> list[Value]:
+        """What a setting can be, whatever its role. For a sampled range, its ends."""
+        if dimension := self.space.dimensions.get(name):
+            return dimension.values or [dimension.between(0), dimension.between(1)]
+        return [self.settings({}).written()[name]]
+
+    def jobs(self, params: Params, purpose: Purpose, share: float = 1.0) -> list[Job]:
+        """One for each seed, up to a share of the epochs. Options share seeds; finals get some that no trial saw."""
+        study, settings = self.study, self.settings(params)
+        in_effect = {name: value for name, value in _unusual(settings).items() if settings.applies(name)}
+        key = digest([self._origin, purpose, in_effect, self._digests.get(settings.activation.name)])
+        first = MOST_SEEDS * (2 * study.seed + (purpose != "trial"))
+        seeds = range(first, first + (study.seeds if purpose == "trial" else study.final_seeds))
+        until, costs = max(1, round(share * settings.epochs)), self.costs
+        epoch_cost, memory = costs.epoch_cost(settings), costs.memory(settings)
+        return [Job(key, seed, purpose, settings, until, epoch_cost, memory) for seed in seeds]
+
+    def identity(self) -> list[Any]:
+        """All that makes this study another one, apart from its data. Budgets and words do not."""
+        study, space = self.study, self.space
+        return [
+            [[(name, vars(axis)) for name, axis in _axes(role).items()] for role in (space.compare, space.tune)],
+            list(space.options),
+            _unusual(self.settings({})),
+            [self._digests.get(str(name)) for name in self.values_of("activation")],
+            self.sampler if self.sampler in SAMPLERS else sampler_digest(study.sampler),
+            [study.seed, study.seeds, bool(study.halving), study.widen, bool(study.trade_off)],
+        ]
+
+    def about(self) -> About:
+        """The study as the store keeps it, which then gives it its revision number."""
+        study, varied = self.study, set(self.space.dimensions)
+        varied |= {"hidden"} if varied & {"width", "depth"} else set()
+        activations = [self.settings({"activation": name}).activation for name in self.values_of("activation")]
+        return About(
+            name=study.name,
+            revision=0,
+            key=digest([self._origin, self.identity()]),
+            question=study.question or _plain_question(self.space, self.dataset.name),
+            title=study.title,
+            author=study.author,
+            notes=study.notes,
+            data=self.dataset.facts(),
+            compare=_axes(self.space.compare),
+            tune=_axes(self.space.tune),
+            fixed={name: value for name, value in self.settings({}).written().items() if name not in varied},
+            seed=study.seed,
+            seeds=study.seeds,
+            final_seeds=study.final_seeds,
+            validation_rows=len(validation_split(self.dataset.train.labels, 0)[1]),
+            sampler=self.sampler,
+            halving=bool(study.halving),
+            trade_off=bool(study.trade_off),
+            target=study.target,
+            command=self.command,
+            versions=library_versions(),
+            activation_curves={one.name: curve_of(one, np.linspace(-4, 4, 161)) for one in activations},
+            metric=self.metric.name,
+            engine=engine.VERSION,
+        )
+
+    @property
+    def _origin(self) -> list[object]:
+        return [self.dataset.split_key, engine.VERSION]
+
+    def _settings(self, values: dict[str, Any]) -> Settings:
+        if isinstance(activation := values.get("activation"), str):
+            if activation not in self._own and activation.strip().lower() not in ACTIVATIONS:
+                raise unknown("activation", activation, [*ACTIVATIONS, *self._own])
+            values["activation"] = self._own.get(activation, activation)
+        return Settings.of(**values)
+
+    def _checked(self, name: str, given: Any) -> Any:
+        """One setting's value in its own type."""
+        written = self._settings({name: given}).written()
+        if name == "hidden":
+            return typed(given)  # 784 stays 784, not 784x1
+        return written[name] if name in written else SETTINGS[name].parse(name, given)
+
+    def _dimension(self, name: str, values: Values, *, on_grid: bool) -> Dimension:
+        if isinstance(values, Range):
+            if not (kind := SETTINGS[name].numbers):
+                ranged = ", ".join(name for name, setting in SETTINGS.items() if setting.numbers)
+                raise InputError(f"{name} takes a list of values, not a range. Ranges suit: {ranged}.")
+            for end in (values.low, values.high):
+                if not isinstance(end, Real):
+                    raise InputError(f"A range runs between numbers, but {name} has {end!r}.")
+                self._checked(name, round(end) if kind is int and math.isfinite(end) else end)
+            dimension = Dimension.from_range(name, values)
+            return dimension.on_grid(_WHOLE_POINTS) if on_grid and kind is int and not values.points else dimension
+        if isinstance(values, str | set) or not isinstance(values, Iterable) or not (given := list(values)):
+            raise InputError(f"{name} needs a list of values or a Range, not {values!r}.")
+        checked = [self._checked(name, value) for value in given]
+        networks = [self._settings({name: value}) for value in checked]
+        for value, count in zip(checked, map(Counter(networks).get, networks), strict=True):
+            if count != 1:
+                raise InputError(f"{name} lists {value} more than once.")
+        return Dimension(checked, name=name, spellings=dict(zip(checked, map(typed, given), strict=True)))
+
+
+def read_data(plans: Sequence[Plan]) -> None:
+    """Once for all the studies that share it."""
+    datasets: dict[tuple[object, ...], Dataset] = {}
+    for plan in plans:
+        study = plan.study
+        sources = [one if isinstance(one, str) else id(one) for one in (study.data, study.test)]
+        key = (*sources, study.label, study.shrink, study.seed)
+        plan.dataset = datasets[key] = datasets.get(key) or plan.dataset
+
+
+def _unusual(settings: Settings) -> Params:
+    """Defaults stay out of every key, so that a new setting orphans nothing."""
+    return {name: value for name, value in settings.written().items() if value != _DEFAULTS[name]}
+
+
+def _axes(dimensions: Dimensions) -> dict[str, Axis]:
+    return {name: Axis(one.values, one.low, one.high, one.log) for name, one in dimensions.items()}
+
+
+def _sampler_name(study: Definition) -> str:
+    counted = [bool(span.points) for span in study.tune.values() if isinstance(span, Range)]
+    if study.sampler is None:
+        return "grid" if all(counted) else "tpe"
+    if isinstance(study.sampler, str):
+        if (name := study.sampler.lower()) not in SAMPLERS:
+            raise unknown("sampler", study.sampler, SAMPLERS)
+    elif not hasattr(study.sampler, "sample_independent"):
+        raise InputError(f"sampler is one of {', '.join(SAMPLERS)} or an Optuna sampler, not {study.sampler!r}.")
+    elif study.widen and any(counted):
+        raise InputError("An Optuna sampler cannot follow a grid that widens. Use sampler='tpe', or widen=0.")
+    else:
+        name = type(study.sampler).__name__
+    return name if study.tune else "grid"
+
+
+def _plain_question(space: Space, data: str) -> str:
+    *nouns, last = [SETTINGS[name].noun for name in space.compare or space.tune] or [""]
+    if not last:
+        return f"How accurate is this network on {data}?"
+    return (
+        f"Which {', '.join(nouns)} and {last} work best on {data}?" if nouns else f"Which {last} works best on {data}?"
+    )

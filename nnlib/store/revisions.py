@@ -1,0 +1,152 @@
+"""The record of a study: for each revision, one Optuna study of trials and one of finals."""
+
+import json
+import re
+import time
+from dataclasses import asdict, replace
+from functools import cached_property
+from typing import Any
+
+import optuna
+from optuna.storages import BaseStorage
+
+from nnlib.common.errors import InputError, unknown
+from nnlib.common.files import file_stem
+from nnlib.common.metrics import METRICS
+from nnlib.common.records import About
+from nnlib.store.backends import Store, create_study
+from nnlib.store.encoding import FORMAT, Stored, about_from, to_optuna, trial_from
+from nnlib.store.migration import upgraded
+from nnlib.store.trials import Trial
+
+
+class Revision:
+    """One definition on one dataset. Besides trials and finals it keeps notes, by key:
+
+    about, recipe   the definition, as reports show it and as it can be run again
+    last_run        Unix time
+    search_seconds  spent so far, for a time budget
+    labels          the truth for each row that the finals predict
+    choice          the trials left out by the last run's budget; each final so far, as its option and the numbers of
+                    its trial and of itself; and the winner
+    model           the winner's file and submission within the workspace, and what it gets wrong
+    finished
+    """
+
+    def __init__(self, storage: BaseStorage, study: optuna.Study) -> None:
+        self.reference = study.study_name
+        self._storage, self._study = storage, study
+        # Apart from the trials, so that Optuna's best trial is never a test score.
+        self._finals_name = f"{self.reference} finals"
+        contents = study.user_attrs, self._stored(self.reference), self._stored(self._finals_name)
+        self._notes, *kinds = upgraded(self.reference, contents)
+        self.about = about_from(self._notes["about"]["content"])
+        self.trials, self.finals = ({number: trial_from(one, number) for number, one in kind.items()} for kind in kinds)
+
+    @property
+    def file_stem(self) -> str:
+        """For its report: `shape`, then `shape@2`."""
+        return file_stem(self.about.name) + (f"@{self.about.revision}" if self.about.revision > 1 else "")
+
+    def add(self, trial: Trial) -> Trial:
+        """Record a trial or a final, unless it is there. It goes in whole, so that a kill leaves none running."""
+        if known := self._recorded.get(_identity(trial)):
+            return known
+        self.set("finished", False)
+        if trial.correct is None:
+            self.set("choice", None)
+        study, recorded = (self._study, self.trials) if trial.correct is None else (self._finals_study, self.finals)
+        trial = replace(trial, number=next(reversed(recorded), -1) + 1)
+        study.add_trial(to_optuna(trial, self.about, trial.values(study)))
+        recorded[trial.number] = self._recorded[_identity(trial)] = trial
+        return trial
+
+    def counted(self) -> list[Trial]:
+        """The trials of the last run, or all if that did not get as far as choosing."""
+        left_out = set((self.get("choice") or {}).get("left_out", ()))
+        return [trial for trial in self.trials.values() if trial.number not in left_out]
+
+    def chosen(self) -> dict[str, tuple[Trial, Trial]]:
+        """Each option's best trial and its final, as far as the finals have got."""
+        finals = (self.get("choice") or {}).get("finals", ())
+        return {option: (self.trials[best], self.finals[final]) for option, best, final in finals}
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self._notes.get(key, default)
+
+    def set(self, key: str, value: Any) -> None:
+        value = json.loads(json.dumps(value))
+        if self._notes.get(key) != value:
+            self._study.set_user_attr(key, value)
+            self._notes[key] = value
+
+    def _stored(self, name: str) -> dict[int, Stored]:
+        try:
+            trials = self._storage.get_all_trials(self._storage.get_study_id_from_name(name), deepcopy=False)
+        except KeyError:
+            return {}
+        return {trial.number: trial.user_attrs for trial in trials if "scores" in trial.user_attrs}
+
+    @cached_property
+    def _recorded(self) -> dict[object, Trial]:
+        return {_identity(trial): trial for trial in [*self.trials.values(), *self.finals.values()]}
+
+    @cached_property
+    def _finals_study(self) -> optuna.Study:
+        return create_study([METRICS[self.about.metric].direction], storage=self._storage, study_name=self._finals_name)
+
+
+def _identity(trial: Trial) -> object:
+    return trial.key, *trial.params.values(), trial.epochs, trial.seeds
+
+
+def revisions(storage: BaseStorage, name: str | None = None) -> list[Revision]:
+    """In the order in which they were last run."""
+    found = []
+    for reference in optuna.get_all_study_names(storage):
+        stem, number = split_reference(reference)
+        if number is not None and name in (None, stem):
+            study = optuna.load_study(study_name=reference, storage=storage)
+            if "about" in study.user_attrs:  # else it is someone else's, or was killed at birth
+                found.append(Revision(storage, study))
+    return sorted(found, key=lambda revision: revision.get("last_run", 0))
+
+
+def begin(storage: BaseStorage, about: About) -> tuple[Revision, list[Revision]]:
+    """The revision for this definition and data, new if need be, and the others of its name."""
+    known = revisions(storage, about.name)
+    revision = next((revision for revision in known if revision.about.key == about.key), None)
+    if revision:
+        revision.about = about = replace(about, revision=revision.about.revision, versions=revision.about.versions)
+        revision.set("about", {"format": FORMAT, "content": asdict(about)})
+    else:
+        about = replace(about, revision=1 + max((revision.about.revision for revision in known), default=0))
+        directions = METRICS[about.metric].directions(about.trade_off)
+        study = create_study(directions, storage=storage, study_name=f"{about.name}@{about.revision}")
+        study.set_user_attr("about", {"format": FORMAT, "content": asdict(about)})
+        revision = Revision(storage, study)
+    revision.set("last_run", time.time())
+    return revision, [other for other in known if other is not revision]
+
+
+def stored_revisions(store: Store, name: str | None = None) -> list[Revision]:
+    with store.reading(name) as storages:
+        return [revision for storage in storages for revision in revisions(storage, name)]
+
+
+def find(store: Store, reference: str) -> Revision:
+    """`shape@2`, or for a bare name the revision that was run last."""
+    name, number = split_reference(reference)
+    matches = [revision for revision in stored_revisions(store, name) if number in (None, revision.about.revision)]
+    if matches:
+        return matches[-1]
+    if not (known := stored_revisions(store)):
+        raise InputError(f"There is no study {reference!r}: nothing has been run in {store!r} yet.")
+    raise unknown(
+        "study", reference, dict.fromkeys(one.about.name if number is None else one.reference for one in known)
+    )
+
+
+def split_reference(reference: str) -> tuple[str, int | None]:
+    match = re.fullmatch(r"(.+)@([0-9]+)", reference)
+    return (match[1], int(match[2])) if match else (reference, None)

@@ -1,0 +1,44 @@
+"""Recorded trials as runs for MLflow: means over seeds, under readable names."""
+
+import math
+from dataclasses import replace
+
+from nnlib.common.records import About, Run
+from nnlib.store.revisions import Revision
+from nnlib.store.trials import Trial
+
+
+def stored_runs(revision: Revision) -> list[Run]:
+    finals = [final_run(option, best, final) for option, (best, final) in revision.chosen().items()]
+    return [*(trial_run(revision.about, trial) for trial in revision.trials.values()), *finals]
+
+
+def trial_run(about: About, trial: Trial) -> Run:
+    tuned = [f"{name}={trial.params[name]}" for name in about.tune]
+    name = " ".join([f"#{trial.number}", *([trial.option] if about.compare else []), *tuned])
+    return _run(trial, name, "val")
+
+
+def final_run(option: str, best: Trial, final: Trial) -> Run:
+    run = _run(final, f"final: {option}", "test")
+    params = run.params | {"trial": best.number}
+    return replace(run, kind="final", key=f"final-{final.number}-{option}", option=option, params=params)
+
+
+def _run(trial: Trial, name: str, rows: str) -> Run:
+    train_loss, _, score, seconds = (curve.mean(axis=0, dtype=float) for curve in trial.curves)
+    curves = {"train_loss": train_loss.round(7), f"{rows}_{trial.metric}": score.round(7)}
+    curves |= {"solo_seconds": seconds.cumsum()} if trial.epoch_seconds else {}
+    summary = {"parameters": trial.parameters, "flops": trial.flops, "diverged_seeds": int(trial.diverged.sum())}
+    return Run(
+        kind="trial",
+        key=f"trial-{trial.number}",
+        name=name,
+        option=trial.option,
+        status=trial.status,
+        params={**trial.settings, **trial.params, "seeds": len(trial.seeds)},
+        summary={name: float(value) for name, value in summary.items()},
+        curves={name: list(filter(math.isfinite, curve.tolist())) for name, curve in curves.items()},
+        started=trial.started,
+        ended=trial.ended,
+    )

@@ -1,0 +1,66 @@
+"""A stored revision as tidy tables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nnlib.common.records import Mistake, Portrait, StudyRecord
+from nnlib.store.encoding import unpacked
+from nnlib.store.revisions import Revision
+from nnlib.store.trials import Trial, pareto_front
+
+_SIZES = ("parameters", "flops", "cost", "memory", "widening")
+_TIMINGS = ("epoch_seconds_low", "epoch_seconds", "epoch_seconds_high")
+
+
+def read_record(revision: Revision) -> StudyRecord:
+    about, trials = revision.about, revision.counted()
+    chosen = {option: best for option, (best, _) in revision.chosen().items()}
+    finals = {option: final for option, (_, final) in revision.chosen().items()}
+    val_score, test_score = f"val_{about.metric}", f"test_{about.metric}"
+
+    front = set(pareto_front(trials))
+    columns = ["trial", "option", "status", *about.compare, *about.tune, val_score, "diverged_seeds"]
+    columns += ["epochs_trained", *_SIZES, *_TIMINGS, "on_front"]
+    rows = {trial: _row(trial) | {val_score: trial.score, "on_front": trial in front} for trial in trials}
+    final_rows = [rows[chosen[option]] | {"option": option} | _measured(final) for option, final in finals.items()]
+    seed_rows = [(trial.number, *seed) for trial in trials for seed in enumerate(trial.curves.score[:, -1].tolist())]
+    finished = bool(revision.get("finished"))
+    model, winner = revision.get("model") if finished else None, (revision.get("choice") or {}).get("winner")
+    return StudyRecord(
+        about=about,
+        finished=finished,
+        trials=pd.DataFrame(list(rows.values()), columns=columns),
+        trial_seeds=pd.DataFrame(seed_rows, columns=["trial", "seed", val_score]),
+        finals=pd.DataFrame(final_rows, columns=columns),
+        final_curves=_curves(finals, {"train_loss": "train_loss", test_score: "score"}),
+        tuning_curves=_curves(chosen, {"train_loss": "train_loss", "val_loss": "loss", val_score: "score"}),
+        correct={option: final.correct for option, final in finals.items() if final.correct is not None},
+        winner=winner if winner in finals else None,
+        portrait=Portrait(model["confusion"], [Mistake(**one) for one in model["mistakes"]]) if model else None,
+        labels=unpacked(revision.get("labels")) if revision.get("labels") else None,
+        predictions={option: final.predictions for option, final in finals.items() if final.predictions is not None},
+    )
+
+
+def _row(trial: Trial) -> dict[str, Any]:
+    row = {"trial": trial.number, "option": trial.option, "status": trial.status, "epochs_trained": trial.epochs}
+    return row | trial.params | {name: getattr(trial, name) for name in _SIZES} | _measured(trial)
+
+
+def _measured(trial: Trial) -> dict[str, Any]:
+    timings = zip(_TIMINGS, trial.epoch_seconds or [np.nan] * 3, strict=True)
+    return {"diverged_seeds": int(trial.diverged.sum()), **dict(timings)}
+
+
+def _curves(trials: Mapping[str, Trial], columns: dict[str, str]) -> pd.DataFrame:
+    tables = []
+    for option, trial in trials.items():
+        seed, epoch = np.indices(trial.curves.score.shape).reshape(2, -1)
+        curves = {column: getattr(trial.curves, name).ravel().astype(float) for column, name in columns.items()}
+        tables.append(pd.DataFrame({"option": option, "seed": seed, "epoch": epoch + 1, **curves}))
+    return (
+        pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["option", "seed", "epoch", *columns])
+    )

@@ -1,0 +1,99 @@
+"""A trial or a final, trained, and how trials are ranked."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnlib.common.metrics import METRICS
+from nnlib.common.records import Params, Status
+
+
+class Curves(NamedTuple):
+    """Each is (seed, epoch). A seed's losses are NaN from where it diverged."""
+
+    train_loss: NDArray[np.float32]
+    loss: NDArray[np.float32]  # on the validation rows, or the test rows of a final
+    score: NDArray[np.float32]  # likewise
+    seconds: NDArray[np.float32]  # the processor's, for training alone
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One full configuration, trained once for each seed."""
+
+    key: str  # of the data, the settings and the engine: with a seed, it decides a network
+    first_seed: int
+    option: str
+    params: Params  # what is compared or tuned
+    settings: Params
+    status: Status
+    metric: str
+    parameters: int
+    flops: float
+    cost: float
+    memory: int
+    epoch_seconds: list[float] | None  # low, typical, high
+    started: float  # Unix time
+    ended: float
+    curves: Curves
+    correct: NDArray[np.bool_] | None = None  # a final's (seed, test row)
+    predictions: NDArray[Any] | None = None  # a final's (seed, test row, class), as logarithms of probabilities
+    widening: int = 0  # how often the ranges had widened
+    number: int = -1  # Optuna's, once it is recorded
+
+    @property
+    def seeds(self) -> range:
+        return range(self.first_seed, self.first_seed + len(self.curves.score))
+
+    @property
+    def epochs(self) -> int:
+        return int(self.curves.score.shape[1])
+
+    @property
+    def diverged(self) -> NDArray[np.bool_]:
+        """For each seed."""
+        return np.isnan(self.curves.loss[:, -1])
+
+    @cached_property
+    def score(self) -> float:
+        """The mean at the last epoch, diverged seeds included. Rounded, so that equal counts of right answers tie."""
+        return round(float(self.curves.score[:, -1].mean(dtype=np.float64)), 7)
+
+    @property
+    def merit(self) -> float:
+        """The score, signed so that higher is better."""
+        return METRICS[self.metric].sign * self.score
+
+    @cached_property
+    def rank(self) -> tuple[float, float]:
+        """Sorts the best first: by score, and then by loss."""
+        return -self.merit, float(np.nan_to_num(self.curves.loss[:, -1].mean(dtype=np.float64), nan=np.inf))
+
+    def values(self, study: Any) -> list[float]:
+        """What an Optuna study is told: the score and, if it has a second direction, the cost."""
+        return [self.score, self.cost][: len(study.directions)]
+
+
+def best_of(trials: Iterable[Trial]) -> Trial:
+    """The best on validation among those that were trained to the end."""
+    return min((trial for trial in trials if trial.status != "pruned"), key=lambda trial: trial.rank)
+
+
+def by_option(trials: Iterable[Trial]) -> dict[str, list[Trial]]:
+    groups: dict[str, list[Trial]] = {}
+    for trial in trials:
+        groups.setdefault(trial.option, []).append(trial)
+    return groups
+
+
+def pareto_front(trials: Iterable[Trial]) -> list[Trial]:
+    """The trials that no other beats in both score and cost, the cheapest first."""
+    front: list[Trial] = []
+    for trial in sorted(trials, key=lambda trial: (trial.cost, trial.rank)):
+        if trial.status != "pruned" and (not front or trial.merit > front[-1].merit):
+            front.append(trial)
+    return front
