@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from nnlib import Range, Study
-from nnlib.search.halving import RUNGS, rung_epochs, survivors
-from nnlib.search.storage import Storage
-from nnlib.search.store import find
+from nnlib.search.halving import halve
+from nnlib.store.backends import Store
+from nnlib.store.revisions import find
+from nnlib.store.trials import Curves
 
 study = Study(
     "unpruned",
@@ -24,20 +25,18 @@ study = Study(
 )
 
 
-def replay(curves):
+def replay(trials):
     """The share of the epochs that halving would train, and the points by which its best trial trails the true best."""
-    epochs, going_on, spent = study.fixed["epochs"], set(curves), {}
-    for share in RUNGS:
-        until = rung_epochs(epochs, share)
-        spent |= dict.fromkeys(going_on, until)
-        so_far = {
-            slot: replace(scores, accuracy=scores.accuracy[:, :until], loss=scores.loss[:, :until])
-            for slot, scores in curves.items()
-            if slot in going_on
-        }
-        going_on = survivors(so_far)
-    best, found = (max(scores.mean_accuracy for scores in among.values()) for among in (curves, so_far))
-    return sum(spent.values()) / (epochs * len(curves)), 100 * (best - found)
+    epochs = study.fixed["epochs"]
+
+    def cut_short(rivals, share):
+        until = max(1, round(share * epochs))
+        return [replace(trial, curves=Curves(*(curve[:, :until] for curve in trial.curves))) for trial in rivals]
+
+    reached = halve(trials, cut_short)
+    found = max(trial.score for trial in reached if trial.epochs == epochs)
+    spent = sum(trial.epochs for trial in reached) / (epochs * len(trials))
+    return spent, 100 * (max(trial.score for trial in trials) - found)
 
 
 if __name__ == "__main__":
@@ -46,7 +45,6 @@ if __name__ == "__main__":
         workspace = Path(sys.argv[1] if len(sys.argv) > 1 else folder)
         for seed in range(3):
             study.run(workspace=workspace, seed=seed)
-            results = find(Storage(workspace), study.name).trials.results
-            outcomes.append(replay({slot: result.scores for slot, result in results.items()}))
+            outcomes.append(replay(find(Store(workspace), study.name).counted()))
             print("seed {}: {:.0%} of the epochs, {:.2f} points given up".format(seed, *outcomes[-1]), flush=True)
     print("mean: {:.0%} of the epochs, {:.2f} points given up".format(*np.mean(outcomes, axis=0)))

@@ -85,26 +85,26 @@ class Runner:
     scheduler: Any = None
     register: str | None = None
     on_result: Callable[["StudyResult"], None] = lambda result: None
-    _progress: Progress = field(default_factory=Progress)
+    progress: Progress = field(default_factory=Progress)
     _chores: deque[Callable[[], object]] = field(default_factory=deque)  # for while the workers are busy
     _results: list["StudyResult"] = field(default_factory=list)
     _failures: dict[str, Exception] = field(default_factory=dict)
 
     def run(self, plans: list[Plan]) -> list["StudyResult"]:
         """All are checked before anything is written. A study's report is drawn while the next one trains."""
-        with closing(start_workers(self.workers, self.scheduler, self._progress.say)) as workers:
+        with closing(start_workers(self.workers, self.scheduler, self.progress.say)) as workers:
             _check(plans, workers)
             self.store.check()
             require_writable(self.store.workspace)
-            with Publisher(self.store.workspace) as publisher, self._progress:
+            with Publisher(self.store.workspace) as publisher, self.progress:
                 publisher.start()
                 self._chores.append(partial(import_module, "nnlib.report"))
                 while plans:  # each takes its data with it
-                    self._chores.append(partial(self._report, *self._search(plans.pop(0), workers, publisher)))
+                    self._chores.append(partial(self._report, *self.search(plans.pop(0), workers, publisher)))
                 while self._chores:
                     self._chores.popleft()()
         if publisher.problem:
-            self._progress.say(publisher.problem)
+            self.progress.say(publisher.problem)
         for name, error in self._failures.items():
             raise NnlibError(
                 f"The report of {name} failed: {type(error).__name__}: {error}. "
@@ -113,21 +113,21 @@ class Runner:
         return self._results
 
     def estimate(self, plans: list[Plan]) -> list[Estimate]:
-        with closing(start_workers(self.workers, self.scheduler, self._progress.say)) as workers:
+        with closing(start_workers(self.workers, self.scheduler, self.progress.say)) as workers:
             _check(plans, workers)
-            engine.prepare(self._progress.say)
+            engine.prepare(self.progress.say)
             return [estimate(plan, workers.count) for plan in plans]
 
-    def _search(self, plan: Plan, workers: Workers, publisher: Publisher) -> tuple[Revision, Publication, int]:
+    def search(self, plan: Plan, workers: Workers, publisher: Publisher) -> tuple[Revision, Publication, int]:
         """Trials, finals and the winner's model. Returns where they went, and how many networks it took."""
         workspace = self.store.workspace
-        with self.store.writing(plan.study.name, self._progress.say) as storage:
+        with self.store.writing(plan.study.name, self.progress.say) as storage:
             revision, others = begin(storage, plan.about())
             revision.set("recipe", to_recipe(plan.study))
             self._introduce(revision, others)
             publication = publisher.study(revision.about)
             checkpoints = Checkpoints(workspace / "optuna" / "checkpoints" / revision.file_stem)
-            dispatcher = Dispatcher(workers, checkpoints, self._progress, self._chores)
+            dispatcher = Dispatcher(workers, checkpoints, self.progress, self._chores)
             known = [
                 trial for one in (revision, *others) for kind in (one.trials, one.finals) for trial in kind.values()
             ]
@@ -140,7 +140,7 @@ class Runner:
             checkpoints.clear()
         untouched = {trial.key for trial in known} - {key for key, _ in dispatcher.trained}
         if others and (reused := sum(trial.number >= resumed and trial.key in untouched for trial in trials)):
-            self._progress.say(f"{revision.reference} reused {reused:,} unchanged trials of earlier revisions.")
+            self.progress.say(f"{revision.reference} reused {reused:,} unchanged trials of earlier revisions.")
         return revision, publication, len(dispatcher.trained)
 
     def _report(self, revision: Revision, publication: Publication, networks_trained: int) -> None:
@@ -154,20 +154,20 @@ class Runner:
         except Exception as error:
             self._failures[revision.reference] = error
             return
-        with self._progress.hidden():
+        with self.progress.hidden():
             self.on_result(result)
 
     def _introduce(self, revision: Revision, others: list[Revision]) -> None:
         name = revision.reference if others else revision.about.name
-        self._progress.begin(name)
+        self.progress.begin(name)
         if others and not revision.trials:
             last = others[-1]
             why = f"The definition or the data differs from {last.reference}"
             if last.about.engine != revision.about.engine:
                 why = f"{last.reference} was trained by another version of nnlib, whose networks differ. It is kept"
-            self._progress.say(f"{why}: this is {name}.")
+            self.progress.say(f"{why}: this is {name}.")
         for note in revision.about.data.notes:
-            self._progress.say(note)
+            self.progress.say(note)
 
 
 def _check(plans: list[Plan], workers: Workers) -> None:

@@ -7,9 +7,7 @@ from contextlib import suppress
 
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
-from joblib.externals.loky.backend.reduction import dumps
 
-from nnlib.common.errors import InputError
 from nnlib.common.garbage import collect_rarely
 
 _ONE_THREAD = dict.fromkeys(
@@ -17,25 +15,13 @@ _ONE_THREAD = dict.fromkeys(
 )
 
 
-def spawn_pool(size: int, *, gives_way: bool = False) -> ProcessPoolExecutor:
-    """Fresh interpreters. loky's need no `__main__` guard, and can run functions defined in a script.
-
-    Work that can use any number of cores `gives_way` to work that can use only one, so that both end together.
-    """
-    return ProcessPoolExecutor(size, initializer=_start, initargs=(os.getpid(), gives_way), env=_ONE_THREAD)
+def spawn_pool(size: int) -> ProcessPoolExecutor:
+    """Fresh interpreters. loky's need no `__main__` guard."""
+    return ProcessPoolExecutor(size, initializer=_start, initargs=(os.getpid(),), env=_ONE_THREAD)
 
 
-def require_sendable(thing: object, name: str) -> None:
-    try:
-        dumps(thing)
-    except Exception as error:  # pickling runs the author's code
-        raise InputError(f"{name} cannot be sent to the workers, because of what it refers to: {error}.") from error
-
-
-def _start(parent: int, gives_way: bool) -> None:
+def _start(parent: int) -> None:
     collect_rarely()
-    if gives_way and hasattr(os, "nice"):
-        os.nice(5)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides
     threading.Thread(target=_exit_after, args=(parent,), daemon=True).start()
 

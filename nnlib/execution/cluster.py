@@ -13,11 +13,11 @@ from distributed.protocol import pickle
 from nnlib import engine
 from nnlib.common.errors import InputError, NnlibError
 from nnlib.core import Activation
-from nnlib.execution.jobs import Starts, Data, Outcome, work
+from nnlib.execution.jobs import Data, Outcome, Starts, work
 from nnlib.execution.workers import Pending
 
 _PATIENCE = 10  # seconds
-LEASE_SECONDS = 5.0  # between two looks at whether the data is still wanted
+_LEASE_SECONDS = 5.0  # between two looks at whether the data is still wanted
 _KEPT = "What was finished is kept"
 _GONE = f"The Dask scheduler is gone. {_KEPT}: start it, and run this again."
 
@@ -116,7 +116,7 @@ class _DataPlugin(WorkerPlugin):
     async def _leave_with_lease(self, scheduler: Any) -> None:
         with suppress(OSError, ValueError):  # the scheduler has gone, or another worker was first
             while (await scheduler.get_task_status(keys=[self.name]))[self.name]:
-                await asyncio.sleep(LEASE_SECONDS)
+                await asyncio.sleep(_LEASE_SECONDS)
             await scheduler.unregister_worker_plugin(name=self.name)
 
 

@@ -91,7 +91,7 @@ def _train(data: Data, job: Job, start: Checkpoint | None, is_cancelled: Callabl
     training = data.training(job.settings, job.seed, job.purpose, start)
     first_epoch, due = training.epoch, time.monotonic() + CHECKPOINT_SECONDS
     while training.epoch < job.until:
-        training.advance(job.until, seconds=min(_STOPPING_SECONDS, CHECKPOINT_SECONDS))
+        training.advance(job.until, seconds=_STOPPING_SECONDS)
         if time.monotonic() >= due or is_cancelled():
             break
     is_finished = training.epoch == job.settings.epochs

@@ -14,7 +14,7 @@ from nnlib import engine
 from nnlib.common import machine
 from nnlib.common.errors import InputError, NnlibError
 from nnlib.core import Activation
-from nnlib.execution.jobs import Starts, Data, Outcome, work
+from nnlib.execution.jobs import Data, Outcome, Starts, work
 
 Pending = Future[list[Outcome]]
 

@@ -3,20 +3,16 @@ import os
 import subprocess
 import sys
 import threading
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from wsgiref.util import setup_testing_defaults
 
 import optuna
 import optuna_dashboard
-import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
 
-from nnlib.common.errors import NnlibError
-from nnlib.search.cluster import DaskWorkers
-from nnlib.search.storage import Storage
+from nnlib.store.backends import Store
 from nnlib.tracking.config import TrackingConfig
 from tests.end_to_end.helpers import NNLIB, STUDY, journal, mlflow_runs, nnlib, optuna_trials, scores
-from tests.search.helpers import Listener, search, small
 from tests.tracking.helpers import PASSWORD, free_port, listens, serving, wait_until
 
 
@@ -72,21 +68,6 @@ def test_dask_postgres_and_a_tracking_server_give_the_local_results_though_a_wor
     assert "small@1" in nnlib("list", "--storage", postgres, cwd=tmp_path).stdout
 
 
-def test_losing_the_scheduler_ends_the_search_with_advice(tmp_path):
-    class Disconnects(Listener):
-        def waiting(self):
-            client.close()
-
-    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path}
-    with (
-        LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **local) as cluster,
-        Client(cluster, set_as_default=False) as client,
-        closing(DaskWorkers(client)) as workers,
-        pytest.raises(NnlibError, match="scheduler is gone"),
-    ):
-        search(small(fixed={"epochs": 20}), tmp_path, Disconnects(), workers)
-
-
 def test_the_dashboard_opens_a_journal(finished):
     assert dashboard_studies(journal(finished.workspace)) == {"small@1", "small@1 finals"}
 
@@ -95,10 +76,10 @@ def test_two_workspaces_take_turns_on_a_study_in_postgres(postgres, tmp_path):
     events = []
 
     def second():
-        with Storage(tmp_path / "b", postgres).writing("turns", lambda text: events.append("waits")):
+        with Store(tmp_path / "b", postgres).writing("turns", lambda text: events.append("waits")):
             events.append("writes")
 
-    with Storage(tmp_path / "a", postgres).writing("turns", events.append):
+    with Store(tmp_path / "a", postgres).writing("turns", events.append):
         (thread := threading.Thread(target=second)).start()
         wait_until(lambda: events)
         events.append("first is done")

@@ -10,11 +10,12 @@ import pytest
 from sklearn.datasets import load_digits
 
 from nnlib import Range, Study, load_model, load_study
-from nnlib.catalog import ON_DIGITS, ON_MNIST, Request, built_in, from_script
 from nnlib.cli.app import main
+from nnlib.cli.catalog import ON_DIGITS, ON_MNIST, built_in, from_script
 from nnlib.common.digests import digest
-from nnlib.search.design import Design
-from nnlib.search.recipes import from_recipe, to_recipe
+from nnlib.report import draw_study
+from nnlib.search.plan import Plan
+from nnlib.search.recipes import from_recipe, run_command, to_recipe
 from tests.end_to_end.helpers import STUDY, journal, mlflow_runs, optuna_trials, scores
 
 LEARNT = 0.5  # eight neurons after three epochs; with rows or labels mixed up it would be 0.1
@@ -24,7 +25,6 @@ LEARNT = 0.5  # eight neurons after three epochs; with rows or labels mixed up i
 def cli(monkeypatch, capsys, tmp_path):
     """The command line in this process, which spares each test the imports."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr("signal.signal", lambda *arguments: None)
 
     def call(*arguments, status=0):
@@ -80,7 +80,7 @@ def test_the_reports_command_and_the_bare_name_repeat_it_without_training(cli, f
 def requested(cli, monkeypatch):
     """What a command would run."""
     requests = []
-    monkeypatch.setattr("nnlib.runner.run_studies", lambda asked, *rest: requests.extend(asked))
+    monkeypatch.setattr("nnlib.study.Runner.run", lambda runner, asked: requests.extend(asked))
 
     def request(command):
         cli(*shlex.split(command)[1:])
@@ -100,18 +100,20 @@ def requested(cli, monkeypatch):
 )
 def test_the_command_and_the_recipe_of_a_study_from_python_are_that_study(requested, fields):
     study = Study("mine", **fields)
-    for again in (requested(Request.from_python(study, {}).command).study, Study(**from_recipe(to_recipe(study)))):
-        assert digest(Design(again).identity()) == digest(Design(study).identity())
+    for again in (requested(run_command(study, {})).study, Study(**from_recipe(to_recipe(study)))):
+        assert digest(Plan(again).identity()) == digest(Plan(study).identity())
 
 
 def test_the_command_of_a_script_keeps_every_override(requested):
     Path("s.py").write_text("from nnlib import Study\nstudy = Study('s', data='a.csv', label='y')")
+    search_path = list(sys.path)
     again = requested(requested("nnlib run s.py --data b.csv --label y").command).study
+    assert sys.path == search_path
     assert (again.data, again.label) == ("b.csv", "y")
 
 
 def test_rows_given_as_lists_stay_out_of_the_command():
-    command = Request.from_python(Study("rows", data=([[0.125], [0.5]], [0, 1])), {"seeds": 3}).command
+    command = run_command(Study("rows", data=([[0.125], [0.5]], [0, 1])), {"seeds": 3})
     assert "0.125" not in command
     assert command.endswith(" --seeds 3")
 
@@ -171,10 +173,28 @@ def test_help_loads_no_heavy_library():
     )
 
 
+@pytest.mark.parametrize("first", ["import nnlib.train", "from nnlib.train import NetworkResult", "import nnlib"])
+def test_train_is_the_function_whatever_is_imported_first(first):
+    code = f"{first}; import nnlib; from nnlib import train; assert callable(train) and nnlib.train is train"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_failing_report_costs_the_next_study_nothing(cli, workspace, monkeypatch):
+    def draw(record, findings):
+        return 1 / 0 if record.about.name == "shape" else draw_study(record, findings)
+
+    monkeypatch.setattr("nnlib.report.draw_study", draw)
+    quick = "--compare hidden=4 --set activation=tanh --set learning_rate=0.1 --set epochs=1 --seeds 1".split()  # noqa: SIM905
+    printed = cli("run", "shape", "width", *quick, "--workspace", workspace, status=1)
+    assert "The report of shape@1 failed: ZeroDivisionError" in printed
+    assert load_study("shape", workspace).findings.record.finished
+    assert str(load_study("width", workspace).report) in printed
+
+
 @pytest.mark.parametrize("name", [*ON_DIGITS, *ON_MNIST])
 def test_a_new_script_is_the_study_that_it_came_from(cli, name, tmp_path):
     cli("new", "mine", "--from", name)
-    assert Design(from_script(tmp_path / "mine.py")).identity() == Design(built_in(name)).identity()
+    assert Plan(from_script(tmp_path / "mine.py")).identity() == Plan(built_in(name)).identity()
     assert "exists" in cli("new", "mine", status=2)
 
 

@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import nbclient
@@ -15,7 +14,6 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
 
-from nnlib import Activation, InputError, Study
 from tests.end_to_end.helpers import answer, nnlib
 
 ROOT = Path(__file__).parents[2]
@@ -39,14 +37,6 @@ def test_a_script_needs_no_main_guard_and_its_activation_travels(workspace):
     assert answer("run", "own.py", cwd=workspace)["networks_trained"] == 0
     errors = nnlib("own.py", "--set", "activation=softsine", cwd=workspace, program=[sys.executable], status=2).stderr
     assert "Did you mean 'softsign'" in errors
-
-
-def test_an_activation_that_cannot_travel_is_refused_before_anything_is_written(tmp_path):
-    lock = threading.Lock()
-    locked = Activation("locked", lambda x: x * (not lock.locked()), lambda x, y: 1)
-    with pytest.raises(InputError, match=r"'locked' cannot be sent.*lock"):
-        Study("locked", compare={"activation": ["tanh", locked]}).run(workspace=tmp_path)
-    assert not list(tmp_path.iterdir())
 
 
 def test_a_notebook_shows_progress_and_the_verdict_and_loads_earlier_studies(workspace):

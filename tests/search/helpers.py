@@ -1,20 +1,21 @@
 """The search alone, with real workers and a real store, but without MLflow or a report."""
 
-from contextlib import nullcontext
+from concurrent.futures import Future
+from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
 
 from nnlib import Study
-from nnlib.search.coordinator import Coordinator
-from nnlib.search.problem import Problem
-from nnlib.search.samplers import directions
-from nnlib.search.storage import Storage
-from nnlib.search.store import Revision, begin
-from nnlib.search.tables import read_record
-from nnlib.search.trainer import Trainer
-from nnlib.search.trials import Result, Scores, Trial
-from nnlib.search.workers import LocalWorkers
+from nnlib.common.progress import Progress
+from nnlib.execution.jobs import work
+from nnlib.execution.workers import Threads
+from nnlib.search.plan import Plan
+from nnlib.store.backends import Store
+from nnlib.store.revisions import Revision
+from nnlib.store.tables import read_record
+from nnlib.store.trials import Curves, Trial
+from nnlib.study import Runner
 
 
 def small(**changes):
@@ -29,21 +30,40 @@ def small(**changes):
     return study.changed(**changes)
 
 
-class Listener:
-    def quiet(self):
-        return nullcontext()
+class Unpublished:
+    def study(self, about):
+        return self
 
-    def waiting(self):
+    def add(self, runs):
         pass
 
-    def expecting(self, cost):
-        pass
 
-    def advanced(self, cost):
-        pass
+class Inline(Threads):
+    """Runs each job at once, and counts epochs."""
 
-    def recorded(self, runs):
-        pass
+    def __init__(self):
+        super().__init__(1, print)
+        self.epochs = 0
+
+    def submit(self, data, starts):
+        future = Future()
+        future.set_result(outcomes := work(data, starts))
+        begun = (data.training(job.settings, job.seed, job.purpose, start).epoch for job, start in starts)
+        self.epochs += sum(outcome.epochs for outcome in outcomes) - sum(begun)
+        return future
+
+
+class StopsAfter(Progress):
+    """Ctrl-C, once so many jobs have come back."""
+
+    def __init__(self, jobs):
+        super().__init__()
+        self.jobs = jobs
+
+    def advance(self, work):
+        self.jobs -= bool(work)
+        if not self.jobs:
+            raise KeyboardInterrupt
 
 
 @dataclass
@@ -57,26 +77,24 @@ class Searched:
 
     @property
     def bits(self):
-        """Every recorded score, exactly."""
+        """Every score that counts, exactly, in the order of the record."""
+        finals = [final for _, final in self.revision.chosen().values()]
         return [
-            (result.number, result.trial.params, [array.tobytes() for array in result.scores.arrays().values()])
-            for shelf in (self.revision.trials, self.revision.finals)
-            for result in shelf.results.values()
+            (trial.params, trial.status, [np.asarray(array).tobytes() for array in trial.curves[:3]], predictions)
+            for trial in [*self.revision.counted(), *finals]
+            for predictions in [None if trial.predictions is None else trial.predictions.tobytes()]
         ]
 
 
-def search(study, workspace, listener=None, workers=None, url=None):
-    problem, listener = Problem.of(study), listener or Listener()
-    with Storage(workspace, url).writing(study.name, print) as storage:
-        revision, others = begin(storage, problem.about("nnlib run"), directions(study))
-        trainer = Trainer(problem, revision, others, workers or LocalWorkers(2), workspace / "scratch", listener)
-        Coordinator(problem, revision, trainer, workspace, listener).run()
-    return Searched(revision, len(trainer.trained))
+def search(study, workspace, workers=None, progress=None, url=None):
+    runner = Runner(Store(workspace, url), progress=progress or Progress())
+    with closing(workers or Threads(2, print)) as workers:
+        revision, _, networks = runner.search(Plan(study, "nnlib run"), workers, Unpublished())
+    return Searched(revision, networks)
 
 
-def made_up(accuracies, option="all", cost=1.0, **params):
-    """A result with these validation accuracies for its seeds."""
-    accuracy = np.array(accuracies, np.float32).reshape(-1, 1)
-    trial = Trial(str(params), option, params, {"epochs": 1}, 0, 1, cost, cost, 1, "")
-    scores = Scores(accuracy, 1 - accuracy, accuracy, np.zeros(len(accuracy), bool), np.zeros((len(accuracy), 0), bool))
-    return Result(trial, scores, "", 0, 1, 0, 0)
+def made_up(scores, option="all", cost=1.0, **params):
+    """A trial with these validation scores for its seeds."""
+    score = np.array(scores, np.float32).reshape(-1, 1)
+    curves = Curves(score, 1 - score, score, score)
+    return Trial("", 0, option, params, {}, "complete", "accuracy", 1, cost, cost, 1, None, 0, 0, curves)

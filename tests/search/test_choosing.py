@@ -2,38 +2,36 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnlib import Range
-from nnlib.search.design import Design
-from nnlib.search.selection import pareto_front, recommend
+from nnlib.search.plan import Plan
+from nnlib.search.selection import recommend
 from nnlib.search.widening import widen
+from nnlib.store.trials import pareto_front
 from tests.search.helpers import made_up, small
 
 
 @given(st.sets(st.tuples(st.integers(0, 20), st.integers(1, 20)), min_size=1))
 def test_the_front_is_what_nothing_dominates(points):
-    results = {
-        made_up([right / 20], cost=cost).trial.slot + str((right, cost)): (right, cost) for right, cost in points
-    }
-    front = pareto_front(made_up([right / 20], cost=cost) for right, cost in results.values())
+    front = pareto_front(made_up([right / 20], cost=cost) for right, cost in points)
     undominated = {a for a in points if not any(b != a and b[0] >= a[0] and b[1] <= a[1] for b in points)}
-    assert {(round(one.scores.mean_accuracy * 20), one.trial.cost) for one in front} == undominated
+    assert {(round(one.score * 20), one.cost) for one in front} == undominated
 
 
 def test_recommendations_follow_their_rules():
     points = {"useless": (0.2, 1), "small": (0.9, 10), "knee": (0.96, 20), "close": (0.97, 300), "top": (0.98, 1000)}
     picks = recommend([made_up([accuracy], cost=cost, name=name) for name, (accuracy, cost) in points.items()])
-    named = {role: pick.trial.params["name"] for role, pick in picks.items()}
+    named = {role: pick.params["name"] for role, pick in picks.items()}
     assert named == {"most accurate": "top", "fastest within a point": "close", "best balance": "knee"}
 
 
 def widened(name, span, **options):
-    design = Design(small(tune={name: span}))
-    dimension = design.tune[name]
+    plan = Plan(small(tune={name: span}))
+    dimension = plan.space.tune[name]
     results = [
         made_up(accuracies, option, **{name: value})
         for option, scores in options.items()
         for value, accuracies in zip(dimension.values, scores, strict=True)
     ]
-    return widen(design, dimension, results).values
+    return widen(plan, dimension, results).values
 
 
 def test_a_range_widens_only_where_an_edge_holds_up():
@@ -45,7 +43,7 @@ def test_a_range_widens_only_where_an_edge_holds_up():
 
 
 def test_a_sampled_range_that_widens_is_sampled_in_its_new_part():
-    wider = Design(small(tune={"learning_rate": Range(0.01, 0.1)})).tune["learning_rate"].widened("low", bool)
+    wider = Plan(small(tune={"learning_rate": Range(0.01, 0.1)})).space.tune["learning_rate"].widened("low", bool)
     assert (wider.pick(0), wider.pick(0.5), wider.pick(1)) == (0.001, 0.01, 0.1)
 
 

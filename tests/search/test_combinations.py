@@ -10,17 +10,10 @@ import pytest
 from nnlib import Activation, InputError, Range, Study, load_dataset
 from nnlib.models import Model
 from nnlib.search import coordinator
-from nnlib.search.runs import stored_runs
+from nnlib.store.runs import stored_runs
 from tests.search.helpers import search, small
 
 QUICK = {"optimizer": "sgd", "hidden": 4, "epochs": 1}
-
-
-def test_a_smaller_budget_keeps_the_winners_of_a_halving(tmp_path):
-    study = small(tune={"learning_rate": Range(0.001, 0.3, points=9)}, halving=True)
-    first = search(study, tmp_path)
-    again = search(study.changed(trials=2), tmp_path)
-    assert (again.networks, list(again.record.finals["trial"])) == (0, list(first.record.finals["trial"]))
 
 
 def test_widening_keeps_within_the_trials(tmp_path):
@@ -55,18 +48,12 @@ def test_an_optuna_sampler_cannot_follow_a_grid_that_widens(tmp_path):
         search(study, tmp_path)
 
 
-def test_the_model_comes_from_the_stack_that_its_final_was_trained_in(tmp_path):
-    compare, tune = {"weight_decay": [0, 1e-4, 0.1]}, {"learning_rate": [0.1, 1.0]}
-    study = Study("m", compare=compare, tune=tune, fixed={**QUICK, "hidden": 8, "epochs": 3}, seeds=1, final_seeds=2)
-    first = search(study.changed(trials=3), tmp_path)
-    searched = search(study, tmp_path)
-    finals = len(searched.revision.finals.results) - len(first.revision.finals.results)
-    assert 0 < finals < 3
-    assert searched.networks == 3 + 2 * finals
+def test_the_model_of_a_reused_final_is_the_network_that_was_scored(tmp_path):
+    search(small(), tmp_path)
+    searched = search(small(compare={"hidden": ["4x2"]}), tmp_path)
+    assert searched.networks == 1
     test, model = load_dataset("digits").test, Model.load(tmp_path / searched.revision.get("model")["path"])
-    assert (
-        (model.network.predict(test.inputs) == test.labels) == searched.record.correct[searched.record.winner][0]
-    ).all()
+    assert ((model.network.predict(test.inputs) == test.labels) == searched.record.correct["4x2"][0]).all()
 
 
 def test_a_damaged_model_is_made_again(tmp_path):

@@ -1,18 +1,13 @@
-import shutil
-from concurrent.futures import Future
-from pathlib import Path
+"""However a study is broken off, changed or continued, it ends as an unbroken one, and trains nothing twice."""
 
-import psutil
 import pytest
 
-from nnlib import InputError, Range, load_study
-from nnlib.common.errors import NnlibError
-from nnlib.search import dispatch, jobs
-from nnlib.search.store import Shelf
-from nnlib.search.workers import LocalWorkers
-from tests.search.helpers import Listener, search, small
+from nnlib import Range, Study
+from nnlib.engine import Training
+from nnlib.execution import checkpoints, jobs
+from tests.search.helpers import Inline, StopsAfter, search, small
 
-FIXTURE = Path(__file__).with_name("format-1.journal")
+EPOCHS = 3 * (6 * 2 + 2 * 3)
 
 
 @pytest.fixture(scope="module")
@@ -21,30 +16,12 @@ def unbroken(tmp_path_factory):
     return (workspace / "optuna" / "small.journal"), search(small(), workspace).bits
 
 
-class StopsAfter(Listener):
-    def __init__(self, steps):
-        self.steps = steps
-
-    def advanced(self, cost):
-        self.steps -= 1
-        if not self.steps:
-            raise KeyboardInterrupt
-
-
-class EpochByEpoch(LocalWorkers):
-    """Runs jobs here, where a test can make a checkpoint fall due after every epoch."""
-
-    def share(self, data, folder):
-        self.data, self.epochs = data, 0
-
-    def submit(self, function, *arguments):
-        self.epochs += function is jobs.work
-        future = Future()
-        future.set_result(function(self.data, *arguments))
-        return future
-
-    def reset(self):
-        pass
+@pytest.fixture
+def _a_checkpoint_an_epoch(monkeypatch):
+    advance = Training.advance
+    monkeypatch.setattr(Training, "advance", lambda training, until, seconds: advance(training, training.epoch + 1))
+    monkeypatch.setattr(jobs, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(checkpoints, "WORTH_A_FILE", 0)
 
 
 def test_a_journal_cut_at_any_line_or_within_it_resumes_to_the_same_bits(unbroken, tmp_path):
@@ -59,102 +36,77 @@ def test_a_journal_cut_at_any_line_or_within_it_resumes_to_the_same_bits(unbroke
         assert resumed.record.finished
 
 
-def test_a_long_stack_goes_on_from_its_checkpoint(unbroken, tmp_path, monkeypatch):
-    monkeypatch.setattr(jobs, "CHECKPOINT_SECONDS", 0)
+@pytest.mark.usefixtures("_a_checkpoint_an_epoch")
+@pytest.mark.parametrize("epochs", [4, 30, EPOCHS - 7, EPOCHS])
+def test_long_networks_go_on_from_their_checkpoints(unbroken, tmp_path, epochs):
     with pytest.raises(KeyboardInterrupt):
-        search(small(), tmp_path, StopsAfter(4), EpochByEpoch(1))
-    workers = EpochByEpoch(1)
-    assert search(small(), tmp_path, workers=workers).bits == unbroken[1]
-    assert workers.epochs == 4 * 3 - 4
+        search(small(), tmp_path, Inline(), StopsAfter(epochs))
+    assert search(small(), tmp_path, workers := Inline()).bits == unbroken[1]
+    assert workers.epochs == EPOCHS - epochs
+    assert not (tmp_path / "optuna" / "checkpoints" / "small").exists()
 
 
-def test_the_last_stacks_take_turns_to_the_same_bits(tmp_path, monkeypatch):
-    study, whole, in_turns = small(compare={"hidden": [2, 3, 4, 5]}), EpochByEpoch(2), EpochByEpoch(2)
-    whole.count = in_turns.count = 2  # whatever this machine has
-    bits = search(study, tmp_path / "whole", workers=whole).bits
-    monkeypatch.setattr(dispatch, "_WORTH_A_TURN", 0)
-    assert search(study, tmp_path / "in turns", workers=in_turns).bits == bits
-    assert (whole.epochs, in_turns.epochs) == (2 * 4, 2 * (1 + 3 * 3))  # trials, then finals
-
-
-@pytest.mark.parametrize("steps", [1, 3, 5])
-def test_halving_resumes_to_the_same_bits(steps, tmp_path):
-    study = small(tune={"learning_rate": Range(0.01, 0.3, points=6)}, fixed={"epochs": 6}, halving=True)
+@pytest.mark.usefixtures("_a_checkpoint_an_epoch")
+def test_only_nnlibs_own_checkpoints_are_removed_and_a_damaged_one_is_done_again(unbroken, tmp_path):
     with pytest.raises(KeyboardInterrupt):
-        search(study, tmp_path / "broken", StopsAfter(steps), EpochByEpoch(1))
-    assert search(study, tmp_path / "broken").bits == search(study, tmp_path / "whole").bits
+        search(small(), tmp_path, Inline(), StopsAfter(2))
+    folder = tmp_path / "optuna" / "checkpoints" / "small"
+    for path in folder.iterdir():
+        path.write_bytes(path.read_bytes()[:100])
+    for name in (mine := ["best.npz", "inputs.npy", "notes.txt"]):
+        (folder / name).write_text("mine")
+    assert search(small(), tmp_path).bits == unbroken[1]
+    assert {path.name: path.read_text() for path in folder.iterdir()} == dict.fromkeys(mine, "mine")
 
 
-def test_a_failure_to_record_stops_the_workers(tmp_path, monkeypatch):
-    class StuckAfterOne(EpochByEpoch):
-        resets = 0
-
-        def submit(self, *arguments):
-            return Future() if self.epochs else super().submit(*arguments)
-
-        def reset(self):
-            self.resets += 1
-
-    def full_disk(*arguments):
-        raise OSError("full")
-
-    monkeypatch.setattr(Shelf, "add", full_disk)
-    with pytest.raises(OSError, match="full") as kept:  # as a notebook keeps its last traceback
-        search(small(), tmp_path, workers=(workers := StuckAfterOne(1)))
-    assert kept.traceback
-    assert workers.resets == 1
+HALVED = small(tune={"learning_rate": Range(0.01, 0.3, points=6)}, fixed={"epochs": 6}, halving=True)
 
 
-def kill_workers():
-    for child in psutil.Process().children():
-        if child.pid in LocalWorkers._pools[LocalWorkers(2).count]._processes:
-            child.kill()
+@pytest.mark.usefixtures("_a_checkpoint_an_epoch")
+@pytest.mark.parametrize("epochs", [1, 27, 40])
+def test_halving_resumes_to_the_same_bits(epochs, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        search(HALVED, tmp_path / "broken", Inline(), StopsAfter(epochs))
+    assert search(HALVED, tmp_path / "broken").bits == search(HALVED, tmp_path / "whole").bits
 
 
-def test_a_killed_worker_is_replaced(unbroken, tmp_path):
-    class KillsOnce(Listener):
-        kills = 0
-
-        def waiting(self):
-            if not self.kills:
-                self.kills += 1
-                kill_workers()
-
-    listener = KillsOnce()
-    assert search(small(), tmp_path, listener).bits == unbroken[1]
-    assert listener.kills == 1
+@pytest.mark.parametrize(("before", "after"), [(4, 12), (12, 2)])
+@pytest.mark.parametrize("sampler", ["grid", "tpe"])
+def test_halving_under_another_budget_is_the_contest_of_that_budget(sampler, before, after, tmp_path):
+    search(HALVED.changed(trials=before, sampler=sampler), tmp_path / "steps")
+    study = HALVED.changed(trials=after, sampler=sampler)
+    continued, at_once = search(study, tmp_path / "steps"), search(study, tmp_path / "once")
+    assert sorted(map(repr, continued.bits)) == sorted(map(repr, at_once.bits))
+    assert search(study, tmp_path / "steps").networks == 0
 
 
-def test_workers_that_keep_dying_end_the_run_with_advice(tmp_path):
-    class KillsAlways(Listener):
-        def waiting(self):
-            kill_workers()
-
-    with pytest.raises(NnlibError, match="fewer --workers"):
-        search(small(fixed={"epochs": 3000}), tmp_path, KillsAlways())
-
-
-def test_a_journal_damaged_in_the_middle_is_left_alone(unbroken, tmp_path):
-    copy = tmp_path / "optuna" / "small.journal"
-    copy.parent.mkdir()
-    copy.write_bytes(damaged := unbroken[0].read_bytes().replace(b'"user_attr"', b"user_attr", 1))
-    with pytest.raises(NnlibError, match="is damaged"):
-        search(small(), tmp_path)
-    assert copy.read_bytes() == damaged
+def test_a_changed_study_is_a_new_revision_that_trains_only_what_is_new(unbroken, tmp_path, capsys):
+    search(small(), tmp_path)
+    changed = small(compare={"hidden": ["8x1", "4x2", "2"]}, fixed={"dropout": 0, "init": "auto"})
+    second = search(changed, tmp_path)
+    assert (second.revision.reference, second.networks) == ("small@2", 3 * 2 + 3)
+    assert "reused 6 unchanged trials" in capsys.readouterr().err
+    assert second.bits == search(changed, tmp_path / "afresh").bits
+    assert search(small(fixed={"dropout": 0.0}), tmp_path).revision.reference == "small@1"
 
 
-def test_a_study_stored_in_format_1_opens_whole(tmp_path):
-    (tmp_path / "optuna").mkdir()
-    shutil.copy(FIXTURE, tmp_path / "optuna" / "stored.journal")
-    result = load_study("stored", tmp_path)
-    assert result.findings.record.finished
-    assert list(result.options["option"]) == ["4", "2"]
-    assert (len(result.trials), len(result.curves)) == (4, 2 * 2 * 3)
-    assert result.options["test_accuracy"].tolist() == pytest.approx([18 / 24, 13 / 24])
+def test_more_seeds_train_only_the_added_ones(tmp_path):
+    search(small(tune={"learning_rate": [0.1]}), tmp_path)
+    more = small(tune={"learning_rate": [0.1]}, seeds=3, final_seeds=5)
+    searched = search(more, tmp_path)
+    assert searched.networks == 2 * (1 + 2)
+    assert searched.bits == search(more, tmp_path / "afresh").bits
 
 
-def test_a_newer_format_is_refused(tmp_path):
-    (tmp_path / "optuna").mkdir()
-    (tmp_path / "optuna" / "stored.journal").write_text(FIXTURE.read_text().replace('"format":1', '"format":2'))
-    with pytest.raises(InputError, match="format 2 by a newer nnlib"):
-        load_study("stored", tmp_path)
+def test_another_engine_reuses_nothing(tmp_path, monkeypatch, capsys):
+    first = search(small(), tmp_path)
+    monkeypatch.setattr("nnlib.engine.VERSION", 1000)
+    second = search(small(), tmp_path)
+    assert (second.revision.reference, second.networks) == ("small@2", first.networks)
+    assert "another version of nnlib" in capsys.readouterr().err
+
+
+def test_a_setting_with_no_effect_costs_no_training(tmp_path):
+    compare, tune = {"optimizer": ["adam", "sgd"]}, {"momentum": [0.5, 0.9]}
+    searched = search(Study("m", compare=compare, tune=tune, fixed={"epochs": 1}, seeds=1, final_seeds=1), tmp_path)
+    assert (len(searched.record.trials), searched.networks) == (4, 1 + 2 + 2)

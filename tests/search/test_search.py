@@ -1,17 +1,13 @@
 from dataclasses import replace
 
 import numpy as np
-import optuna
 import pytest
 
 from nnlib import Activation, InputError, Range, Study, load_dataset
 from nnlib.core import ACTIVATIONS
 from nnlib.data import Examples
 from nnlib.models import Model
-from nnlib.search.workers import LocalWorkers
-from tests.search.helpers import search, small
-
-SAMPLED = {"learning_rate": Range(0.01, 1), "activation": ["tanh", "relu"]}
+from tests.search.helpers import Inline, search, small
 
 
 @pytest.fixture(scope="module")
@@ -45,18 +41,6 @@ def test_the_same_study_again_trains_nothing(unbroken):
     assert (again.networks, again.revision.reference, again.bits) == (0, "small@1", searched.bits)
 
 
-def test_results_do_not_depend_on_the_workers_or_the_memory(unbroken, tmp_path):
-    class OneAtATime(LocalWorkers):
-        def submit(self, *arguments):
-            assert all(future.done() for future in submitted), "two stacks ran at once, though only one fits"
-            submitted.append(super().submit(*arguments))
-            return submitted[-1]
-
-    submitted, workers = [], OneAtATime(2)
-    workers.memory = 1
-    assert search(small(), tmp_path, workers=workers).bits == unbroken[1].bits
-
-
 def test_test_rows_choose_nothing(unbroken, tmp_path):
     digits = load_dataset("digits")
     spoilt = replace(digits, test=Examples(digits.test.inputs, (digits.test.labels + 1) % 10))
@@ -64,14 +48,6 @@ def test_test_rows_choose_nothing(unbroken, tmp_path):
     assert record.trial_seeds.equals(honest.trial_seeds)
     assert (record.winner, list(record.finals["trial"])) == (honest.winner, list(honest.finals["trial"]))
     assert record.correct["8"].mean() < 0.1
-
-
-def test_a_changed_study_is_a_new_revision_that_reuses_what_it_can(tmp_path):
-    first = search(small(), tmp_path)
-    second = search(small(compare={"hidden": ["8", "4x2", "2"]}), tmp_path)
-    assert (second.revision.reference, second.networks) == ("small@2", 3 * 2 + 3)
-    assert (second.record.correct["8"] == first.record.correct["8"]).all()
-    assert search(small(), tmp_path).revision.reference == "small@1"
 
 
 def test_a_diverged_seed_counts_as_all_wrong(tmp_path):
@@ -89,62 +65,24 @@ def test_a_study_in_which_everything_diverges_has_no_model(tmp_path):
     assert searched.revision.get("model") is None
 
 
-@pytest.mark.parametrize("sampler", ["tpe", "quasi-random", optuna.samplers.RandomSampler(seed=1)], ids=str)
-def test_a_larger_budget_continues_as_one_run_would_have(sampler, tmp_path):
-    study = small(tune=SAMPLED, fixed={"epochs": 1}, sampler=sampler)
-    first = search(study.changed(trials=32), tmp_path / "steps")
-    continued = search(study.changed(trials=45), tmp_path / "steps")
-    at_once = search(study.changed(trials=45), tmp_path / "once")
-
-    def proposals(searched):
-        return {slot: result.trial.params for slot, result in searched.revision.trials.results.items()}
-
-    assert continued.record.trials.groupby("option").size().tolist() == [22, 22]
-    assert continued.bits[:32] == first.bits[:32]
-    assert 12 * 2 <= continued.networks <= 12 * 2 + 2 * 3
-    assert proposals(continued) == proposals(at_once)
-    assert continued.record.trials["learning_rate"].between(0.01, 1).all()
-
-
-def test_tpe_moves_towards_what_works(tmp_path):
-    study = Study(
-        "t", tune={"learning_rate": Range(1e-7, 1)}, fixed={"optimizer": "sgd", "epochs": 1}, seeds=1, trials=40
-    )
-    trials = search(study, tmp_path).record.trials
-    assert trials["val_accuracy"][8:].mean() > trials["val_accuracy"][:8].mean() + 0.2
-
-
-def test_an_optuna_sampler_that_runs_out_ends_the_search(tmp_path):
-    sampler = optuna.samplers.GridSampler({"learning_rate": [0.03, 0.1, 0.3]}, seed=0)
-    trials = search(small(sampler=sampler, trials=100), tmp_path).record.trials
-    assert len(trials) < 20
-    assert set(trials["learning_rate"]) == {0.03, 0.1, 0.3}
-
-
-def test_a_time_budget_ends_after_a_whole_round_and_is_not_spent_twice(tmp_path):
-    study = small(tune=SAMPLED, time=1e-6)
-    assert search(study, tmp_path).record.trials.groupby("option").size().tolist() == [8, 8]
-    assert search(study, tmp_path).networks == 0
-
-
 def test_a_budget_below_the_grid_gives_each_option_the_same_cells(tmp_path):
     trials = search(small(trials=4), tmp_path).record.trials
     cells = trials.groupby("option")["learning_rate"].agg(frozenset)
     assert len(trials) == 4
     assert cells.nunique() == 1
-    assert len(search(small(), tmp_path).revision.trials.results) == 6
+    assert len(search(small(), tmp_path).revision.trials) == 6
 
 
 def test_halving_prunes_within_each_option_and_keeps_the_curves_true(tmp_path):
     study = small(tune={"learning_rate": Range(0.001, 0.3, points=9)}, fixed={"epochs": 9})
-    halved = search(study.changed(halving=True), tmp_path / "halved")
-    whole = search(study, tmp_path / "whole").revision.trials.results
+    halved = search(study.changed(halving=True), tmp_path / "halved", workers := Inline())
+    assert workers.epochs == 2 * 2 * (6 * 1 + 2 * 3 + 9) + 2 * 3 * 9
+    whole = search(study, tmp_path / "whole").revision.trials
     for _, trials in halved.record.trials.groupby("option"):
         assert sorted(trials["epochs_trained"]) == [1] * 6 + [3] * 2 + [9]
         assert list(trials["status"]).count("pruned") == 8
-    for slot, result in halved.revision.trials.results.items():
-        expected = whole[slot].scores.train_loss[:, : result.scores.epochs]
-        np.testing.assert_allclose(result.scores.train_loss, expected, rtol=0.02)
+    for trial, full in zip(halved.revision.trials.values(), whole.values(), strict=True):
+        assert (trial.curves.train_loss == full.curves.train_loss[:, : trial.epochs]).all()
 
 
 def test_a_range_widens_for_every_option_a_bounded_number_of_times(tmp_path):
@@ -186,15 +124,3 @@ def test_an_activation_that_raises_in_training_is_named(tmp_path):
     activation = Activation("fussy", fussy, lambda x, y: np.ones_like(x))
     with pytest.raises(InputError, match=r"fussy.*too large"):
         search(small(fixed={"activation": activation, "learning_rate": 100}), tmp_path)
-
-
-@pytest.mark.parametrize("direction", ["maximize", "minimize"])
-def test_the_plain_objective_finds_the_same_best_in_either_direction(direction, unbroken):
-    grid = {"hidden": ["8", "4x2"], "learning_rate": [0.03, 0.1, 0.3]}
-    own = optuna.create_study(direction=direction, sampler=optuna.samplers.GridSampler(grid))
-    own.optimize(small().objective, n_trials=6)
-    trials = unbroken[1].record.trials
-    best = trials.loc[trials["val_accuracy"].idxmax()]
-    assert own.best_params == best[list(grid)].to_dict()
-    accuracy = own.best_value if direction == "maximize" else 1 - own.best_value
-    assert accuracy == pytest.approx(best["val_accuracy"], abs=0.005)

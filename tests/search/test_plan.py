@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnlib import Activation, InputError, Range, Study
-from nnlib.search.design import Design
 from nnlib.search.estimate import check_feasible
-from nnlib.search.problem import Problem
+from nnlib.search.plan import Plan
 from nnlib.search.space import Dimension
 from tests.search.helpers import small
 
@@ -24,9 +23,10 @@ def test_grids_are_even_within_a_decade_and_logarithmic_beyond():
     assert values("learning_rate", "0.01..0.1") == []
 
 
-def test_whole_numbers_come_from_a_short_list():
-    assert values("depth", "1..3") == [1, 2, 3]
-    assert values("width", "4..512") == [4, 8, 16, 32, 64, 128, 256, 512]
+def test_whole_numbers_with_no_count_make_a_short_grid_where_one_is_needed():
+    space = Plan(Study("s", compare={"depth": Range(1, 3)}, tune={"width": Range(4, 512)}, sampler="grid")).space
+    assert space.compare["depth"].values == [1, 2, 3]
+    assert space.tune["width"].values == [4, 8, 16, 32, 64, 128, 256, 512]
 
 
 @given(st.floats(1e-6, 1), st.floats(1.01, 1e4), st.none() | st.integers(2, 50), st.none() | st.booleans())
@@ -67,13 +67,13 @@ def test_a_range_survives_being_written_and_stays_within_its_ends(low, factor, p
         ({"fixed": {"activation": Activation("relu", np.sin, lambda x, y: np.cos(x))}}, "built in"),
         ({"sampler": "tpx", "fixed": {"learning_rate": 0.1}}, "Did you mean 'tpe'"),
         ({"compare": ["hidden"]}, "a dict by setting"),
-        ({"tune": {"width": ["9" * 400]}}, "nine digits"),
+        ({"tune": {"width": ["9" * 400]}}, "width must be a whole number"),
         ({"author": None}, "author is text"),
     ],
 )
 def test_a_bad_definition_names_its_fault(changes, message):
     with pytest.raises(InputError, match=re.escape(message)):
-        Design(small(**changes))
+        Plan(small(**changes))
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_a_bad_definition_names_its_fault(changes, message):
 )
 def test_what_cannot_be_trained_is_refused_beforehand(changes, message):
     with pytest.raises(InputError, match=message):
-        check_feasible(Problem.of(small(**changes)), memory=10**9)
+        check_feasible(Plan(small(**changes)), memory=10**9)
 
 
 def test_a_changed_setting_gives_up_its_old_role():
@@ -100,13 +100,14 @@ def test_a_changed_setting_gives_up_its_old_role():
 
 
 def test_options_keep_their_spelling():
-    design = Design(Study("s", compare={"hidden": [784, "20x1"], "learning_rate": ["1e-3"]}))
-    assert list(design.options(design.compare)) == ["hidden=784, learning_rate=1e-3", "hidden=20x1, learning_rate=1e-3"]
+    plan = Plan(Study("s", compare={"hidden": [784, "20x1"], "learning_rate": ["1e-3"]}))
+    assert list(plan.space.options) == ["hidden=784, learning_rate=1e-3", "hidden=20x1, learning_rate=1e-3"]
 
 
 def test_seeds_are_never_shared_between_trials_finals_or_study_seeds():
-    designs = [Design(small(seed=seed, seeds=1000, final_seeds=1000)) for seed in (0, 1)]
-    assert len({seed for design in designs for final in (False, True) for seed in design.seeds(final=final)}) == 4000
+    plans = [Plan(small(seed=seed, seeds=1000, final_seeds=1000)) for seed in (0, 1)]
+    jobs = [job for plan in plans for purpose in ("trial", "final") for job in plan.jobs({}, purpose)]
+    assert len({job.seed for job in jobs}) == 4000
 
 
 def test_identity_follows_an_activations_constants_but_not_budgets_or_words():
@@ -114,7 +115,7 @@ def test_identity_follows_an_activations_constants_but_not_budgets_or_words():
         return Activation("leaky", lambda x: np.maximum(x, slope * x), lambda x, y: np.where(x > 0, 1, slope))
 
     def identity(slope, **changes):
-        return Design(small(fixed={"activation": leaky(slope)}, **changes)).identity()
+        return Plan(small(fixed={"activation": leaky(slope)}, **changes)).identity()
 
     assert identity(0.1) == identity(0.1, trials=4, final_seeds=7, time=3, title="T", author="A", notes="N")
     assert identity(0.1) != identity(0.2)
