@@ -101,7 +101,7 @@ def _tie(record: StudyRecord, verdict: Verdict) -> str:
 
 
 def _cheapest(about: About, best: pd.DataFrame) -> str:
-    """By the clock where the gap is beyond the probes' spread, and otherwise by arithmetic."""
+    """By the clock where the gap is beyond the spread between seeds, and otherwise by arithmetic."""
     quickest = best[~is_slower(best["seconds_low"], best["seconds_high"].min())]  # the untimed stay in the running
     if len(quickest) == 1:
         least, following = map(duration, best["seconds"].nsmallest(2))

@@ -9,9 +9,8 @@ from nnlib.analysis.diagnosis import Diagnosis, vary
 from nnlib.analysis.effects import is_numeric
 from nnlib.analysis.wording import named, rounded, setting_name, value_text
 from nnlib.common.records import Axis, StudyRecord
+from nnlib.core.settings import SETTINGS
 
-_WHOLE = ("batch_size", "epochs", "width", "depth")
-_BELOW_ONE = {"momentum": 0.99, "rms_decay": 0.999, "dropout": 0.8}  # the most that is worth suggesting
 _SAMPLED_EDGE = 0.05  # of the range
 
 
@@ -50,12 +49,12 @@ def _is_at(edge: float, values: list[float], axis: Axis) -> bool:
 
 def _beyond(setting: str, edge: float, keep: float, *, upward: bool) -> str | None:
     """Values past the edge, reaching back to `keep` so that no option loses its best. None at a natural limit."""
-    if setting in _WHOLE:
+    if SETTINGS[setting].numbers is int:
         further = (edge + 1, edge + 2) if setting == "depth" else (2 * edge, 4 * edge)
         if not upward:
             further = (max(edge // 2, 1), max(edge // 4, 1))
         return None if edge in further else ",".join(str(int(value)) for value in sorted({keep, edge, *further}))
-    far = min(10 * edge, _BELOW_ONE.get(setting, np.inf)) if upward else edge / 10
+    far = min(10 * edge, SETTINGS[setting].highest or np.inf) if upward else edge / 10
     if far <= edge if upward else edge == 0:
         return None
     return f"{rounded(min(keep, far))}..{rounded(max(keep, far))}:{5 if keep == edge else 8}"

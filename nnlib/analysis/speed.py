@@ -44,7 +44,7 @@ def learning_speed(record: StudyRecord, top_accuracy: float) -> Speed | None:
 
 
 def is_slower(shortest: "pd.Series[float] | float", longest: "pd.Series[float] | float") -> "pd.Series[bool]":
-    """Whether one's shortest timing clears another's longest, by a tenth more for drift that brief probes miss."""
+    """Whether one's quickest seed is slower than another's slowest, by a tenth more for the machine's own drift."""
     return pd.Series(shortest > 1.1 * longest)
 
 
@@ -87,7 +87,7 @@ def _is_sooner(first: "pd.Series[float]", second: "pd.Series[float]", options: i
 
 
 def _by_the_clock(about: About, first: str, table: pd.DataFrame, finals: pd.DataFrame) -> str:
-    """Fewer epochs may still take longer. Says so where the gap is beyond the probes' spread."""
+    """Fewer epochs may still take longer. Says so where the gap is beyond the spread between seeds."""
     at_most = (table["epochs"] * finals["epoch_seconds_high"]).dropna()
     quicker = at_most[is_slower(table["epochs"][first] * finals["epoch_seconds_low"][first], at_most)]
     if quicker.empty:

@@ -75,7 +75,7 @@ def accuracy_figure(findings: Findings, colours: Palette) -> Figure:
     views = {"Epoch": by_epoch} | ({"Training time (s)": by_time} if len(by_time) else {})
     caption = f"Lines are means of {count(about.final_seeds, 'seed')}; bands hold the middle 80% of them."
     if len(by_time):
-        caption += " Time is epochs multiplied by the seconds that an epoch of one network took, timed alone."
+        caption += " Time is epochs multiplied by the processor time that an epoch took the median seed."
 
     def draw(bands: pd.DataFrame, label: str, limits: tuple[float, float] | None = None) -> Panel:
         axes = lines(bands, colours, is_by_epoch=label == "Epoch")

@@ -5,11 +5,11 @@ import re
 from nnlib.analysis import Findings
 from nnlib.analysis.wording import count, listing, percent, rounded, setting_name, settings_text, value_text
 from nnlib.common.records import Axis, DataFacts, StudyRecord, Value
+from nnlib.core.settings import SETTINGS
 from nnlib.report.blocks import Block, Command
 
 _SAMPLERS = {"grid": "a full grid", "quasi-random": "quasi-random sampling", "tpe": "Optuna's TPE sampler"}
 _OFF = (False, "none", "constant", "auto")  # False equals 0
-_OWN_SETTINGS = {"momentum": ("sgd", "rmsprop"), "rms_decay": ("rmsprop",)}
 
 
 def method(record: StudyRecord) -> list[Block]:
@@ -56,15 +56,12 @@ def data_paragraph(data: DataFacts) -> str:
 
 def settings_in_use(settings: dict[str, Value]) -> str:
     """Without those that are switched off or left automatic, or that the optimizer ignores."""
-    optimizer = settings.get("optimizer")
-    return settings_text(
-        {
-            name: value
-            for name, value in settings.items()
-            if (value not in _OFF or name == "hidden")
-            and (optimizer is None or optimizer in _OWN_SETTINGS.get(name, [optimizer]))
-        }
-    )
+
+    def is_in_use(name: str) -> bool:
+        other, values = SETTINGS[name].needs or (None, ())
+        return (settings[name] not in _OFF or name == "hidden") and (other not in settings or settings[other] in values)
+
+    return settings_text({name: value for name, value in settings.items() if is_in_use(name)})
 
 
 def _design(record: StudyRecord) -> str:

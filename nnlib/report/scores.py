@@ -34,7 +34,7 @@ def options_table(findings: Findings, colours: Palette) -> Table:
     ]
     caption = (
         f"Means of {count(record.about.final_seeds, 'final seed')} on {record.about.data.test_rows:,} test rows. "
-        "Time is for one network, trained alone on one core."
+        "Time is the processor time that the median seed took to train."
     )
     if options["memory"].max() >= 1e7:
         columns.append(Column("Memory (MB)", formatted(options["memory"] / 1e6, ",.1f")))

@@ -16,7 +16,7 @@ RULES = (
     "validation accuracy. The fastest within a point has the lowest cost among the trials within one point of it. "
     "The best balance is the trial on the Pareto front nearest the ideal corner, when validation error and the "
     "logarithm of cost are each scaled to 0..1 over the front's trials within ten points of the best. Cost is counted "
-    "(arithmetic plus a charge for each call), not timed, so that the search repeats exactly."
+    "(the products' arithmetic, plus a charge for the other work), not timed, so that the search repeats exactly."
 )
 
 
@@ -48,8 +48,8 @@ def front_figure(record: StudyRecord, colours: Palette) -> Figure | None:
         panels.append(panel(axes, "The top of the front against measured seconds.", "Training time (s)", VALIDATION))
         caption += (
             " (a) The trials, but for any far below the front, against the counted cost that steered the search. "
-            "(b) The front's trials within ten points of the best, against the measured time of one network alone; "
-            "bars span the timings."
+            "(b) The front's trials within ten points of the best, against the processor time of one network; "
+            "bars span the seeds."
         )
     keys = [Key("trial", FAINT), Key("Pareto front", INK), *(colours[option] for option in finals["option"])]
     return Figure("Accuracy against cost", caption, panels, [replace(key, is_dot=True) for key in keys])
@@ -57,5 +57,5 @@ def front_figure(record: StudyRecord, colours: Palette) -> Figure | None:
 
 def _mark(axes: Axes, x: str, front: pd.DataFrame, finals: pd.DataFrame, colours: Palette) -> None:
     dots(axes, front[x], front["y"], INK, zorder=3)
-    finals = finals.dropna(subset=x)
+    finals = finals[["trial", "option"]].merge(front[["trial", x, "y"]])  # where their trials are
     dots(axes, finals[x], finals["y"], [colours[option].colour for option in finals["option"]], size=80, zorder=2.5)

@@ -1,6 +1,7 @@
 """Digests of an author's own Python objects, the same in every process, so that a changed one is noticed."""
 
 import inspect
+from _thread import LockType
 from contextlib import suppress
 from typing import Any
 
@@ -39,8 +40,8 @@ def sampler_digest(sampler: object) -> str:
 def _contents(thing: Any, within: tuple[int, ...]) -> object:
     if thing is None or isinstance(thing, str | bytes | int | float | np.generic):
         return repr(thing)
-    if id(thing) in within:
-        return "itself"
+    if id(thing) in within or isinstance(thing, LockType):
+        return None
     if isinstance(thing, set | frozenset):  # whose order differs between processes
         return sorted(digest(_contents(one, within)) for one in thing)
     if inspect.isfunction(thing):

@@ -4,6 +4,7 @@ import copy
 import heapq
 import itertools
 import warnings
+from _thread import LockType
 from collections.abc import Iterable, Iterator, Sequence
 
 import optuna
@@ -95,7 +96,8 @@ class UsersSampler(Sampler):
     def __init__(self, study: Definition, directions: Sequence[str]) -> None:
         super().__init__(study, directions)
         assert isinstance(study.sampler, BaseSampler)
-        self._asking = create_study(directions, sampler=copy.deepcopy(study.sampler))
+        locks = {id(one): one for one in vars(study.sampler).values() if isinstance(one, LockType)}  # as NSGA-II holds
+        self._asking = create_study(directions, sampler=copy.deepcopy(study.sampler, locks))
         self._untold: dict[Point, list[optuna.Trial]] = {}
         self._told: dict[Point, Trial] = {}
         self._has_ended = False

@@ -70,7 +70,7 @@ def test_a_diverged_seed_counts_against_its_option():
         (0.002, "None of the best is measurably cheaper"),
     ],
 )
-def test_faster_needs_a_gap_beyond_the_probes_spread(relu_seconds, expected):
+def test_faster_needs_a_gap_beyond_the_spread_between_seeds(relu_seconds, expected):
     record = study(PAIR, seed_noise=0, seconds=lambda s: relu_seconds if s["activation"] == "relu" else 0.002)
     assert expected in analyse(record).answer
 

@@ -4,7 +4,7 @@ import sys
 
 import optuna
 import pytest
-from optuna.samplers import BruteForceSampler, GridSampler, RandomSampler, TPESampler
+from optuna.samplers import BruteForceSampler, GridSampler, NSGAIISampler, RandomSampler, TPESampler
 
 from nnlib import InputError, Range, Study, load_study
 from tests.search.helpers import search, small
@@ -18,7 +18,7 @@ def quick(**fields):
 
 
 @pytest.mark.parametrize(
-    "sampler", ["tpe", "quasi-random", RandomSampler(seed=1), TPESampler(seed=1)], ids=lambda one: str(one)[:12]
+    "sampler", ["tpe", "quasi-random", TPESampler(seed=1), NSGAIISampler(population_size=4, seed=1)], ids=str
 )
 def test_a_larger_budget_continues_as_one_run_would_have(sampler, tmp_path):
     study = small(tune=SAMPLED, fixed={"epochs": 1}, sampler=sampler)

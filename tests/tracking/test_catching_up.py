@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from nnlib.experiment import publish_experiment
+from nnlib import publish_experiment
 from nnlib.tracking import catch_up, fetch_model
 from tests.tracking.helpers import about, assert_exactly_once, free_port, publish, publish_network, query, runs, tags
 
