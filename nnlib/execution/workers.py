@@ -13,7 +13,7 @@ from weakref import WeakSet
 from nnlib import engine
 from nnlib.common import machine
 from nnlib.common.errors import InputError, NnlibError
-from nnlib.core import Activation
+from nnlib.core import Activation, Settings
 from nnlib.execution.jobs import Data, Outcome, Starts, work
 
 Pending = Future[list[Outcome]]
@@ -70,6 +70,7 @@ class Threads:
         with self._lock:
             if not self._is_prepared:
                 engine.prepare(self._say)
+                data.training(Settings(hidden=()), 0, "refit")  # Numba loads now: imports on two threads can deadlock
                 self._is_prepared = True
             self._submitted.add(pending)
             self._queue.append((pending, data, starts))

@@ -3,11 +3,9 @@
 import atexit
 import shutil
 import tempfile
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
@@ -23,7 +21,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-RUNS_A_TASK = 16  # about a quarter of a second, which is how long a pause can have to wait
+RUNS_A_TASK = 16  # about a quarter of a second
 
 
 class Publisher:
@@ -33,8 +31,6 @@ class Publisher:
         self.problem: str | None = None
         self._config = TrackingConfig.of(workspace)
         self._feeder = ThreadPoolExecutor(1, "nnlib-mlflow")
-        self._turnstile = threading.Lock()  # lets a pause in between two tasks, as locks are not fair
-        self._in_hand = threading.Lock()
         self._process: MlflowProcess | None = None
         self._stopped = False
         self._networks: list[PendingRun] = []
@@ -63,12 +59,6 @@ class Publisher:
             self._process = MlflowProcess.acquire()
             self.queue(lambda: self.call(lambda session: session.publish_pending()))
 
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        """Wait for the task in hand and hold the rest, as timing needs. Do not ask for links meanwhile."""
-        with self._turnstile, self._in_hand:
-            yield
-
     def study(self, about: About, patience: float = 20.0) -> "Publication":
         """The run of this revision. If another command has it for `patience` seconds more, it is left to that one."""
         return Publication(self, study_spec(about), patience)
@@ -93,15 +83,10 @@ class Publisher:
         return self._feeder.submit(self._attempt, job)
 
     def call(self, task: Callable[["Session"], T]) -> T:
-        """For jobs: one task in the side process, once there is no pause."""
-        with self._turnstile:
-            self._in_hand.acquire()
-        try:
-            if self._stopped or not self._process:
-                raise TrackingError
-            return self._process.call(self._config, task)
-        finally:
-            self._in_hand.release()
+        """For jobs: one task in the side process."""
+        if self._stopped or not self._process:
+            raise TrackingError
+        return self._process.call(self._config, task)
 
     def _attempt(self, job: Callable[[], T]) -> T | None:
         try:

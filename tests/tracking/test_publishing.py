@@ -1,7 +1,6 @@
 import json
 import math
 import subprocess
-import time
 
 import pytest
 
@@ -118,21 +117,14 @@ def test_each_network_is_a_new_run(workspace, tmp_path):
     assert (workspace / "mlruns/train" / good_id / "artifacts/report.html").read_text() == "<p>"
 
 
-def test_nothing_is_written_during_a_pause(workspace):
+def test_a_study_that_never_finished_is_killed(workspace):
     with Publisher(workspace) as publisher:
-        publication = publisher.study(OTHER)
-        publication.add(runs(40, 0))
-        parent = publication.links().run_id
-        with publisher.paused():
-            publication.add(runs(50, 0))
-            time.sleep(0.3)
-            assert query(workspace, "SELECT count(*) FROM tags WHERE value = ?", parent) == [(40,)]
-    assert query(workspace, "SELECT count(*) FROM tags WHERE value = ?", parent) == [(50,)]
-    assert status(workspace, parent) == "KILLED"  # never finished
+        parent = publisher.study(OTHER).links().run_id
+    assert status(workspace, parent) == "KILLED"
 
 
 def test_a_publisher_that_is_not_used_writes_nothing(tmp_path):
-    with Publisher(tmp_path) as publisher, publisher.paused():
+    with Publisher(tmp_path):
         pass
     assert not list(tmp_path.iterdir())
 
