@@ -3,21 +3,36 @@
 python experiments/from_scratch.py [train.csv [test.csv]]
 """
 
-import os
 import sys
 import time
+from itertools import count
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from nnlib.core import Network, fit
+from nnlib.core import MLP, Network, Optimizer, Settings, backward, cross_entropy, forward, update
 
 WIDTHS = (10, 1000, 10000)
+EPOCHS, BATCH_SIZE, CLASSES = 5, 128, 10
+
+
+def pixels_of(rows: pd.DataFrame) -> np.ndarray:
+    return rows.drop(columns="label", errors="ignore").to_numpy(np.float32) / 255
 
 
 def trained(rows: pd.DataFrame, width: int) -> Network:
-    pixels, threads = rows.drop(columns="label") / 255, os.cpu_count() or 1
-    return fit(pixels, rows["label"], hidden=width, activation="sigmoid", batch_size=128, epochs=5, threads=threads)
+    pixels, targets = pixels_of(rows), np.eye(CLASSES, dtype=np.float32)[rows["label"]]
+    settings = Settings.of(hidden=width, activation="sigmoid", optimizer="adam")
+    mlp = MLP(settings, features=pixels.shape[1], classes=CLASSES)
+    optimizer, random = Optimizer(settings, mlp.parameters.size), np.random.default_rng(0)
+    for _ in range(EPOCHS):
+        for batch in np.split(random.permutation(len(rows)), range(BATCH_SIZE, len(rows), BATCH_SIZE)):
+            scores = forward(mlp, pixels[batch])  # the forward pass
+            _, delta = cross_entropy(scores, targets[batch])  # the loss, and its gradient with respect to the scores
+            backward(mlp, delta)  # the backward pass, which fills mlp.gradient
+            update(optimizer, mlp.parameters, mlp.gradient)  # plain SGD would be: mlp.parameters -= 0.1 * mlp.gradient
+    return mlp.network()
 
 
 def main(train_csv: str = "train.csv", test_csv: str = "") -> None:
@@ -32,15 +47,16 @@ def main(train_csv: str = "train.csv", test_csv: str = "") -> None:
         started = time.perf_counter()
         network = trained(labelled.drop(validation.index), width)
         seconds = time.perf_counter() - started
-        answers = network.predict(validation.drop(columns="label").to_numpy() / 255)
-        results.append((width, (answers == validation["label"]).mean(), seconds))
+        results.append((width, (network.predict(pixels_of(validation)) == validation["label"]).mean(), seconds))
     table = pd.DataFrame(results, columns=["hidden units", "validation accuracy", "seconds"])
     print(table.round(4).to_string(index=False))
 
     best = WIDTHS[int(table["validation accuracy"].argmax())]
-    labels = trained(labelled, best).predict(unlabelled.to_numpy() / 255)
-    pd.DataFrame({"ImageId": range(1, len(labels) + 1), "Label": labels}).to_csv("submission.csv", index=False)
-    print(f"Wrote submission.csv with {best} hidden units, trained on all {len(labelled):,} rows.")
+    labels = trained(labelled, best).predict(pixels_of(unlabelled))
+    names = (f"submission-{number}.csv".replace("-1.", ".") for number in count(1))
+    name = next(name for name in names if not Path(name).exists())  # an earlier one may be the user's own
+    pd.DataFrame({"ImageId": range(1, len(labels) + 1), "Label": labels}).to_csv(name, index=False)
+    print(f"Wrote {name} with {best} hidden units, trained on all {len(labelled):,} rows.")
 
 
 if __name__ == "__main__":

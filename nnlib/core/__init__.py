@@ -1,32 +1,32 @@
-"""A multilayer perceptron from scratch: arrays in, arrays out.
+"""A multilayer perceptron from scratch, in NumPy alone.
 
-To follow one training step, read `epoch`, `layers`, `products`, `losses` and `optimizers`, in that order.
-`tiles`, `multiplying`, `indexing`, `panels`, `updates`, `elementwise`, `batches`, `threads` and `compiling` only make
-it fast.
+Read `training`, `layers`, `algebra`, `losses` and `optimizers`, in that order. `nnlib.engine` compiles these very
+functions, which is why they take their state as an argument and are not methods.
 """
 
 from nnlib.core.activations import ACTIVATIONS, Activation
-from nnlib.core.fitting import fit
+from nnlib.core.layers import MLP, backward, forward
+from nnlib.core.losses import cross_entropy, squared_error
 from nnlib.core.network import Network
+from nnlib.core.optimizers import Optimizer, update
 from nnlib.core.perceptron import Perceptron
 from nnlib.core.settings import SETTING_NAMES, SETTINGS, Settings
-from nnlib.core.state import State
-from nnlib.core.task import Curves, Rows, Stack, Task
-from nnlib.core.training import advance
+from nnlib.core.training import fit
 
 __all__ = [
     "ACTIVATIONS",
+    "MLP",
     "SETTINGS",
     "SETTING_NAMES",
     "Activation",
-    "Curves",
     "Network",
+    "Optimizer",
     "Perceptron",
-    "Rows",
     "Settings",
-    "Stack",
-    "State",
-    "Task",
-    "advance",
+    "backward",
+    "cross_entropy",
     "fit",
+    "forward",
+    "squared_error",
+    "update",
 ]

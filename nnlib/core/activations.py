@@ -2,17 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnlib.common.errors import InputError
-
-Floats = NDArray[np.float32]
-Array = NDArray[Any]
-
-ZERO, ONE = np.float32(0), np.float32(1)  # compiled, a plain 1 would turn the arithmetic into float64
+from nnlib.core.algebra import Array, Floats
 
 
 @dataclass(frozen=True)
@@ -37,11 +31,11 @@ class Activation:
         """Refuse a function that raises or is not elementwise, and a derivative that is not its slope."""
         if self.name.lower() in ACTIVATIONS and not self.is_built_in:
             raise InputError(f"Activation {self.name!r} is built in: give yours another name.")
-        x = np.linspace(-4.03, 4.11, 60).reshape(2, 3, 2, 5)  # avoids round numbers, where kinks are
+        x = np.linspace(-4.03, 4.11, 60).reshape(6, 10)  # avoids round numbers, where kinks are
         step = 1e-3
         try:
             y = np.asarray(self.function(seen := x.copy()))
-            one_by_one = [self.function(np.full((1, 1, 1, 1), value)) for value in x.flat]
+            one_by_one = [self.function(np.full((1, 1), value)) for value in x.flat]
             claimed = np.broadcast_to(self.derivative(seen, y.copy()), x.shape).astype(float)
             measured = (self.function(x + step) - self.function(x - step)) / (2 * step)
         except Exception as error:
@@ -60,54 +54,54 @@ class Activation:
         return InputError(f"Activation {self.name!r} raised {type(error).__name__}: {error}")
 
 
+def activate(activation: Activation, sums: Floats) -> Floats:
+    return np.asarray(activation.function(sums), sums.dtype)
+
+
+def scale_by_slope(activation: Activation, delta: Floats, sums: Floats, outputs: Floats) -> None:
+    """The chain rule, through the activation."""
+    delta *= activation.derivative(sums, outputs)
+
+
 def sigmoid(x: Array) -> Array:
-    y: Array = 0.5 + 0.5 * np.tanh(0.5 * x)  # equals 1 / (1 + e^-x), and cannot overflow
-    return y
+    return 0.5 + 0.5 * np.tanh(0.5 * x)  # equals 1 / (1 + e^-x), and cannot overflow
 
 
 def sigmoid_slope(x: Array, y: Array) -> Array:
-    slope: Array = y * (ONE - y)
-    return slope
+    return y * (1 - y)
 
 
 def tanh(x: Array) -> Array:
-    y: Array = np.tanh(x)
-    return y
+    return np.tanh(x)
 
 
 def tanh_slope(x: Array, y: Array) -> Array:
-    slope: Array = ONE - y * y
-    return slope
+    return 1 - y * y
 
 
 def isru(x: Array) -> Array:
-    y: Array = x / np.sqrt(ONE + x * x)
-    return y
+    return x / np.sqrt(1 + x * x)
 
 
 def isru_slope(x: Array, y: Array) -> Array:
-    inverse_root: Array = ONE / np.sqrt(ONE + x * x)
-    slope: Array = inverse_root * inverse_root * inverse_root
-    return slope
+    inverse_root = 1 / np.sqrt(1 + x * x)
+    return inverse_root * inverse_root * inverse_root
 
 
 def hardtanh(x: Array) -> Array:
-    y: Array = np.minimum(np.maximum(x, -ONE), ONE)
-    return y
+    return np.minimum(np.maximum(x, -1), 1)
 
 
 def hardtanh_slope(x: Array, y: Array) -> Array:
-    slope: Array = np.abs(x) < ONE
-    return slope
+    return np.abs(x) < 1
 
 
 def relu(x: Array) -> Array:
-    y: Array = np.maximum(x, ZERO)
-    return y
+    return np.maximum(x, 0)
 
 
 def relu_slope(x: Array, y: Array) -> Array:
-    return y > ZERO
+    return y > 0
 
 
 ACTIVATIONS = {

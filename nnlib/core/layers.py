@@ -1,143 +1,172 @@
-"""The layers of an MLP. Signals are (seed, example, trial, unit): one (example, unit) matrix for each network.
+"""The MLP, and its forward and backward passes.
 
-`forward` computes a layer's outputs, and remembers what `backward` will need. `backward` takes delta, the loss's
-gradient with respect to those outputs; it updates what the layer learns, and returns the delta of the layer below.
+The forward pass turns inputs into scores, and each layer remembers what it saw. The backward pass takes delta, the
+loss's gradient with respect to the scores, down through the layers, and leaves each parameter's gradient beside it.
 """
 
-from typing import Protocol
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from nnlib.core.activations import Activation, Floats
-from nnlib.core.batches import Inputs
-from nnlib.core.elementwise import outputs_of, scale_by_slope
-from nnlib.core.optimizers import Optimizer
-from nnlib.core.products import descend, input_gradient, weighted_sums
-from nnlib.core.randomness import Generators, generators
-from nnlib.core.state import BATCH_NORM_EPSILON, State
-from nnlib.core.task import Stack
+from nnlib.common.errors import InputError
+from nnlib.core.activations import activate, scale_by_slope
+from nnlib.core.algebra import Floats, column_means, column_sums, input_gradient, weight_gradient, weighted_sums
+from nnlib.core.losses import LOSSES
+from nnlib.core.network import Network
+from nnlib.core.randomness import Random, uniform
+from nnlib.core.settings import Settings
+
+BATCH_NORM_EPSILON = 1e-5
+BATCH_NORM_MOMENTUM = 0.1
+
+Zeros = Callable[[int, int], Floats]  # makes a matrix of so many rows and columns
 
 
-class Layer(Protocol):
-    def forward(self, inputs: Floats, training: bool) -> Floats: ...
-
-    def backward(self, delta: Floats) -> Floats: ...
+def zeros(rows: int, columns: int) -> Floats:
+    return np.zeros((rows, columns), np.float32)
 
 
-class Dense:
-    """Each unit takes a weighted sum of all the inputs, plus a bias."""
+@dataclass(eq=False)
+class Parameter:
+    """A matrix that is learnt, and the loss's gradient with respect to it."""
 
-    def __init__(self, depth: int, optimizer: Optimizer, threads: int) -> None:
-        self.weights = optimizer.parameter(f"weights_{depth}")
-        self.is_first = depth == 0  # the data below it learns nothing
-        self.optimizer, self.threads = optimizer, threads
-
-    def forward(self, inputs: Inputs, training: bool) -> Floats:
-        self.inputs = inputs
-        return weighted_sums(inputs, self.weights.values, self.threads)
-
-    def backward(self, delta: Floats) -> Floats:
-        below = delta if self.is_first else input_gradient(delta, self.weights.values, self.threads)
-        descend(self.weights, self.inputs, delta, self.optimizer, self.threads)
-        return below
+    value: Floats
+    gradient: Floats
 
 
-class Activate:
-    """Bends each weighted sum. Without it, any number of dense layers would amount to one."""
-
-    def __init__(self, activation: Activation) -> None:
-        self.activation = activation
-
-    def forward(self, inputs: Floats, training: bool) -> Floats:
-        try:
-            self.inputs, self.outputs = inputs, outputs_of(self.activation, inputs)
-        except Exception as error:
-            raise self.activation.failure(error) from error
-        return self.outputs
-
-    def backward(self, delta: Floats) -> Floats:
-        try:
-            scale_by_slope(delta, self.activation, self.inputs, self.outputs)
-        except Exception as error:
-            raise self.activation.failure(error) from error
-        return delta
+class Layer:
+    weights: Parameter  # (input, unit)
+    biases: Parameter  # (1, unit)
+    # With batch normalisation, each (1, unit). After training, the running mean and variance stand in for a batch's.
+    gain: Parameter
+    shift: Parameter
+    mean: Floats
+    variance: Floats
+    # What the forward pass saw
+    inputs: Floats
+    sums: Floats
+    outputs: Floats
+    normalised: Floats
+    inverse_spread: Floats
+    mask: Floats
 
 
-class BatchNorm:
-    """Gives each unit mean 0 and variance 1 over the batch, then a learnt gain and shift."""
+class MLP:
+    """A network in training. The layers' parameters are views of one long row, `parameters`; likewise `gradient`."""
 
-    MOMENTUM = 0.1  # of the running mean and variance, which stand in for the batch's after training
+    def __init__(self, settings: Settings, features: int, classes: int, seed: int = 0, zeros: Zeros = zeros) -> None:
+        if seed < 0:
+            raise InputError(f"A seed is 0 or above, not {seed}.")
+        self.settings, self.classes = settings, classes
+        self.activation, self.loss = settings.activation, LOSSES[settings.loss]
+        self.batch_norm, self.dropout = settings.batch_norm, settings.dropout
+        self.random = Random.of(seed, "dropout")
+        self.parameters, self.gradient = (zeros(1, settings.parameters(features, classes)) for _ in range(2))
+        self.layers = [Layer() for _ in range(len(settings.hidden) + 1)]
+        taken, random = 0, np.random.default_rng(seed)
 
-    def __init__(self, depth: int, state: State, optimizer: Optimizer) -> None:
-        self.gain, self.shift = optimizer.parameter(f"gain_{depth}"), optimizer.parameter(f"shift_{depth}")
-        self.mean, self.variance = state.tensors[f"mean_{depth}"], state.tensors[f"variance_{depth}"]
-        self.optimizer = optimizer
+        def parameter(rows: int, units: int) -> Parameter:
+            nonlocal taken
+            own, taken = slice(taken, taken + rows * units), taken + rows * units
+            return Parameter(self.parameters[0, own].reshape(rows, units), self.gradient[0, own].reshape(rows, units))
 
-    def forward(self, inputs: Floats, training: bool) -> Floats:
-        examples = inputs.shape[1]
-        mean = inputs.sum(axis=1, keepdims=True) / examples if training else self.mean
-        self.centred = inputs - mean
-        variance = _sum_of_products(self.centred, self.centred) / examples if training else self.variance
-        if training and examples > 1:  # an epoch's last batch may be a single row, which says nothing of the spread
-            self.mean += self.MOMENTUM * (mean - self.mean)
-            self.variance += self.MOMENTUM * (variance * (examples / (examples - 1)) - self.variance)
-        self.inverse_spread = 1 / np.sqrt(variance + BATCH_NORM_EPSILON)
-        outputs: Floats = self.centred * (self.gain.values * self.inverse_spread)
-        outputs += self.shift.values
-        return outputs
+        for layer, (inputs, units) in zip(self.layers, pairwise(settings.widths(features, classes)), strict=True):
+            is_hidden = layer is not self.layers[-1]
+            layer.weights, layer.biases = parameter(inputs, units), parameter(1, units)
+            suited = "he" if is_hidden and settings.activation.name == "relu" else "glorot"
+            _initialise(layer, suited if settings.init == "auto" else settings.init, random)
+            if is_hidden and settings.batch_norm:
+                layer.gain, layer.shift = parameter(1, units), parameter(1, units)
+                layer.mean, layer.variance = zeros(1, units), zeros(1, units)
+                layer.gain.value[:] = layer.variance[:] = 1
 
-    def backward(self, delta: Floats) -> Floats:
-        examples = delta.shape[1]
-        shift_gradient = delta.sum(axis=1, keepdims=True)
-        gain_gradient = _sum_of_products(delta, self.centred) * self.inverse_spread
-        # Each input also moves the batch's mean and variance, and through them every output.
-        delta -= shift_gradient / examples
-        delta -= self.centred * (gain_gradient * self.inverse_spread / examples)
-        delta *= self.gain.values * self.inverse_spread
-        for parameter, gradient in (self.gain, gain_gradient), (self.shift, shift_gradient):
-            descend(parameter, gradient[..., :0], gradient, self.optimizer, 1)  # like biases: no inputs
-        return delta
-
-
-class Dropout:
-    """Silences a random share of the units in training, and scales the rest up to keep the mean."""
-
-    def __init__(self, shares: Floats, randoms: Generators) -> None:
-        self.thresholds = (shares * 2**16).astype(np.uint16)[:, None]
-        self.scales = 1 / (1 - shares[:, None])
-        self.randoms = randoms
-
-    def forward(self, inputs: Floats, training: bool) -> Floats:
-        if not training:
-            return inputs
-        seeds, examples, _, units = inputs.shape
-        count = examples * units  # each 64 random bits make four draws
-        draws = np.array([random.bit_generator.random_raw(count // 4 + 1) for random in self.randoms]).view(np.uint16)
-        self.mask = (draws[:, :count].reshape(seeds, examples, 1, units) >= self.thresholds).astype(np.float32)
-        self.mask *= self.scales
-        return inputs * self.mask
-
-    def backward(self, delta: Floats) -> Floats:
-        delta *= self.mask
-        return delta
+    def network(self) -> Network:
+        """A copy to predict with. Batch normalisation is linear once trained, so it is folded into the weights."""
+        weights, biases = [], []
+        for layer in self.layers:
+            scale, offset = np.float32(1), np.float32(0)
+            if self.batch_norm and layer is not self.layers[-1]:
+                scale = layer.gain.value / np.sqrt(layer.variance + BATCH_NORM_EPSILON)
+                offset = layer.shift.value - scale * layer.mean
+            weights.append((layer.weights.value * scale).T)
+            biases.append((layer.biases.value * scale + offset)[0])
+        return Network(weights, biases, self.activation.function, self.settings.loss)
 
 
-def build(stack: Stack, state: State, optimizer: Optimizer, threads: int) -> list[Layer]:
-    """The layers for the coming epoch, from input to output. They learn into `state`."""
-    settings = stack.shared
-    randoms = generators(stack.seeds, "dropout", state.epoch) if settings.dropout else []
-    layers: list[Layer] = []
-    for depth in range(len(settings.hidden)):
-        layers.append(Dense(depth, optimizer, threads))
-        if settings.batch_norm:
-            layers.append(BatchNorm(depth, state, optimizer))
-        layers.append(Activate(settings.activation))
-        if settings.dropout:
-            layers.append(Dropout(stack.scalars("dropout"), randoms))
-    return [*layers, Dense(len(settings.hidden), optimizer, threads)]
+def _initialise(layer: Layer, init: str, random: np.random.Generator) -> None:
+    """Glorot's and He's scales keep the signal's size steady from layer to layer."""
+    weights = layer.weights.value
+    inputs, units = weights.shape
+    if init == "glorot":
+        random.random(dtype=np.float32, out=weights)
+        weights -= 0.5
+        weights *= 2 * (6 / (inputs + units)) ** 0.5
+    else:
+        random.standard_normal(dtype=np.float32, out=weights)
+    if init == "he":
+        weights *= (2 / inputs) ** 0.5
+    if init == "normal":
+        random.standard_normal(dtype=np.float32, out=layer.biases.value)
 
 
-def _sum_of_products(left: Floats, right: Floats) -> Floats:
-    """(left * right).sum(axis=1, keepdims=True), without the array of products."""
-    sums: Floats = np.einsum("setu,setu->stu", left, right)[:, None]
-    return sums
+def forward(mlp: MLP, inputs: Floats, training: bool = True) -> Floats:
+    """From inputs (example, feature) to scores (example, class)."""
+    signal, last = inputs, len(mlp.layers) - 1
+    for depth, layer in enumerate(mlp.layers):
+        layer.inputs = signal
+        signal = weighted_sums(signal, layer.weights.value, layer.biases.value)
+        if depth == last:
+            break
+        layer.sums = normalise(layer, signal, training) if mlp.batch_norm else signal
+        layer.outputs = signal = activate(mlp.activation, layer.sums)
+        if training and mlp.dropout:  # silence some units, and scale the rest up to keep the mean
+            layer.mask = (uniform(mlp.random, signal, signal.shape[1]) >= mlp.dropout) * np.float32(
+                1 / (1 - mlp.dropout)
+            )
+            signal = signal * layer.mask
+    return signal
+
+
+def backward(mlp: MLP, delta: Floats) -> None:
+    """The forward pass in reverse, by the chain rule. It fills `mlp.gradient`."""
+    last = len(mlp.layers) - 1
+    for depth in range(last, -1, -1):
+        layer = mlp.layers[depth]
+        if depth < last:
+            if mlp.dropout:
+                delta *= layer.mask
+            scale_by_slope(mlp.activation, delta, layer.sums, layer.outputs)
+            if mlp.batch_norm:
+                back_through_normalise(layer, delta)
+        weight_gradient(layer.inputs, delta, layer.weights.gradient)
+        column_sums(delta, layer.biases.gradient)
+        if depth > 0:  # the data below the first layer learns nothing
+            delta = input_gradient(delta, layer.weights.value)
+
+
+def normalise(layer: Layer, sums: Floats, training: bool) -> Floats:
+    """Batch normalisation: give each unit mean 0 and variance 1 over the batch, then a learnt gain and shift."""
+    examples = len(sums)
+    mean = column_means(sums) if training else layer.mean
+    sums -= mean
+    variance = column_means(sums * sums) if training else layer.variance
+    if training and examples > 1:  # an epoch's last batch may be a single row, which says nothing of the spread
+        layer.mean += BATCH_NORM_MOMENTUM * (mean - layer.mean)
+        layer.variance += BATCH_NORM_MOMENTUM * (variance * (examples / (examples - 1)) - layer.variance)
+    layer.inverse_spread = 1 / np.sqrt(variance + BATCH_NORM_EPSILON)
+    sums *= layer.inverse_spread
+    layer.normalised = sums
+    scaled = sums * layer.gain.value
+    scaled += layer.shift.value
+    return scaled
+
+
+def back_through_normalise(layer: Layer, delta: Floats) -> None:
+    column_sums(delta, layer.shift.gradient)
+    column_sums(delta * layer.normalised, layer.gain.gradient)
+    # Each sum also moves the batch's mean and variance, and through them every output.
+    delta -= layer.shift.gradient / len(delta)
+    delta -= layer.normalised * (layer.gain.gradient / len(delta))
+    delta *= layer.gain.value * layer.inverse_spread

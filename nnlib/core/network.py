@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnlib.common.errors import InputError
-from nnlib.core.activations import ACTIVATIONS, Array, Floats
+from nnlib.core.activations import ACTIVATIONS
+from nnlib.core.algebra import Array, Floats, log_softmax
 
 _ROWS_AT_ONCE = 1024  # bounds the memory that a wide layer's outputs take
 _WORTH_A_SEARCH = 256  # rows, and units
@@ -39,13 +40,8 @@ class Network:
         return classes
 
     def probabilities(self, inputs: ArrayLike) -> Floats:
-        """(rows, classes), each row summing to 1: the softmax, or the sigmoid outputs as shares of their sum."""
-        scores = self.scores(inputs)
-        if self.loss == "squared_error":
-            scores = -np.logaddexp(0, -scores)  # the sigmoid's logarithm
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        shares: Floats = odds / odds.sum(axis=1, keepdims=True)
-        return shares
+        """(rows, classes), each row summing to 1."""
+        return probabilities_of(self.scores(inputs), self.loss)
 
     def _hidden(self, signal: Floats) -> Floats:
         for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
@@ -83,6 +79,11 @@ class Network:
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"These arrays are not a whole network: {error}") from error
         return network
+
+
+def probabilities_of(scores: Floats, loss: str) -> Floats:
+    """The softmax, or the sigmoid outputs as shares of their sum."""
+    return np.exp(log_softmax(-np.logaddexp(0, -scores) if loss == "squared_error" else scores))
 
 
 def _weighted_sums(signal: Floats, weights: Floats, biases: Floats) -> Floats:

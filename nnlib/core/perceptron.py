@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnlib.common.errors import InputError
-from nnlib.core.randomness import generators
 
 
 def step(x: ArrayLike) -> NDArray[np.int64]:
@@ -43,9 +42,8 @@ class Perceptron:
         rows, answers = np.asarray(inputs), np.asarray(targets)
         if answers.shape != (len(rows),) or not np.isin(answers, (0, 1)).all():
             raise InputError("A perceptron needs one target for each row, either 0 or 1.")
-        [random] = generators([seed], "order", epoch)
         mistakes = 0
-        for row in random.permutation(len(rows)):
+        for row in np.random.default_rng([seed, epoch]).permutation(len(rows)):
             if error := int(answers[row]) - int(self.predict(rows[row])):
                 self.weights += rate * error * rows[row]
                 self.threshold -= rate * error

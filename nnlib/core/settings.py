@@ -4,7 +4,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import dataclass, field, fields
 from itertools import pairwise
 from typing import Any, Literal
@@ -79,16 +78,6 @@ class Settings:
         plain = {name: getattr(self, name) for name in SETTING_NAMES}
         return plain | {"hidden": parsing.hidden_text(self.hidden), "activation": self.activation.name}
 
-    def layout(self) -> Hashable:
-        """Equal for settings that can train in one stack: they need the same arrays and the same operations."""
-        shared = tuple(getattr(self, name) for name in SETTING_NAMES if name not in _SCALARS)
-        return (*shared, self.moments(), self.dropout > 0)
-
-    def moments(self) -> tuple[str, ...]:
-        """The running averages that the optimizer keeps beside each weight."""
-        velocity = ("velocity",) if self.optimizer == "adam" or self.momentum > 0 else ()
-        return velocity if self.optimizer == "sgd" else (*velocity, "square")
-
     def widths(self, features: int, classes: int) -> tuple[int, ...]:
         return (features, *self.hidden, classes)
 
@@ -108,7 +97,6 @@ class Settings:
 
 
 SETTING_NAMES = tuple(field.name for field in fields(Settings))
-_SCALARS = ("learning_rate", "momentum", "dropout", "weight_decay", "rms_decay")
 
 SETTINGS: dict[str, Setting] = {field.name: field.metadata["setting"] for field in fields(Settings)} | {
     "width": Setting(100, count(parsing.MOST_UNITS), "width", int, takes_memory=True),

@@ -1,88 +1,99 @@
-"""Training a stack from one epoch to another: the one function behind studies, workers, checkpoints and `fit`."""
+"""Training one network. Start here: `step` is all of learning, and `fit` repeats it."""
 
 import math
-import time
-from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from nnlib.common.errors import InputError
-from nnlib.core.state import State
-from nnlib.core.task import Curves, Stack, Task
+from nnlib.core.algebra import Floats, Integers, one_hot, take
+from nnlib.core.augment import Distortion, distort
+from nnlib.core.layers import MLP, Zeros, backward, forward, zeros
+from nnlib.core.network import Network
+from nnlib.core.optimizers import Optimizer, Rule, learning_rates, update
+from nnlib.core.randomness import Random, shuffle
+from nnlib.core.settings import Settings
+
+MOST_CLASSES = 100_000
 
 
-def advance(
-    task: Task,
-    stack: Stack,
-    state: State | None,
-    until_epoch: int,
-    *,
-    threads: int = 1,
-    seconds: float = math.inf,
-    clock: Callable[[], float] = time.perf_counter,
-) -> tuple[State, Curves]:
-    """Train from `state`, or from the start, to `until_epoch` or to the first epoch that ends after `seconds`.
+class Learner:
+    """A network with all that trains it, for examples of this shape."""
 
-    `state` is updated in place. No bit of the result depends on `threads`, or on how epochs are cut into calls.
+    def __init__(
+        self,
+        settings: Settings,
+        shape: tuple[int, ...],
+        classes: int,
+        seed: int,
+        rule: Rule | None = None,
+        zeros: Zeros = zeros,
+    ) -> None:
+        self.augments = settings.augment != "none"
+        if self.augments and len(shape) < 2:
+            raise InputError(f"augment={settings.augment} distorts images, and these rows are not images.")
+        if self.augments:
+            self.distortion = Distortion(settings.augment, shape, seed, zeros)
+        self.mlp = MLP(settings, math.prod(shape), classes, seed, zeros)
+        self.optimizer = Optimizer(settings, self.mlp.parameters.size, rule, zeros)
+        self.order = Random.of(seed, "order")
+
+
+def step(learner: Learner, inputs: Floats, labels: Floats, batch: Integers, rate: float) -> float:
+    """Learn from the rows whose numbers are in `batch`. Returns their mean loss as it was beforehand."""
+    mlp, examples = learner.mlp, take(inputs, batch)
+    if learner.augments:
+        examples = distort(learner.distortion, examples)
+    scores = forward(mlp, examples, True)
+    loss, delta = mlp.loss(scores, one_hot(take(labels, batch), mlp.classes))
+    backward(mlp, delta)
+    learner.optimizer.rate = rate
+    update(learner.optimizer, mlp.parameters, mlp.gradient)
+    return loss
+
+
+def fit(
+    inputs: ArrayLike, labels: ArrayLike, *, seed: int = 0, rule: Rule | None = None, **settings: object
+) -> Network:
+    """Train one network on rows of features, or on images, which `augment` needs. Scale them to about 0..1 first.
+
+    Labels are whole numbers from 0, or one-hot rows. A `rule`, like those of `optimizers`, replaces the update.
+
+    >>> network = fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], hidden=8, learning_rate=0.05, epochs=200)
+    >>> network.predict([[0, 1], [1, 1]]).tolist()
+    [1, 0]
     """
-    from nnlib.core.epoch import Epoch, rehearse  # these load Numba, which predicting and planning do without
-    from nnlib.core.threads import claim
-
-    deadline = clock() + seconds
-    _check(task, stack, state)
-    state = state or State.initial(stack, task.features, task.classes)
-    state.tensors = {name: np.require(tensor, np.float32, ["C", "W", "E"]) for name, tensor in state.tensors.items()}
-    train_loss, loss, accuracy = np.full((3, *stack.shape, max(0, until_epoch - state.epoch)), np.nan)
-    correct = np.zeros((*stack.shape, len(task.scored) if task.scored else 0), bool)
-    epoch_seconds: list[float] = []
-
-    work = max(tensor.size for tensor in state.tensors.values()) * (stack.shared.batch_rows(len(task.train)) + 8)
-
-    with claim(threads, work) as threads, np.errstate(all="ignore"):  # a diverging network overflows, and is recorded
-        rehearse(stack.shared.activation, stack.shared.loss, stack.shared.augment, threads)
-        for index in range(until_epoch - state.epoch):
-            started = clock()
-            epoch = Epoch(task, stack, state, threads)
-            train_loss[..., index] = epoch.train()
-            epoch_seconds.append(clock() - started)
-            state.epoch += 1
-            state.diverged = state.diverged | ~np.isfinite(train_loss[..., index]) | _overflowed(state)
-            if task.scored:
-                loss[..., index], correct = epoch.score(task.scored)
-                state.diverged |= ~np.isfinite(loss[..., index])
-                correct[state.diverged] = False
-                accuracy[..., index] = correct.mean(axis=2)
-            train_loss[state.diverged, index] = loss[state.diverged, index] = np.nan
-            if clock() > deadline:
-                break
-
-    done = np.s_[..., : len(epoch_seconds)]
-    return state, Curves(train_loss[done], loss[done], accuracy[done], np.array(epoch_seconds), state.diverged, correct)
+    chosen, (examples, answers, classes) = Settings.of(**settings), _checked(inputs, labels)
+    learner = Learner(chosen, examples.shape[1:], classes, seed, rule)
+    rows, size = examples.reshape(len(examples), -1), chosen.batch_rows(len(examples))
+    starts = range(0, len(rows), size)
+    for epoch in range(chosen.epochs):
+        rates = learning_rates(chosen, epoch * len(starts) + np.arange(len(starts)), len(starts))
+        with np.errstate(all="ignore"):  # random bits overflow on purpose, and diverging weights are caught below
+            shuffle(order := np.arange(len(rows)), learner.order)
+            for start, rate in zip(starts, rates.tolist(), strict=True):
+                step(learner, rows, answers, order[start : start + size], rate)
+        if not np.isfinite(learner.mlp.parameters).all():
+            raise diverged(chosen)
+    return learner.mlp.network()
 
 
-def _overflowed(state: State) -> NDArray[np.bool_]:
-    """Which networks hold a number that is not finite, (seed, trial)."""
-    totals = [tensor.sum(axis=1).sum(axis=2) for tensor in state.tensors.values()]
-    return np.asarray(~np.isfinite(totals).all(axis=0))
+def diverged(settings: Settings) -> InputError:
+    return InputError(f"Training diverged. Scale the inputs, or lower learning_rate from {settings.learning_rate}.")
 
 
-def _check(task: Task, stack: Stack, state: State | None) -> None:
-    """The compiled loops trust the shapes that they are given, so every mismatch must stop here."""
-    if not task.train or not task.features:
-        raise InputError("There are no rows, or no features, to train on.")
-    for rows in filter(None, (task.train, task.scored)):
-        if rows.inputs.shape != (len(rows.labels), task.features):
-            expected = (len(rows.labels), task.features)
-            raise InputError(f"Expected inputs of shape {expected}, a row for each label, not {rows.inputs.shape}.")
-        if rows.labels.min() < 0 or rows.labels.max() >= task.classes:
-            raise InputError(f"Labels must be from 0 to {task.classes - 1}, for {task.classes} classes.")
-        if rows.picks is not None and len(rows.picks) != len(stack.seeds):
-            raise InputError(f"Rows were picked for {len(rows.picks)} seeds, but the stack has {len(stack.seeds)}.")
-        if rows.numbers().min() < 0 or rows.numbers().max() >= len(rows.labels):
-            raise InputError(f"Picked rows must be from 0 to {len(rows.labels) - 1}.")
-    if stack.shared.augment != "none" and math.prod(task.image_shape or [0]) != task.features:
-        raise InputError(f"augment={stack.shared.augment} distorts images, and these rows are not images.")
-    shapes = State.shapes(stack, task.features, task.classes)
-    if state and {name: tensor.shape for name, tensor in state.tensors.items()} != shapes:
-        raise InputError("This state comes from another stack, or from data of another shape.")
+def _checked(inputs: ArrayLike, labels: ArrayLike) -> tuple[Floats, Floats, int]:
+    """The examples, a column of their classes, and how many classes there are."""
+    try:
+        examples, given = np.ascontiguousarray(inputs, np.float32), np.asarray(labels, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Inputs and labels must be arrays of numbers: {error}") from error
+    if examples.ndim < 2 or not examples.size or not np.isfinite(examples).all():
+        raise InputError("Inputs must be rows of finite numbers, with none missing.")
+    is_one_hot = given.ndim == 2 and np.isin(given, (0, 1)).all() and (given.sum(axis=1) == 1).all()
+    numbers = given.argmax(axis=1) if is_one_hot else given
+    if numbers.ndim != 1 or not ((numbers >= 0) & (numbers < MOST_CLASSES) & (numbers % 1 == 0)).all():
+        raise InputError(f"Labels must be whole numbers from 0 to {MOST_CLASSES - 1:,}, or one-hot rows.")
+    if len(numbers) != len(examples):
+        raise InputError(f"Inputs need a row for each label, but there are {len(examples)} for {len(numbers)}.")
+    return examples, numbers.astype(np.float32)[:, None], given.shape[1] if is_one_hot else int(numbers.max()) + 1

@@ -1,5 +1,11 @@
-"""Trains one network at a time, fast. Numba is loaded only once something is to be trained."""
+"""The core, compiled. Numba is loaded only once something is to be trained.
 
-from nnlib.engine.training import VERSION, Curves, Examples, Training, memory_needed, prepare
+`training` is the way in, and `program` says what is compiled. The rest are the tuned twins of the core's primitives
+(`products`, `batches`, `reductions`, `elementwise`, `resampling`) and what those are made of.
+"""
+
+from nnlib.engine.examples import Examples
+from nnlib.engine.sizes import memory_needed
+from nnlib.engine.training import VERSION, Curves, Training, prepare
 
 __all__ = ["VERSION", "Curves", "Examples", "Training", "memory_needed", "prepare"]

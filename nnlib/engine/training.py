@@ -3,25 +3,28 @@
 import math
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from contextlib import nullcontext
+from functools import partial
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nnlib.core import Network, Rows, Settings, Stack, State, Task, advance
+from nnlib.common.errors import InputError
+from nnlib.core import Network, Settings
+from nnlib.core.algebra import Floats, Integers
+from nnlib.core.network import probabilities_of
+from nnlib.core.optimizers import learning_rates
+from nnlib.core.training import Learner
+from nnlib.engine import cache, sizes
+from nnlib.engine.examples import Examples
 
 VERSION = 2  # raised whenever the same settings, rows and seed would give another network
-
-
-@dataclass(frozen=True, eq=False)
-class Examples:
-    """Labelled rows. Make one for a data set and share it among networks and threads: it keeps what it derives."""
-
-    inputs: NDArray[np.float32]  # (row, feature); a read-only memory map will do
-    labels: NDArray[np.int64]  # (row,), from 0
-    classes: int
-    image_shape: tuple[int, ...] | None = None
+_OPERATIONS_A_CALL = 5_000_000_000  # about a tenth of a second, after which Python sees Ctrl-C and the time
+_OPERATIONS_A_STEP = 50_000  # beside its arithmetic
+_WORTH_THREADS = 10_000_000  # operations a step
+_SPARE_ROWS = 4  # which the engine fetches ahead
 
 
 class Curves(NamedTuple):
@@ -41,62 +44,174 @@ class Training:
         examples: Examples,
         settings: Settings,
         seed: int,
-        train_rows: NDArray[np.integer],
-        scored_rows: NDArray[np.integer] | None = None,
+        train_rows: Integers,
+        scored_rows: Integers | None = None,
         checkpoint: Mapping[str, NDArray[Any]] | None = None,
     ) -> None:
-        self._examples, self._scored_rows, self._stack = examples, scored_rows, Stack((settings,), (seed,))
-        train, scored = (
-            None if rows is None else Rows(examples.inputs, examples.labels, rows[None])
-            for rows in (train_rows, scored_rows)
+        from nnlib.engine import own_activations, program, records
+
+        inputs, labels = examples.matrices
+        rows, scored = (_row_numbers(given, len(inputs)) for given in (train_rows, scored_rows))
+        if not len(rows):
+            raise InputError("There are no rows to train on.")
+        self.settings, self._shape = settings, (inputs.shape[1], examples.classes)
+        self._zeros = zeros = partial(_padded_zeros, sizes.spare_room(settings, *self._shape))
+        self._learner = Learner(settings, examples.image_shape or inputs.shape[1:], examples.classes, seed, zeros=zeros)
+        self._program = program.load()
+        self._own = None if settings.activation.is_built_in else own_activations.OwnActivation(settings.activation)
+        is_narrow = settings.widths(*self._shape)[1] <= sizes.NARROW and settings.augment == "none"
+        sparse = examples.sparse(rows) if is_narrow else None
+        arena = zeros(1, sizes.arena_size(settings, *self._shape, len(rows)))
+        workspace = SimpleNamespace(
+            **self._program.kernels,
+            **(sparse._asdict() if sparse else {}),
+            arena=arena,
+            room=arena.size,
+            blank=zeros(1, max(settings.widths(*self._shape))),
         )
-        assert train
-        self._task = Task(train, scored, examples.classes, examples.image_shape)
-        self._state = State.initial(self._stack, self._task.features, examples.classes)
-        self._curves = np.empty((4, 0))
+        self._held = SimpleNamespace(  # the mirror has only their addresses
+            workspace=workspace,
+            learner=self._learner,
+            inputs=inputs,
+            labels=labels,
+            rows=rows,
+            order=_row_numbers(rows, len(inputs)),
+            scored=scored,
+            batch_rows=settings.batch_rows(len(rows)),
+            scored_at_once=sizes.scored_at_once(settings, examples.classes),
+        )
+        self._mirror = records.Mirror(self._program.addresses)
+        self._mirror.fill(self._held)
+        self._fields = self._mirror.fields
+        if self._own:
+            self._fields["learner"]["mlp"]["activation"] = self._own.function, self._own.derivative
+        if sparse:
+            self._fields["inputs"][0] = 0
+        self._curves, self._threads = np.zeros((0, len(Curves._fields))), 0
         if checkpoint:
-            self._state = State.from_arrays({name: array for name, array in checkpoint.items() if name != "curves"})
-            self._curves = checkpoint["curves"]
+            self._restore(checkpoint)
 
     @property
     def epoch(self) -> int:
-        return self._state.epoch
+        return int(self._fields["epoch"])
 
     @property
     def diverged(self) -> bool:
-        return bool(self._state.diverged.any())
+        return bool(self._fields["diverged"])
 
     @property
     def curves(self) -> Curves:
-        return Curves(*self._curves)
+        return Curves(*self._curves[: self.epoch].T.copy())
 
     def advance(self, until_epoch: int, *, threads: int = 1, seconds: float = math.inf) -> None:
         """Train to `until_epoch`, or to an epoch's end once `seconds` have passed. Neither changes the result."""
-        clock = time.thread_time if threads == 1 else time.perf_counter
-        _, new = advance(
-            self._task, self._stack, self._state, until_epoch, threads=threads, seconds=seconds, clock=clock
+        deadline, batch_rows, first_epoch = time.perf_counter() + seconds, self._held.batch_rows, self.epoch
+        steps_an_epoch = math.ceil(len(self._held.rows) / batch_rows)
+        operations = (batch_rows + 64) * self.settings.flops(*self._shape) + _OPERATIONS_A_STEP  # updates take time too
+        if until_epoch > len(self._curves):
+            self._curves = np.concatenate(
+                [self._curves, np.zeros((until_epoch - len(self._curves), len(Curves._fields)))]
+            )
+        self._fields["curves"] = self._curves.ctypes.data
+        done, last = (
+            self.epoch * steps_an_epoch + int(self._fields["position"]) // batch_rows,
+            until_epoch * steps_an_epoch,
         )
-        self._curves = np.hstack(
-            [self._curves, [new.train_loss[0, 0], new.loss[0, 0], new.accuracy[0, 0], new.epoch_seconds]]
-        )
+        with self._claim(threads if operations >= _WORTH_THREADS else 1, operations) as granted:
+            self._use_threads(granted)
+            while done < last:
+                if time.perf_counter() >= deadline:
+                    last = min(last, max(math.ceil(done / steps_an_epoch), first_epoch + 1) * steps_an_epoch)
+                steps = np.arange(done, min(last, done + 1 + _OPERATIONS_A_CALL // operations))
+                rates = learning_rates(self.settings, steps, steps_an_epoch)
+                self._call(self._program.take_steps, rates.ctypes.data, len(steps), self._program.addresses["score"])
+                done += len(steps)
 
-    def probabilities(self) -> NDArray[np.float32]:
+    def probabilities(self) -> Floats:
         """(scored row, class), as behind the last accuracy. NaN once it has diverged."""
-        shares = self.network().probabilities(self._examples.inputs[self._scored_rows])
-        return np.full_like(shares, np.nan) if self.diverged else shares
+        scores, unused = np.full((len(self._held.scored), self._shape[1]), np.nan, np.float32), np.zeros(4)
+        if not self.diverged:
+            self._use_threads(1)
+            self._call(self._program.score, unused.ctypes.data, scores.ctypes.data)
+        return probabilities_of(scores, self.settings.loss)
 
     def network(self) -> Network:
-        return self._state.network(self._stack, 0, 0)
+        return self._learner.mlp.network()
 
     def checkpoint(self) -> dict[str, NDArray[Any]]:
         """Plain arrays, curves included, from which another Training goes on as this one would."""
-        return {**self._state.arrays(), "curves": self._curves}
+        state = {name: np.array(holder[key]) for name, (holder, key) in self._state().items()}
+        return state | {"curves": self._curves[: self.epoch].copy()}
 
+    def _restore(self, checkpoint: Mapping[str, NDArray[Any]]) -> None:
+        for name, (holder, key) in self._state().items():
+            if name not in checkpoint or checkpoint[name].shape != np.shape(holder[key]):
+                raise InputError("This checkpoint comes from another network, or from data of another shape.")
+            holder[key] = checkpoint[name]
+        self._curves = np.array(checkpoint["curves"], np.float64, order="C")
 
-def memory_needed(settings: Settings, features: int, classes: int, rows: int) -> int:
-    """Peak bytes of one Training on so many rows, the examples left out."""
-    return Stack((settings,), (0,)).memory(features, classes, rows)
+    def _state(self) -> dict[str, tuple[Any, Any]]:
+        """Where each thing lies that training changes."""
+        learner, mlp = self._fields["learner"], self._learner.mlp
+        state = {name: (self._fields, name) for name in ("epoch", "diverged")}
+        state |= {name: (learner["optimizer"], name) for name in ("first_correction", "second_correction")}
+        randoms = {
+            "order": learner["order"],
+            "dropout": learner["mlp"]["random"],
+            "augment": learner["distortion"]["random"],
+        }
+        state |= {name: (random, "drawn") for name, random in randoms.items()}
+        arrays = {"parameters": mlp.parameters, "moments": self._learner.optimizer.moments}
+        for depth, layer in enumerate(mlp.layers[:-1] if mlp.batch_norm else []):
+            arrays |= {f"mean_{depth}": layer.mean, f"variance_{depth}": layer.variance}
+        return state | {name: (array, ...) for name, array in arrays.items()}
+
+    def _claim(self, threads: int, operations: int) -> Any:
+        if threads == 1:
+            return nullcontext(1)
+        from nnlib.engine.threads import claim, share
+
+        self._fields["workspace"]["share"] = share().address
+        return claim(threads, operations)
+
+    def _use_threads(self, threads: int) -> None:
+        if threads != self._threads:
+            self._threads, self._scratch = (
+                threads,
+                self._zeros(1, sizes.scratch_size(self.settings, *self._shape, threads)),
+            )
+            workspace = self._fields["workspace"]
+            workspace["threads"], workspace["scratch"] = threads, self._scratch.ctypes.data
+
+    def _call(self, entry: Callable[..., None], *arguments: int) -> None:
+        call = partial(entry, self._mirror.address, *arguments)
+        self._own.run(call) if self._own else call()
+        assert not self._fields["workspace"]["overflowed"], "sizes.arena_size is too small"
 
 
 def prepare(say: Callable[[str], object], *, threads: int = 1) -> None:
     """Compile now what is not in the cache, with a word to the user. Call it before workers start."""
+    if not cache.is_warm():
+        from nnlib.engine.program import load
+
+        load(say)
+
+
+def _padded_zeros(spare: int, rows: int, columns: int) -> Floats:
+    """It starts on a cache line, so that no vector straddles two, and ends in room for vectors to read past it."""
+    padded = np.zeros(rows * columns + spare, np.float32)
+    start = -padded.ctypes.data % 64 // padded.itemsize
+    return padded[start : start + rows * columns].reshape(rows, columns)
+
+
+def _row_numbers(given: Integers | None, rows: int) -> NDArray[np.int64]:
+    numbers = np.zeros(0, np.int64) if given is None else np.asarray(given)
+    if (
+        numbers.ndim != 1
+        or numbers.dtype.kind not in "iu"
+        or (len(numbers) and not 0 <= numbers.min() <= numbers.max() < rows)
+    ):
+        raise InputError(f"Rows are picked by whole numbers from 0 to {rows - 1}.")
+    padded = np.zeros(len(numbers) + _SPARE_ROWS, np.int64)
+    padded[: len(numbers)] = numbers
+    return padded[: len(numbers)]

@@ -1,4 +1,4 @@
-"""The core as a scikit-learn classifier. Importing this module imports scikit-learn."""
+"""The engine as a scikit-learn classifier. Importing this module imports scikit-learn."""
 
 from typing import Any, Self
 
@@ -10,7 +10,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nnlib.common.errors import InputError
-from nnlib.core import Activation, fit
+from nnlib.core import Activation, Settings
+from nnlib.core.training import diverged
+from nnlib.engine import Examples, Training
 
 
 class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -63,7 +65,12 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         settings = self.get_params(deep=False)
         state = settings.pop("random_state")
         seed = state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31 - 1)
-        self.network_ = fit(inputs, positions, seed=int(seed), **settings)
+        chosen, examples = Settings.of(**settings), Examples(inputs, positions, len(self.classes_))
+        training = Training(examples, chosen, int(seed), np.arange(len(inputs)))
+        training.advance(chosen.epochs)
+        if training.diverged:
+            raise diverged(chosen)
+        self.network_ = training.network()
         return self
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float32]:  # noqa: N803

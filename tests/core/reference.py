@@ -14,21 +14,30 @@ FUNCTIONS = {
 }
 
 
+def tensors(mlp, which="value"):
+    """An MLP's parameters or gradients, by name."""
+    named = {}
+    for depth, layer in enumerate(mlp.layers):
+        for name, held in vars(layer).items():
+            if name in ("weights", "biases", "gain", "shift"):
+                named[f"{name}_{depth}"] = getattr(held, which)
+            elif name in ("mean", "variance") and which == "value":
+                named[f"{name}_{depth}"] = held
+    return named
+
+
 class Reference:
-    def __init__(self, settings, state, seed_index=0, trial_index=0):
-        self.settings = settings
-        own = {name: tensor[seed_index, :, trial_index].astype(float) for name, tensor in state.tensors.items()}
-        plain = {name: value for name, value in own.items() if not name.endswith(("velocity", "square"))}
-        self.running = {name: value for name, value in plain.items() if name.startswith(("mean", "variance"))}
-        self.learnt = {name: value for name, value in plain.items() if name not in self.running}
+    def __init__(self, mlp):
+        self.settings, self.learnt, self.running = mlp.settings, {}, {}
+        for name, values in tensors(mlp).items():
+            (self.running if name.startswith(("mean", "variance")) else self.learnt)[name] = values.astype(float)
         self.memory = {name: {} for name in self.learnt}
         self.steps = 0
 
     def scores(self, x, training, masks=None):
         self.batch_statistics = {}
         for layer in range(len(self.settings.hidden) + 1):
-            weights = self.learnt[f"weights_{layer}"]
-            x = x @ weights[:-1] + weights[-1]
+            x = x @ self.learnt[f"weights_{layer}"] + self.learnt[f"biases_{layer}"]
             if layer == len(self.settings.hidden):
                 break
             if self.settings.batch_norm:

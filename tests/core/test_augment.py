@@ -1,15 +1,19 @@
 import numpy as np
 import pytest
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, map_coordinates
 
-from nnlib.core import Rows, State, Task, augment
-from nnlib.core.epoch import Epoch
-from tests.core.helpers import stack_of
+from nnlib.core import augment
+
+
+@pytest.fixture(autouse=True)
+def _fresh_fields():
+    yield
+    augment.fields_of.cache_clear()
 
 
 def distorted(kind, images):
-    distort = augment.Distortion(kind, images.shape[1:], [np.random.default_rng(0)], 1)
-    return distort(np.ascontiguousarray(images, np.float32).reshape(1, len(images), 1, -1)).reshape(images.shape)
+    rows = np.asarray(images, np.float32).reshape(len(images), -1)
+    return augment.distort(augment.Distortion(kind, images.shape[1:], seed=0), rows).reshape(images.shape)
 
 
 def sources(kind, height, width, count=300):
@@ -24,8 +28,8 @@ def test_affine_distortion_is_a_bounded_rotation_stretch_and_shift():
     design = np.column_stack([(grid[middle] - [15, 20]).reshape(-1, 2), np.ones(121)])
     maps = np.array([np.linalg.lstsq(design, image[middle].reshape(-1, 2))[0] for image in points])
     np.testing.assert_allclose(design @ maps, points[:, 10:21, 15:26].reshape(-1, 121, 2), atol=1e-3)
-    angles = np.arctan2(-maps[:, 1, 0], maps[:, 0, 0])
-    stretches = np.linalg.norm(maps[:, :2], axis=1) - 1
+    angles, stretches = maps[:, 1, 0], maps[:, [0, 1], [0, 1]] - 1
+    np.testing.assert_allclose(maps[:, 0, 1], -angles, atol=1e-4)
     shifts = (maps[:, 2] - [15, 20]) / [31, 41]
     for drawn, most in (angles, augment.ROTATION), (stretches, augment.STRETCH), (shifts, augment.SHIFT):
         np.testing.assert_allclose([drawn.min(), drawn.max()], [-most, most], rtol=0.05)
@@ -34,6 +38,7 @@ def test_affine_distortion_is_a_bounded_rotation_stretch_and_shift():
 def test_elastic_distortion_is_as_strong_and_as_smooth_as_blurred_noise(monkeypatch):
     for name in ("ROTATION", "STRETCH", "SHIFT"):
         monkeypatch.setattr(augment, name, 0)
+    augment.fields_of.cache_clear()
     points, grid = sources("elastic", 28, 28, count=1000)
     ours = (points - grid)[:, 8:20, 8:20, 0]
     noise = np.random.default_rng(1).uniform(-1, 1, (1000, 28, 28))
@@ -48,11 +53,18 @@ def test_a_flat_image_stays_flat_to_its_edges(shape):
     np.testing.assert_allclose(distorted("elastic", shades), shades, atol=1e-5)
 
 
-def test_images_are_distorted_afresh_each_epoch_and_the_data_is_left_alone():
+def test_resampling_is_bilinear():
+    random = np.random.default_rng(0)
+    image, points = random.random((5, 7)), random.uniform(-2, 8, (2, 35))
+    ours = augment.resample(image.reshape(1, -1), points.reshape(1, -1), 5, 7)
+    np.testing.assert_allclose(ours[0], map_coordinates(image, points, order=1, mode="nearest"))
+
+
+def test_images_are_distorted_afresh_each_time_and_the_data_is_left_alone():
     image = np.random.default_rng(0).random((1, 64), np.float32)
-    task, stack = Task(Rows(image.copy(), np.array([0])), None, 2, (8, 8)), stack_of(seeds=(0, 1), augment="affine")
-    state = State.initial(stack, 64, 2)
-    first, again, second = (next(Epoch(task, stack, state, 1).batches())[0] for state.epoch in (0, 0, 1))
+    given, distortion = image.copy(), augment.Distortion("affine", (8, 8), seed=0)
+    first, second = (augment.distort(distortion, given) for _ in range(2))
+    again, other = (augment.distort(augment.Distortion("affine", (8, 8), seed), given) for seed in (0, 1))
     np.testing.assert_array_equal(first, again)
-    assert (first != second).any() and (first[0] != first[1]).any()
-    np.testing.assert_array_equal(task.train.inputs, image)
+    assert (first != second).any() and (first != other).any()
+    np.testing.assert_array_equal(given, image)

@@ -1,48 +1,42 @@
-"""The training path against finite differences and against PyTorch's formulas."""
+"""The core against finite differences and against PyTorch's formulas."""
 
 import numpy as np
 import pytest
 
-from nnlib.core import ACTIVATIONS, State, advance
-from nnlib.core.epoch import Epoch
-from nnlib.core.layers import Dropout
-from tests.core.helpers import stack_of, task_of
-from tests.core.reference import Reference
+from nnlib.core import ACTIVATIONS, MLP, Settings, backward, cross_entropy, forward, training
+from tests.core.helpers import blobs
+from tests.core.reference import Reference, tensors
 
 
-def assert_one_step_follows_the_gradient(**settings):
-    """At rate 1, a step of SGD subtracts exactly the gradient."""
-    task = task_of(rows=9)
-    stack = stack_of(optimizer="sgd", learning_rate=1, init="normal", **settings)
-    state = State.initial(stack, task.features, task.classes)
-    for name, tensor in state.tensors.items():
+def assert_gradients_match_finite_differences(**settings):
+    inputs, labels = blobs(9)
+    mlp = MLP(Settings.of(init="normal", **settings), 5, 3)
+    for name, values in tensors(mlp).items():
         if name.startswith(("gain", "shift")):
-            tensor += np.random.default_rng(1).uniform(-0.5, 0.5, tensor.shape)
-    reference = Reference(stack.shared, state)
-    inputs, labels = task.train.inputs, task.train.labels
+            values += np.random.default_rng(1).uniform(-0.5, 0.5, values.shape)
+    reference = Reference(mlp)
 
-    epoch = Epoch(task, stack, state, 1)
-    losses = epoch.step(inputs[None, :, None], labels[None])
+    loss, delta = mlp.loss(forward(mlp, inputs), np.eye(3, dtype=np.float32)[labels])
+    backward(mlp, delta)
 
-    masks = [layer.mask[0, :, 0] != 0 for layer in epoch.layers if isinstance(layer, Dropout)]
-    assert losses.item() / 9 == pytest.approx(reference.loss(inputs, labels, masks=masks), rel=1e-5)
-    gradients = reference.gradients(inputs, labels, masks)
-    assert abs(gradients["weights_0"]).max() > 1e-3
-    for name, gradient in gradients.items():
-        change = reference.learnt[name] - state.tensors[name][0, :, 0]
-        np.testing.assert_allclose(change, gradient, rtol=1e-4, atol=3e-6, err_msg=name)
+    masks = [layer.mask != 0 for layer in mlp.layers[:-1] if mlp.dropout]
+    assert loss == pytest.approx(reference.loss(inputs, labels, masks=masks), rel=1e-5)
+    expected = reference.gradients(inputs, labels, masks)
+    assert abs(expected["weights_0"]).max() > 1e-3
+    for name, gradient in tensors(mlp, "gradient").items():
+        np.testing.assert_allclose(gradient, expected[name], rtol=1e-4, atol=3e-6, err_msg=name)
 
 
 @pytest.mark.parametrize("batch_norm", [False, True])
 @pytest.mark.parametrize("loss", ["cross_entropy", "squared_error"])
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_gradients_match_finite_differences(activation, loss, batch_norm):
-    assert_one_step_follows_the_gradient(hidden="4-3", activation=activation, loss=loss, batch_norm=batch_norm)
+    assert_gradients_match_finite_differences(hidden="4-3", activation=activation, loss=loss, batch_norm=batch_norm)
 
 
 @pytest.mark.parametrize("settings", [{"hidden": "none"}, {"hidden": "6x2", "dropout": 0.3, "activation": "tanh"}])
 def test_gradients_without_a_hidden_layer_and_through_dropout(settings):
-    assert_one_step_follows_the_gradient(**settings)
+    assert_gradients_match_finite_differences(**settings)
 
 
 @pytest.mark.parametrize(
@@ -58,64 +52,52 @@ def test_gradients_without_a_hidden_layer_and_through_dropout(settings):
     ],
     ids=str,
 )
-def test_several_steps_match_an_independent_implementation(settings):
-    task = task_of(rows=14)
-    stack = stack_of(hidden=4, activation="tanh", learning_rate=0.02, batch_size=8, epochs=3, **settings)
-    state = State.initial(stack, task.features, task.classes)
-    reference = Reference(stack.shared, state)
+def test_several_steps_match_an_independent_implementation(settings, monkeypatch):
+    inputs, labels = blobs(14)
+    taken, step = [], training.step
 
-    for number, cosine in enumerate([1, 0.75, 0.25]):
-        for inputs, labels in Epoch(task, stack, state, 1).batches():
-            reference.step(np.asarray(inputs)[0, :, 0], labels[0], 0.02 * (cosine if "schedule" in settings else 1))
-        state, curves = advance(task, stack, state, number + 1)
+    def noting(learner, inputs, labels, batch, rate):
+        taken.append((learner.mlp, Reference(learner.mlp), batch))
+        return step(learner, inputs, labels, batch, rate)
 
-    for name, values in (reference.learnt | reference.running).items():
-        np.testing.assert_allclose(state.tensors[name][0, :, 0], values, atol=2e-5, err_msg=name)
-    inputs, labels = task.scored.inputs, task.scored.labels
+    monkeypatch.setattr(training, "step", noting)
+    shared = {"hidden": 4, "activation": "tanh", "learning_rate": 0.02, "batch_size": 8, "epochs": 3}
+    network = training.fit(inputs, labels, **shared, **settings)
+
+    mlp, reference, _ = taken[0]
+    for (*_, batch), cosine in zip(taken, [1, 1, 0.75, 0.75, 0.25, 0.25], strict=True):
+        reference.step(inputs[batch], labels[batch], 0.02 * (cosine if "schedule" in settings else 1))
+    for name, values in tensors(mlp).items():
+        np.testing.assert_allclose(values, (reference.learnt | reference.running)[name], atol=2e-5, err_msg=name)
     scores = reference.scores(inputs, training=False)
-    assert curves.loss.item() == pytest.approx(reference.loss(inputs, labels, training=False), rel=1e-4)
-    np.testing.assert_array_equal(curves.correct[0, 0], scores.argmax(1) == labels)
-    np.testing.assert_allclose(state.network(stack, 0, 0).scores(inputs), scores, atol=1e-4)
+    np.testing.assert_allclose(forward(mlp, inputs, training=False), scores, atol=1e-4)
+    np.testing.assert_allclose(network.scores(inputs), scores, atol=1e-4)
 
 
-def test_dropout_keeps_each_trials_share_and_the_mean():
-    dropout = Dropout(np.array([0.2, 0.5], np.float32), [np.random.default_rng(0)])
-    ones = np.ones((1, 301, 2, 99), np.float32)
-    first, second = dropout.forward(ones, training=True), dropout.forward(ones, training=True)
-    np.testing.assert_allclose((first == 0).mean(axis=(0, 1, 3)), [0.2, 0.5], atol=0.01)
-    np.testing.assert_allclose(first.max(axis=(0, 1, 3)), [1.25, 2])
-    assert (first != second).any()
-    assert (dropout.forward(ones, training=False) == 1).all()
+@pytest.mark.parametrize(("share", "scale"), [(0.2, 1.25), (0.5, 2)])
+def test_dropout_silences_its_share_and_keeps_the_mean(share, scale):
+    mlp, ones = MLP(Settings.of(hidden=99, activation="sigmoid", dropout=share), 1, 2), np.ones((301, 1), np.float32)
+    kept = []
+    for is_training in (True, True, False):
+        forward(mlp, ones, is_training)
+        kept.append(mlp.layers[1].inputs / mlp.layers[0].outputs)
+    assert (kept[0] == 0).mean() == pytest.approx(share, abs=0.01)
+    assert kept[0].max() == pytest.approx(scale)
+    assert (kept[0] != kept[1]).any() and (kept[2] == 1).all()
 
 
 @pytest.mark.parametrize("loss", ["cross_entropy", "squared_error"])
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_nothing_is_promoted_to_float64(activation, loss):
-    task = task_of(features=4, image_shape=(2, 2))
-    stack = stack_of(hidden=3, activation=activation, loss=loss, batch_norm=True, dropout=0.1, augment="elastic")
-    state = State.initial(stack, task.features, task.classes)
-    epoch = Epoch(task, stack, state, 1)
-    signal, labels = next(epoch.batches())
-    seen = [
-        signal,
-        ACTIVATIONS[activation].function(signal),
-        signal * ACTIVATIONS[activation].derivative(signal, signal),
-    ]
-    for layer in epoch.layers:
-        seen.append(layer.forward(seen[-1], training=True))
-    for layer in reversed(epoch.layers):
-        seen.append(layer.backward(seen[-1]))
-    seen += [epoch.loss(epoch.scores(signal, training=True), labels)[1], *state.tensors.values()]
-    seen.append(state.network(stack, 0, 0).probabilities(np.zeros((2, 4))))
+    inputs, labels = blobs()
+    mlp = MLP(Settings.of(hidden=3, activation=activation, loss=loss, batch_norm=True, dropout=0.1), 5, 3)
+    _, delta = mlp.loss(scores := forward(mlp, inputs), np.eye(3, dtype=np.float32)[labels])
+    seen = [held for layer in mlp.layers for held in vars(layer).values() if isinstance(held, np.ndarray)]
+    seen += [scores, delta, ACTIVATIONS[activation].function(inputs), *mlp.network().weights, *mlp.network().biases]
     assert {array.dtype for array in seen} == {np.dtype(np.float32)}
 
 
 def test_the_softmax_is_stable_for_each_example():
-    task = task_of(rows=2, features=1, classes=2)
-    stack = stack_of(hidden="none")
-    state = State.initial(stack, 1, 2)
-    state.tensors["weights_0"][0, :, 0] = [[1, 2], [0, 0]]
-    inputs = np.array([5000, -5000, 0], np.float32).reshape(1, 3, 1, 1)
-    losses = Epoch(task, stack, state, 1).step(inputs, np.array([[0, 0, 0]]))
-    assert losses.item() == pytest.approx(5000 + 0 + np.log(2), abs=1e-4)
-    assert np.isfinite(state.tensors["weights_0"]).all()
+    loss, delta = cross_entropy(np.float32([[5000, 10000], [-5000, -10000], [0, 0]]), np.float32([[1, 0]] * 3))
+    assert 3 * loss == pytest.approx(5000 + 0 + np.log(2), abs=1e-3)
+    np.testing.assert_allclose(3 * delta, [[-1, 1], [0, 0], [-0.5, 0.5]], atol=1e-6)

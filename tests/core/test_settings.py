@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nnlib.common.errors import InputError
-from nnlib.core import SETTING_NAMES, Settings, State
-from tests.core.helpers import stack_of
+from nnlib.core import MLP, SETTING_NAMES, Settings
+from tests.core.reference import tensors
 
 
 @pytest.mark.parametrize(
@@ -63,18 +63,14 @@ def test_any_value_is_refused_or_survives_being_written(name, value):
         assert Settings.of(**read.written()) == read
 
 
-def test_only_scalars_may_differ_within_a_layout():
-    base = {"optimizer": "rmsprop", "dropout": 0.1, "momentum": 0.5}
-    layout = Settings.of(**base).layout()
-    scalars = {"learning_rate": 1, "dropout": 0.3, "momentum": 0.9, "weight_decay": 0.1, "rms_decay": 0.9}
-    assert Settings.of(**base | scalars).layout() == layout
-    for change in ({"dropout": 0}, {"momentum": 0}, {"activation": "tanh"}, {"epochs": 2}, {"batch_size": 8}):
-        assert Settings.of(**base | change).layout() != layout
+def test_width_and_depth_stand_in_for_hidden():
+    assert Settings.of(width=7, depth=2).hidden == (7, 7)
+    with pytest.raises(InputError, match="either hidden, or width and depth"):
+        Settings.of(hidden=3, depth=2)
 
 
 def test_parameters_and_flops_are_counted():
-    stack = stack_of(hidden="20-5", optimizer="sgd", batch_norm=True)
-    tensors = State.initial(stack, 64, 10).tensors
-    learnt = sum(tensor.size for name, tensor in tensors.items() if not name.startswith(("mean", "variance")))
-    assert stack.shared.parameters(64, 10) == learnt == 1515
-    assert stack.shared.flops(64, 10) == 2 * (2 * 1280 + 3 * 100 + 3 * 50)
+    chosen = Settings.of(hidden="20-5", optimizer="sgd", batch_norm=True)
+    learnt = sum(gradient.size for gradient in tensors(MLP(chosen, 64, 10), "gradient").values())
+    assert chosen.parameters(64, 10) == learnt == 1515
+    assert chosen.flops(64, 10) == 2 * (2 * 1280 + 3 * 100 + 3 * 50)

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from joblib.externals.loky.backend.reduction import dumps, loads
+from scipy.special import erf
+
+from nnlib.common.errors import InputError
+from nnlib.core import Activation
+from nnlib.engine.own_activations import OwnActivation
+from tests.engine.helpers import assert_same_bits, images, trained
+from tests.engine.test_against_the_core import BASE, assert_trains_as_the_core
+
+SOFTSIGN = Activation("softsign", lambda x: x / (1 + abs(x)), lambda x, y: (1 - abs(y)) ** 2)
+ELU = Activation("elu", lambda x: np.where(x > 0, x, np.exp(x) - 1), lambda x, y: np.where(x > 0, 1, y + 1))
+SINE = Activation("sine", np.sin, lambda x, y: np.cos(x))
+ERF = Activation("erf", lambda x: erf(x.astype(float)), lambda x, y: 2 / np.sqrt(np.pi) * np.exp(-x * x))
+# In NumPy, True + True is True.
+TRUTHS = Activation("truths", lambda x: np.maximum(x, 0), lambda x, y: (x > 0) + (x > 1))
+
+
+@pytest.mark.parametrize(
+    ("activation", "is_compiled"), [(SOFTSIGN, True), (ELU, True), (SINE, True), (ERF, False), (TRUTHS, False)], ids=str
+)
+def test_it_is_compiled_where_numba_can_and_trains_as_in_numpy_either_way(activation, is_compiled):
+    assert OwnActivation(activation).is_compiled == is_compiled
+    assert_trains_as_the_core(images(), **BASE | {"activation": activation})
+
+
+def test_a_copy_in_a_worker_is_not_compiled_again_but_another_constant_is():
+    def leaky(slope):
+        return Activation("leaky", lambda x: np.maximum(x, slope * x), lambda x, y: np.where(x > 0, 1, slope))
+
+    first = OwnActivation(leaky(0.1)).function
+    assert OwnActivation(loads(dumps(leaky(0.1)))).function == first != OwnActivation(leaky(0.2)).function
+
+
+def test_threads_change_no_bit_of_one_that_is_called_back():
+    one, two = (
+        trained(images(300), threads, hidden="400x2", batch_size=100, activation=ERF, epochs=1) for threads in (1, 2)
+    )
+    assert_same_bits(one, two)
+
+
+@pytest.mark.parametrize("raises_in", ["function", "derivative"])
+def test_one_that_raises_in_training_is_named(raises_in):
+    def fragile(x):
+        if x.size > 100:
+            raise RuntimeError("too many")
+        return np.exp(x)
+
+    function, derivative = (fragile, np.exp) if raises_in == "function" else (np.exp, fragile)
+    with pytest.raises(InputError, match="'fragile' raised RuntimeError: too many"):
+        trained(images(), activation=Activation("fragile", function, lambda x, y: derivative(x)))
