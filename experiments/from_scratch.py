@@ -18,7 +18,7 @@ EPOCHS, BATCH_SIZE, CLASSES = 5, 128, 10
 
 
 def pixels_of(rows: pd.DataFrame) -> np.ndarray:
-    return rows.drop(columns="label", errors="ignore").to_numpy(np.float32) / 255
+    return np.asarray(rows.drop(columns="label", errors="ignore") / 255, np.float32)
 
 
 def trained(rows: pd.DataFrame, width: int) -> Network:

@@ -87,7 +87,7 @@ def train_definition(
     with Progress() as progress:
         for note in dataset.facts().notes:
             progress.say(note)
-        engine.prepare(progress.say, threads=machine.cores())
+        engine.prepare(progress.say)
         models = Models(plan, workspace, lambda _, seed, purpose: _fit(plan, seed, purpose, progress)[0])
         stem = models.stem({}, seed, "final")
         network, curves = _fit(plan, seed, "final", progress)

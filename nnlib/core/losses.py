@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from nnlib.core.activations import sigmoid, sigmoid_slope
-from nnlib.core.algebra import Floats, log_softmax
+from nnlib.core.algebra import Array, Floats, log_softmax
 
 Loss = Callable[[Floats, Floats], tuple[float, Floats]]
 
@@ -18,7 +18,8 @@ def cross_entropy(scores: Floats, targets: Floats) -> tuple[float, Floats]:
     """Minus the log of the probability that the softmax gives to the right class."""
     log_probabilities = log_softmax(scores)
     loss = -float(np.vdot(targets, log_probabilities))
-    return loss / len(scores), (np.exp(log_probabilities) - targets) / len(scores)
+    errors: Array = np.exp(log_probabilities) - targets
+    return loss / len(scores), errors / len(scores)
 
 
 def squared_error(scores: Floats, targets: Floats) -> tuple[float, Floats]:

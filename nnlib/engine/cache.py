@@ -22,14 +22,11 @@ def is_warm() -> bool:
 
 
 @contextmanager
-def guarded(folder: Path | None) -> Iterator[bool]:
-    """Let one process at a time compile or load, and say whether there is anything to load.
+def guarded(folder: Path) -> Iterator[None]:
+    """Let one process at a time compile or load.
 
     A damaged file would abort the process inside LLVM, so all are dropped unless their checksums are as noted.
     """
-    if folder is None:
-        yield False
-        return
     with FileLock(folder / "nnlib.lock"):
         noted = None
         with suppress(OSError, ValueError):
@@ -37,7 +34,7 @@ def guarded(folder: Path | None) -> Iterator[bool]:
         if not (is_whole := noted == _checksums(folder)):
             for path in [*folder.glob("*.nb[ic]"), *folder.glob("nnlib-*.json")]:  # those of older sources too
                 path.unlink()
-        yield is_whole
+        yield
         if (now := _checksums(folder)) != noted or not is_whole:
             (folder / _CHECKSUMS).write_text(json.dumps(now))
 

@@ -44,7 +44,8 @@ class Record(types.Record):
 
     def __init__(self, **fields: Any) -> None:
         self._layout = np.dtype([(name, layout_of(kind)) for name, kind in fields.items()])
-        placed = [(name, {"type": kind, "offset": self._layout.fields[name][1]}) for name, kind in fields.items()]
+        fields_at: Any = self._layout.fields
+        placed = [(name, {"type": kind, "offset": fields_at[name][1]}) for name, kind in fields.items()]
         super().__init__(placed, self._layout.itemsize, aligned=True)
 
     @property

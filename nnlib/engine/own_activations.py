@@ -68,7 +68,7 @@ class OwnActivation:
 
 
 def _array(address: int, rows: int, columns: int) -> Any:
-    return np.ndarray((rows, columns), np.float32, (ctypes.c_float * (rows * columns)).from_address(address))
+    return np.ctypeslib.as_array((ctypes.c_float * columns * rows).from_address(address))
 
 
 def _compile_once(activation: Activation) -> tuple[Any, ...] | None:

@@ -5,7 +5,7 @@ import inspect
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,21 +58,22 @@ def load(say: Callable[[str], object] = lambda text: print(text, file=sys.stderr
     global _program
     with _lock:
         if _program is None:
-            with cache_guard() as is_cached:
-                if not is_cached:
-                    say("Compiling the training engine for this processor. That takes some seconds, once.")
-                _program = _build()
+            with cache_guard():
+                _program = _build(say)
         return _program
 
 
-def cache_guard() -> AbstractContextManager[bool]:
+def cache_guard() -> AbstractContextManager[None]:
     with suppress(RuntimeError):  # nowhere is writable
         return guarded(Path(FunctionCache(_build).cache_path))
-    return guarded(None)
+    return nullcontext()
 
 
-def _build() -> Program:
-    code: dict[Any, Any] = {name: compiled(kernel, KERNEL_SIGNATURE) for name, kernel in _KERNELS.items()}
+def _build(say: Callable[[str], object]) -> Program:
+    code: dict[Any, Any] = {"list_rows": compiled(batches.list_rows, batches.LIST_ROWS_SIGNATURE)}
+    if not code["list_rows"].cache_hits:
+        say("Compiling the training engine for this processor. That takes some seconds, once.")
+    code |= {name: compiled(kernel, KERNEL_SIGNATURE) for name, kernel in _KERNELS.items()}
     for one in ACTIVATIONS.values():
         formulas = one.function, one.derivative
         for formula, kernel in zip(formulas, elementwise.activation_kernels(*formulas), strict=True):
@@ -82,7 +83,6 @@ def _build() -> Program:
     for name, loss in losses.LOSSES.items():
         code[loss] = compiled(_calling(loss), LOSS_SIGNATURE, f"_{name}")
     code["take_steps"] = compiled(epochs.take_steps, types.void(types.intp, types.intp, types.intp, KERNEL))
-    code["list_rows"] = compiled(batches.list_rows, batches.LIST_ROWS_SIGNATURE)
     addresses = {key: one.address for key, one in code.items()}
     entries = (("take_steps", 4), ("score", 3), ("list_rows", 7))
     callables = (ctypes.CFUNCTYPE(None, *[ctypes.c_ssize_t] * count)(addresses[name]) for name, count in entries)

@@ -27,7 +27,7 @@ def _load_rows(_: Any, pointer: Any, step: Any, rows: Any, lanes: Any) -> Any:
     """[load(pointer + row * step, lanes) for row in range(rows)]"""
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        starts = [_row(builder, *given[:2], row) for row in range(rows.literal_value)]
+        starts = [_row(builder, given[0], given[1], row) for row in range(rows.literal_value)]
         return context.make_tuple(
             builder, signature.return_type, [read(builder, at, lanes.literal_value) for at in starts]
         )
@@ -42,7 +42,7 @@ def _store_rows(_: Any, pointer: Any, step: Any, tile: Any, rows: Any, columns: 
     def generate(context: Any, builder: Any, _: Any, given: Any) -> None:
         done = builder.append_basic_block()
         for row in range(tile.count):
-            write(builder, _row(builder, *given[:2], row), builder.extract_value(given[2], row), given[4])
+            write(builder, _row(builder, given[0], given[1], row), builder.extract_value(given[2], row), given[4])
             more = builder.append_basic_block()
             builder.cbranch(builder.icmp_signed(">", given[3], given[3].type(row + 1)), more, done)
             builder.position_at_end(more)
@@ -59,7 +59,7 @@ def _add_term(_: Any, tile: Any, left: Any, step: Any, right: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, given: Any) -> Any:
         rows = []
         for row in range(tile.count):
-            number = splat(builder, builder.load(_row(builder, *given[1:3], row)), right.lanes)
+            number = splat(builder, builder.load(_row(builder, given[1], given[2], row)), right.lanes)
             rows.append(call(builder, "fmuladd", number.type, number, given[3], builder.extract_value(given[0], row)))
         return context.make_tuple(builder, tile, rows)
 

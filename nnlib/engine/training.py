@@ -189,7 +189,7 @@ class Training:
         assert not self._fields["workspace"]["overflowed"], "sizes.arena_size is too small"
 
 
-def prepare(say: Callable[[str], object], *, threads: int = 1) -> None:
+def prepare(say: Callable[[str], object]) -> None:
     """Compile now what is not in the cache, with a word to the user. Call it before workers start."""
     if not cache.is_warm():
         from nnlib.engine.program import load

@@ -174,16 +174,16 @@ _INSTRUCTIONS: dict[Function, Function] = {
 }
 for _function, _instruction in _INSTRUCTIONS.items():
     _lanewise(_function, 2, _instruction)
-for _function, _sign in {
-    operator.lt: "<",
-    operator.le: "<=",
-    operator.gt: ">",
-    operator.ge: ">=",
-    operator.eq: "==",
-}.items():
-    _lanewise(_function, 2, lambda builder, a, b, sign=_sign: builder.uitofp(builder.fcmp_ordered(sign, a, b), a.type))
-for _function, _name in {abs: "fabs", np.abs: "fabs", np.sqrt: "sqrt", np.floor: "floor", np.log: "log"}.items():
-    _lanewise(_function, 1, lambda builder, a, name=_name: call(builder, name, a.type, a))
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():  # true is 1, and false 0
+    _lanewise(
+        getattr(operator, _name),
+        2,
+        lambda builder, a, b, sign=_sign: builder.uitofp(builder.fcmp_ordered(sign, a, b), a.type),
+    )
+for _name in ("fabs", "sqrt", "floor", "log"):
+    _lanewise(getattr(np, _name), 1, lambda builder, a, name=_name: call(builder, name, a.type, a))
+for _function in (abs, np.abs):
+    _lanewise(_function, 1, lambda builder, a: call(builder, "fabs", a.type, a))
 _lanewise(operator.neg, 1, lambda builder, a: builder.fneg(a))
 _lanewise(np.where, 3, lambda builder, a, b, c: builder.select(builder.fcmp_unordered("!=", a, a.type(None)), b, c))
 total, highest = _reduction(_INSTRUCTIONS[operator.add]), _reduction(_greater)

@@ -93,18 +93,18 @@ print(LANES, *trained(images(90, (12, 12), lit=0.2), **{chosen}).probabilities()
 def test_a_damaged_cache_is_compiled_again(tmp_path):
     script = """
 from nnlib.engine import compiling, matrices, program, reductions
-with program.cache_guard() as is_cached:
-    print(is_cached, compiling.compiled(reductions.sum_columns, matrices.KERNEL_SIGNATURE).cache_hits)
+with program.cache_guard():
+    print(compiling.compiled(reductions.sum_columns, matrices.KERNEL_SIGNATURE).cache_hits)
 """
 
     def outcome():
-        return run(script, NUMBA_CACHE_DIR=str(tmp_path)).stdout.split()
+        return run(script, NUMBA_CACHE_DIR=str(tmp_path)).stdout.strip()
 
-    assert (outcome(), outcome()) == (["False", "0"], ["True", "1"])
+    assert (outcome(), outcome()) == ("0", "1")
     for pattern in ("*.nbc", "*.nbi"):
         [path] = tmp_path.rglob(pattern)
         path.write_bytes(path.read_bytes()[:-200])
-        assert outcome() == ["False", "0"]
+        assert outcome() == "0"
 
 
 def test_the_cache_is_named_after_the_core_and_the_engine():
