@@ -1,6 +1,7 @@
 """What a study or a single network leaves behind: the plain data that analysis, reports and MLflow read.
 
-Accuracies are fractions, epochs count from 1, and a diverged network has every row wrong and a NaN loss.
+Scores are in the metric's own units, accuracies being fractions. Epochs count from 1. A diverged network has NaN for
+its losses and predictions, and the score that its metric gives to those.
 """
 
 from __future__ import annotations
@@ -8,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from nnlib.common.metrics import ACCURACY
+from nnlib.common.metrics import ACCURACY, METRICS, Metric, Task
 
 if TYPE_CHECKING:
     import numpy as np
@@ -29,9 +30,26 @@ class DataFacts:
     train_rows: int
     test_rows: int
     features: int
-    classes: list[str]
-    chance: float  # test accuracy of always answering the commonest training label
+    classes: list[str]  # none for a measurement
+    chance: float  # `Metric.chance` of the study's or network's metric on the test rows; if cross-fitted, on all rows
     notes: list[str]  # sentences, such as "20% of the rows were held out to test on."
+    train_chance: float | None = None  # the same on the training rows, to hold validation scores against
+    label: str = ""  # its column's name, if it has one
+    group: str = ""  # the name of the column whose equal values stay on one side of every split
+    validation: Literal["draws", "folds", "blocks"] = "draws"  # a draw a seed; disjoint at random; consecutive
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+
+@dataclass(frozen=True)
+class ScoredRows:
+    """The test rows or, in a cross-fitted study, every labelled row. Each array is (row,), as the predictions are."""
+
+    labels: NDArray[Any]  # places in DataFacts.classes, or the measurement in its own units
+    groups: NDArray[Any] | None = None  # whole numbers, equal for rows that belong together
+    repeats: NDArray[np.bool_] | None = None  # whether a row that trained its network has the same features
 
 
 @dataclass(frozen=True)
@@ -65,13 +83,18 @@ class About:
     validation_rows: int
     sampler: str  # "grid", "quasi-random", "tpe" or the class name of the user's Optuna sampler
     halving: bool
-    trade_off: bool  # searched for accuracy against cost; the finals are the recommended trials
-    target: float | None  # the accuracy that speed of learning is measured to, if the study names one
+    trade_off: bool  # searched for score against cost; the finals are the recommended trials
+    target: float | None  # the score that speed of learning is measured to, if the study names one
     command: str  # reproduces the study; more options, such as --tune or --set, can be appended
     versions: dict[str, str]
     activation_curves: dict[str, list[float]]  # each activation in use, at evenly spaced x from -4 to 4
     metric: str = ACCURACY.name
     engine: int = 0  # the version of the engine that trains it
+    folds: int = 1  # if more, it is cross-fitted: each fold is scored by finals tuned and trained on the others
+
+    @property
+    def scoring(self) -> Metric:
+        return METRICS[self.metric]
 
 
 @dataclass(frozen=True)
@@ -102,8 +125,8 @@ class Mistake:
 
 
 @dataclass(frozen=True)
-class Portrait:
-    """How one model does on the test rows."""
+class ErrorAnalysis:
+    """What one classifier gets wrong on the scored rows. If cross-fitted: the winner's first seed, fold by fold."""
 
     confusion: list[list[int]]  # [true class][predicted class], in the order of DataFacts.classes
     mistakes: list[Mistake]  # the most confident first
@@ -113,17 +136,21 @@ class Portrait:
 class StudyRecord:
     """One revision of a study as tidy tables. An unfinished one may lack some trials, and some or all finals.
 
-    trials        trial, option, status, a column for each compared or tuned setting, val_accuracy (mean over seeds
+    Scores stand under the metric's name, such as val_rmse and test_rmse; for classes, plain accuracy may stand beside
+    them. In a cross-fitted study a seed's scores and curves are means over the folds, and `finals` has the trial that
+    is best over all of them.
+
+    trials        trial, option, status, a column for each compared or tuned setting, val_METRIC (mean over seeds
                   at its last epoch), diverged_seeds, epochs_trained, parameters, flops (of one whole training),
                   cost (flops plus the other work: what a trade-off search steers by), memory (bytes, estimated),
                   epoch_seconds, epoch_seconds_low, epoch_seconds_high (processor time: the median, quickest and
                   slowest seed's; NaN if not measured), widening (0 within the stated ranges), on_front
-    trial_seeds   trial, seed, val_accuracy
+    trial_seeds   trial, seed, val_METRIC
     finals        the `trials` row behind each final, in the study's order, with the final's own `option`, times and
                   `diverged_seeds`. Where nothing is compared, every trial's option is "all" and a final's is its
-                  recommendation: "most accurate", "fastest within a point", "best balance", or several joined by ", "
-    final_curves  option, seed, epoch, train_loss, test_accuracy
-    tuning_curves option, seed, epoch, train_loss, val_loss, val_accuracy: the trial behind each final
+                  recommendation: one of `Metric.recommendations`, or several joined by ", "
+    final_curves  option, seed, epoch, train_loss, test_METRIC
+    tuning_curves option, seed, epoch, train_loss, val_loss, val_METRIC: the trial behind each final
     """
 
     about: About
@@ -133,12 +160,16 @@ class StudyRecord:
     finals: pd.DataFrame
     final_curves: pd.DataFrame
     tuning_curves: pd.DataFrame
-    correct: dict[str, NDArray[np.bool_]]  # option -> (final seed, test row)
+    correct: dict[str, NDArray[np.bool_]]  # option -> (final seed, scored row); empty for a measurement
     winner: str | None  # the final that validation chose; its first seed is the saved model
-    portrait: Portrait | None
+    errors: ErrorAnalysis | None  # None without a model, and for a measurement
     # Any metric can be computed from these two. A study stored in format 1 has neither.
-    labels: NDArray[Any] | None = None  # for each test row, its place in `about.data.classes`
-    predictions: dict[str, NDArray[Any]] = field(default_factory=dict)  # option -> (seed, row, class): log probability
+    scored: ScoredRows | None = None
+    # option -> (seed, row, class) log probabilities, or (seed, row) in the label's own units. If cross-fitted, each row
+    # is predicted once, by the fold that scores it.
+    predictions: dict[str, NDArray[Any]] = field(default_factory=dict)
+    fold_params: dict[str, list[Params]] = field(default_factory=dict)  # option -> what each fold's own tuning chose
+    is_refitted: bool = False  # there is a submission, made by the model trained again on all labelled rows
 
 
 @dataclass(frozen=True)
@@ -149,14 +180,22 @@ class NetworkRecord:
     data: DataFacts
     settings: dict[str, Value]
     seed: int
-    widths: list[int]  # inputs, hidden layers, classes
+    widths: list[int]  # inputs, hidden layers, outputs
     parameters: int
-    curves: pd.DataFrame  # epoch, train_loss, test_loss, test_accuracy, epoch_seconds
+    curves: pd.DataFrame  # epoch, train_loss, test_loss, test_METRIC, for classes test_accuracy, epoch_seconds
     diverged: bool
-    portrait: Portrait | None  # None if it diverged
+    errors: ErrorAnalysis | None  # None if it diverged, and for a measurement
     command: str
     versions: dict[str, str]
     notes: str = ""
+    metric: str = ACCURACY.name
+    scored: ScoredRows | None = None
+    predictions: NDArray[Any] | None = None  # as one seed's in a StudyRecord; None if it diverged
+    is_refitted: bool = False  # as in a StudyRecord
+
+    @property
+    def scoring(self) -> Metric:
+        return METRICS[self.metric]
 
 
 @dataclass(frozen=True)

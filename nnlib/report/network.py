@@ -13,10 +13,10 @@ from nnlib.report import inside
 from nnlib.report.blocks import Block, Command, Figure, Section
 from nnlib.report.canvas import panel, paper_style
 from nnlib.report.curves import chance_key, chance_line, lines, loss_panel, over_seeds
+from nnlib.report.error_analysis import error_blocks
 from nnlib.report.method import data_paragraph, settings_in_use
 from nnlib.report.page import Page
 from nnlib.report.palette import palette
-from nnlib.report.portrait import portrait_blocks
 
 if TYPE_CHECKING:
     from nnlib.core import Network
@@ -34,7 +34,7 @@ def draw_network(record: NetworkRecord, network: Network | None, dataset: Datase
     sections = [
         Section("The network", [_description(record), inside.diagram(record)]),
         Section("Training", [_curves(record)]),
-        Section("Mistakes", portrait_blocks(record.portrait, record.data.classes) if record.portrait else []),
+        Section("Mistakes", error_blocks(record.errors, record.data.classes) if record.errors else []),
         Section("What it learnt", learnt),
         Section("Method", _method(record)),
     ]

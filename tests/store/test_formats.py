@@ -78,12 +78,14 @@ def test_a_newer_format_is_refused(old):
 def test_any_metric_can_be_computed_from_a_finals_predictions(new):
     result, test = load_study("small", new), load_dataset("digits").test
     record = result.findings.record
-    assert (record.labels == test.labels).all()
+    assert (record.scored.labels == test.labels).all()
     for option, predictions in record.predictions.items():
         accuracies = result.curves.set_index(["option", "seed", "epoch"]).loc[option, :, 3]["test_accuracy"]
-        np.testing.assert_allclose((predictions.argmax(axis=2) == record.labels).mean(axis=1), accuracies, atol=1e-6)
+        np.testing.assert_allclose(
+            (predictions.argmax(axis=2) == record.scored.labels).mean(axis=1), accuracies, atol=1e-6
+        )
     exact = log_loss(test.labels, load_model("small", new).network.probabilities(test.inputs))
-    stored = -record.predictions[record.winner][0, np.arange(len(test)), record.labels].mean(dtype=float)
+    stored = -record.predictions[record.winner][0, np.arange(len(test)), record.scored.labels].mean(dtype=float)
     assert stored == pytest.approx(exact, rel=1e-3)
 
 

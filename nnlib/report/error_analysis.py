@@ -6,7 +6,7 @@ from matplotlib.colors import PowerNorm
 from numpy.typing import NDArray
 
 from nnlib.analysis.wording import count, percent
-from nnlib.common.records import Mistake, Portrait
+from nnlib.common.records import ErrorAnalysis, Mistake
 from nnlib.report.blocks import Block, Column, Figure, Gallery, Panel, Table
 from nnlib.report.canvas import ACCENT, INK, PANEL_INCHES, new_axes, panel, picture, row_axes, short, text_inches
 
@@ -14,8 +14,8 @@ _MOST_CLASSES = 20
 _MOST_MISTAKES = 20
 
 
-def portrait_blocks(portrait: Portrait, classes: list[str]) -> list[Block | None]:
-    confusion = np.array(portrait.confusion)
+def error_blocks(analysis: ErrorAnalysis, classes: list[str]) -> list[Block | None]:
+    confusion = np.array(analysis.confusion)
     errors = confusion - np.diag(confusion.diagonal())
     summary = f"It gets {errors.sum():,} of {count(confusion.sum(), 'test row')} wrong."
     if errors.any():
@@ -28,7 +28,7 @@ def portrait_blocks(portrait: Portrait, classes: list[str]) -> list[Block | None
     if len(shown) < len(classes):
         caption += f" Of {len(classes)} classes, these are the {len(shown)} with the most errors."
     panels = [_confusion(confusion[np.ix_(shown, shown)], labels, summary), _by_class(confusion, shown, labels)]
-    return [Figure("Confusion matrix and accuracy by class", caption, panels), _mistakes(portrait.mistakes)]
+    return [Figure("Confusion matrix and accuracy by class", caption, panels), _mistakes(analysis.mistakes)]
 
 
 def _grid_inches(labels: list[str]) -> float:
