@@ -5,14 +5,18 @@ python benchmarks/calibration.py [STUDIES]
 
 import sys
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
-from nnlib.analysis.estimates import difference
+from nnlib.analysis.estimates import Estimate, Sample, difference
+from nnlib.common.influence import Array
+from nnlib.common.metrics import METRICS
+from nnlib.common.records import ScoredRows
 
-SEEDS, ROWS = 10, 597
+SEEDS, ROWS, FOLDS, FEATURES = 10, 597, 5, 5
 SKILL = 1.4  # standard deviations above a typical row's difficulty: about 92% accuracy
 
 
@@ -65,10 +69,93 @@ def _differs(correct: NDArray[np.bool_]) -> bool:
     return any(difference(first, second, len(correct)).is_significant for first, second in combinations(correct, 2))
 
 
+@dataclass(frozen=True)
+class Table:
+    """Ridge is really trained on each of two exchangeable halves of the features, so neither option is the better."""
+
+    name: str
+    rows: int
+    signal: float  # the spread that each half gives the label, against noise of 1
+    rare: float = 0.5  # the share of rows in the second class
+    group: int = 1  # rows that share most of their features and of their noise
+
+    def study(self, random: np.random.Generator) -> dict[tuple[str, str], Estimate]:
+        """The first option's lead, for each metric and design."""
+        groups = np.arange(self.rows) // self.group
+        draws = random.standard_normal((2, self.rows, 2 * FEATURES + 1))
+        draws = 0.8 * draws[0, groups] + 0.6 * draws[1]
+        halves = np.stack(np.split(draws[:, 1:], 2, axis=1))
+        values = draws[:, 0] + self.signal * draws[:, 1:].sum(axis=1) / np.sqrt(FEATURES)
+        classes = (values > ndtri(1 - self.rare) * np.sqrt(1 + 2 * self.signal**2)).astype(int)
+        folds = np.empty(self.rows // self.group, int)  # stratified, as far as groups allow
+        folds[np.argsort(np.bincount(groups, classes), kind="stable")] = np.arange(len(folds)) % FOLDS
+        fitted = _cross_fit(halves, np.stack([values, classes], axis=1), folds[groups], random)
+        odds = 4 * (fitted[..., 1] - self.rare)  # the threshold that balanced class weights would give
+        tasks = {"regression": (fitted[..., 0], values), "classification": (np.stack([0 * odds, odds], -1), classes)}
+        leads = {}
+        for metric, (count, rows) in product(METRICS.values(), [(1, folds[groups] == 0), (FOLDS, groups >= 0)]):
+            predictions, labels = tasks[metric.task]
+            first, second, twin = metric.terms(predictions[:, :, rows], labels[rows])
+            sample = Sample(metric, ScoredRows(labels[rows], groups[rows]), count)
+            leads[metric.name, "cross-fitted" if count > 1 else "a fifth"] = difference(first, second, 2, sample)
+            if count == 1:
+                leads[metric.name, "a fifth, equal as trained"] = difference(first, twin, 2, sample)
+        return leads
+
+
+DESIGNS = ("a fifth, equal as trained", "a fifth", "cross-fitted")
+TABLES = [
+    Table("150 rows", 150, signal=1),
+    Table("600 rows", 600, signal=1),
+    Table("300 of pure noise", 300, signal=0),
+    Table("600, a tenth in one class", 600, signal=0.5, rare=0.1),
+    Table("600 in groups of 5", 600, signal=0.5, group=5),
+]
+
+
+def _cross_fit(halves: Array, targets: Array, folds: Array, random: np.random.Generator) -> Array:
+    """[option, seed, row, target], each row from a fit to the other folds. A seed fits its own nine tenths of those.
+
+    A third option is fitted to the first half and applied to the second: whatever the training rows, it is as good as
+    the first, though it errs on other rows.
+    """
+    inputs = np.concatenate([halves, np.ones((2, len(folds), 1))], axis=2)[:, None]
+    inputs, applied = inputs[[0, 1, 0]], inputs[[0, 1, 1]]
+    fitted = np.empty((3, SEEDS, *targets.shape))
+    for fold in range(FOLDS):
+        seen = (inputs * ((random.random((3, SEEDS, len(folds))) < 0.9) & (folds != fold))[..., None]).swapaxes(2, 3)
+        weights = np.linalg.solve(seen @ inputs + np.eye(FEATURES + 1), seen @ targets)
+        fitted[:, :, folds == fold] = applied[:, :, folds == fold] @ weights
+    return fitted
+
+
+def trained(table: Table, studies: int) -> dict[str, list[float]]:
+    """For each metric: the false differences in each design, and how many times as tight cross-fitting is."""
+    random = np.random.default_rng(2)
+    leads = [table.study(random) for _ in range(studies)]
+    false = {key: float(np.mean([lead[key].is_significant for lead in leads])) for key in leads[0]}
+    margin = {key: float(np.mean([lead[key].margin for lead in leads])) for key in leads[0]}
+    return {
+        name: [*(false[name, design] for design in DESIGNS), margin[name, "a fifth"] / margin[name, "cross-fitted"]]
+        for name in METRICS
+    }
+
+
+def _print_row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
 if __name__ == "__main__":
     studies = int(sys.argv[1]) if sys.argv[1:] else 2000
-    print("| noise | false differences, 2 options | 10 options | a gap of 3 standard errors found |")
-    print("| --- | --- | --- | --- |")
+    _print_row("noise", "false differences, 2 options", "10 options", "a gap of 3 standard errors found")
+    _print_row(*["---"] * 4)
     for world in WORLDS:
         shares = false_differences(world, 2, studies), false_differences(world, 10, studies), power(world, studies)
-        print("|", " | ".join([world.name, *(f"{share:.1%}" for share in shares)]), "|")
+        _print_row(world.name, *(f"{share:.1%}" for share in shares))
+    print()
+    _print_row("metric", *DESIGNS, "times as tight")
+    _print_row(*["---"] * 5)
+    results = [trained(table, studies) for table in TABLES]
+    for name in METRICS:
+        *false, tighter = np.transpose([result[name] for result in results])
+        _print_row(name, *(f"{min(one):.1%} to {max(one):.1%}" for one in false), f"{min(tighter):.2f} or more")

@@ -37,14 +37,21 @@ class NetworkResult:
     mlflow_run_id: str | None
 
     @property
+    def score(self) -> float:
+        return self.record.score
+
+    @property
     def test_accuracy(self) -> float:
-        return float(self.record.curves["test_accuracy"].iloc[-1])
+        """Plain accuracy, whatever the metric; NaN for a measurement."""
+        return float(self.record.curves["test_accuracy"].iloc[-1]) if self.record.data.classes else np.nan
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
         paths = {"report": self.report, "model": self.model_path, "submission": self.submission}
         return {
-            "test_accuracy": self.test_accuracy,
+            "metric": self.record.metric,
+            "score": self.score,
+            **({"test_accuracy": self.test_accuracy} if self.record.data.classes else {}),
             "diverged": self.record.diverged,
             "epoch_seconds": self.record.curves["epoch_seconds"].tolist(),
             "params": self.record.parameters,
@@ -111,7 +118,9 @@ def train_definition(
 
             page = draw_network(record, network, dataset)
             page.write(report_path := own.report_path(workspace, stem), publication.links())
-        verdict = f"Test accuracy {curves.accuracy[-1]:.2%}." if model else "Training diverged."
+        from nnlib.analysis.convergence import score_text
+
+        verdict = f"{score_text(record)}." if model else "Training diverged."
         files: dict[str, Path | str] = {"report.html": report_path} if report_path else {}
         publication.finish(verdict, {"parameters": record.parameters}, files, finished=True)
         links = publication.links()

@@ -1,43 +1,46 @@
 """The answer in words: a headline, then what qualifies it."""
 
+import numpy as np
 import pandas as pd
 
+from nnlib.analysis import cautions
+from nnlib.analysis.effects import merits
 from nnlib.analysis.estimates import SEED_BUDGETS
 from nnlib.analysis.speed import is_slower
 from nnlib.analysis.verdict import ENOUGH_SEEDS, Verdict, judge
-from nnlib.analysis.wording import MOST_NAMED, capital, count, duration, named, percent, points, rounded, settings_text
+from nnlib.analysis.wording import MOST_NAMED, capital, count, duration, named, rounded, settings_text
 from nnlib.common.records import About, StudyRecord
-
-_ENOUGH_ROWS = 30  # below this, the spread between rows is itself little more than a guess
 
 
 def sentences(record: StudyRecord, verdict: Verdict | None, options: pd.DataFrame) -> list[str]:
     if verdict is None:
         return _without_finals(record)
     about = record.about
-    if (options["diverged_seeds"] >= verdict.score.seeds).all():
+    if record.has_only_diverged:
         said = ["There is no answer: every seed of every final diverged."]
     elif not about.compare:
         said = _recommendations(record, verdict, options)
     else:
         said = _comparison(record, verdict, options)
-    if verdict.score.mean > 0:
-        said += [_below_chance(about, verdict), _widened_tuning(record), _approximate(verdict), _few_rows(verdict)]
+    if not record.has_only_diverged:
+        said += [_below_chance(about, verdict), _widened_tuning(record), _approximate(verdict)]
+        said.append(cautions.few_rows(about.data, verdict.score))
+        said += cautions.of_rows(record, named(about, verdict.top), record.predictions.get(verdict.top))
     if not record.finished:
         said[0] = f"Unfinished, so provisional. {said[0]}"
     return [sentence for sentence in said if sentence]
 
 
 def _without_finals(record: StudyRecord) -> list[str]:
-    about, trials = record.about, record.trials
+    about, metric, trials = record.about, record.about.scoring, record.trials
     opening = "There is no answer" if record.finished else "This study is unfinished"
     if trials.empty:
         return [f"{opening}: no trial has been recorded."]
-    leader = trials.iloc[int(trials["val_accuracy"].argmax())]
+    leader = trials.iloc[int(merits(about, trials).argmax())]
     settings = settings_text({name: leader[name] for name in about.compare | about.tune}) or "the fixed settings"
     return [
         f"{opening}: after {count(len(trials), 'trial')}, nothing has been scored on the test rows.",
-        f"The best validation accuracy is {percent(leader['val_accuracy'])}, with {settings}.",
+        f"The best validation {metric.noun} is {metric.text(leader[metric.val])}, with {settings}.",
     ]
 
 
@@ -57,26 +60,28 @@ def _comparison(record: StudyRecord, verdict: Verdict, options: pd.DataFrame) ->
 
 
 def _ranking(about: About, verdict: Verdict) -> str:
-    top, score = named(about, verdict.top), verdict.score
+    top, metric = named(about, verdict.top), about.scoring
+    score = metric.phrase(metric.text(verdict.score.mean))
     if not verdict.leads:
-        return f"the only option, {top}, reaches {percent(score.mean)} test accuracy (±{points(score.margin)})."
+        return f"the only option, {top}, reaches {score} (±{metric.gap(verdict.score.margin)})."
     if verdict.tied:
-        lowest = percent(score.mean - verdict.leads[verdict.tied[-1]].mean)
-        span = lowest if lowest == percent(score.mean) else f"{lowest} to {percent(score.mean)}"
-        text = f"there is no single winner: {named(about, *verdict.best)} cannot be told apart, at {span} test accuracy"
-        return f"{text}; {top} scores highest." if len(verdict.best) > MOST_NAMED else f"{text}."
+        ends = sorted(verdict.scores[option].mean for option in (verdict.top, verdict.tied[-1]))
+        span = metric.phrase(" to ".join(dict.fromkeys(map(metric.text, ends))))
+        text = f"there is no single winner: {named(about, *verdict.best)} cannot be told apart, at {span}"
+        is_long = len(verdict.best) > MOST_NAMED
+        return f"{text}; {top} scores {'highest' if metric.sign > 0 else 'best'}." if is_long else f"{text}."
     (second, lead), *rest = verdict.leads.items()
     text = (
-        f"the winner is {top}, with {percent(score.mean)} test accuracy: "
-        f"{points(lead.mean)} (±{points(lead.margin).split()[0]}) ahead of {named(about, second)}"
+        f"the winner is {top}, with {score}: "
+        f"{metric.gap(lead.mean)} (±{metric.gap(lead.margin, unit='')}) ahead of {named(about, second)}"
     )
-    return f"{text} and {points(rest[-1][1].mean)} ahead of {named(about, rest[-1][0])}." if rest else f"{text}."
+    return f"{text} and {metric.gap(rest[-1][1].mean)} ahead of {named(about, rest[-1][0])}." if rest else f"{text}."
 
 
 def _losers(about: About, verdict: Verdict) -> str:
     if not verdict.beaten:
         return ""
-    least, most = (points(verdict.leads[verdict.beaten[end]].mean) for end in (0, -1))
+    least, most = (about.scoring.gap(verdict.leads[verdict.beaten[end]].mean) for end in (0, -1))
     span = most if least == most else f"{least.split()[0]} to {most}"
     return f"The top scorer, {named(about, verdict.top)}, does beat {named(about, *verdict.beaten)}, by {span}."
 
@@ -85,9 +90,14 @@ def _tie(record: StudyRecord, verdict: Verdict) -> str:
     """How large a difference could be hiding, and what would bring it out."""
     leads = [verdict.leads[option] for option in verdict.tied]
     bound = max(lead.mean + lead.margin for lead in leads)
-    hiding = f"{f'A difference of up to {points(bound)}' if bound < 0.5 else 'Almost any difference'} could be hiding"
-    if all((record.correct[option] == record.correct[verdict.top]).all() for option in verdict.tied):
-        return f"They get exactly the same test rows right. {hiding} in other rows; only more test data would show it."
+    metric = record.about.scoring
+    is_bounded = bound < 50 * metric.point(record.about.data.chance)
+    hiding = (
+        f"{f'A difference of up to {metric.gap(bound)}' if is_bounded else 'Almost any difference'} could be hiding"
+    )
+    if all(np.array_equal(record.terms(option), record.terms(verdict.top)) for option in verdict.tied):
+        same = "get exactly the same test rows right" if metric.is_percentage else "score the same on every test row"
+        return f"They {same}." + f" {hiding} in other rows; only more test data would show it." * (bound > 0)
     if verdict.score.seeds == 1:
         return f"{hiding}; more final seeds are the first step to settling it."
     if settled := verdict.settled_by_seeds:
@@ -119,37 +129,40 @@ def _cheapest(about: About, best: pd.DataFrame) -> str:
 def _recommendations(record: StudyRecord, verdict: Verdict, options: pd.DataFrame) -> list[str]:
     """Validation chose these; the test rows only say how they do."""
     said: list[str] = []
+    metric, top = record.about.scoring, named(record.about, verdict.top)
+    side = "below" if metric.sign > 0 else "above"
     for final in options.to_dict("records"):
         role, *more = final["option"].split(", ") if record.about.trade_off else ["best"]
         subject = f"The {role}" if said else f"The {role} of {count(len(record.trials), 'trial')}"
-        subject += " on validation" if role == "fastest within a point" else ""
+        subject += " on validation" if role == metric.recommendations[1] else ""
         subject += f", which is also the {' and the '.join(more)}," if more else ""
         subject = f"{subject} has {final['settings']}. It" if final["settings"] else "The one configuration tried"
         time = f" after {duration(final['seconds'])} of training" if pd.notna(final["seconds"]) else ""
-        loss = "" if final["best"] else f", {points(final['behind'])} below {named(record.about, verdict.top)}"
-        said.append(f"{subject} reaches {percent(final['test_accuracy'])} test accuracy{time}{loss}.")
+        loss = "" if final["best"] else f", {metric.gap(final['behind'])} {side} {top}"
+        said.append(f"{subject} reaches {metric.phrase(metric.text(final[metric.test]))}{time}{loss}.")
     if verdict.tied:
         said += [f"The test rows cannot tell {named(record.about, *verdict.best)} apart.", _tie(record, verdict)]
     elif not verdict.leads:
-        said.append(f"Its 95% interval is {percent(options['low'].iloc[0])} to {percent(options['high'].iloc[0])}.")
+        said.append(f"Its 95% interval is {' to '.join(map(metric.text, verdict.score.interval))}.")
     return said
 
 
 def _widened_tuning(record: StudyRecord) -> str:
     """Only validation can speak for the stated ranges: the finals come from the wider ones."""
-    about, trials = record.about, record.trials
+    about, metric, trials = record.about, record.about.scoring, record.trials
     stated = trials[trials["widening"] == 0]
     wider = trials[trials["option"].isin(stated["option"])]
     if len(wider) == len(stated):
         return ""
-    before, after = (table.iloc[int(table["val_accuracy"].argmax())] for table in (stated, wider))
+    before, after = (table.iloc[int(merits(about, table).argmax())] for table in (stated, wider))
     text = (
-        f"Within {_stated_ranges(about, compared=False)}, the best validation accuracy was "
-        f"{percent(before['val_accuracy'])} ({settings_text({n: before[n] for n in about.compare | about.tune})})"
+        f"Within {_stated_ranges(about, compared=False)}, the best validation {metric.noun} was "
+        f"{metric.text(before[metric.val])} ({settings_text({n: before[n] for n in about.compare | about.tune})})"
     )
-    if after["val_accuracy"] > before["val_accuracy"]:
-        return f"{text}; widening the range raised it to {percent(after['val_accuracy'])}."
-    return f"{text}; widening the range did not raise it."
+    does, did = ("raise", "raised") if metric.sign > 0 else ("lower", "lowered")
+    if after[metric.val] != before[metric.val]:
+        return f"{text}; widening the range {did} it to {metric.text(after[metric.val])}."
+    return f"{text}; widening the range did not {does} it."
 
 
 def _stated_ranges(about: About, *, compared: bool) -> str:
@@ -159,9 +172,10 @@ def _stated_ranges(about: About, *, compared: bool) -> str:
 
 
 def _below_chance(about: About, verdict: Verdict) -> str:
-    if verdict.score.mean - verdict.score.margin > about.data.chance:
+    metric = about.scoring
+    if metric.sign * (verdict.score.mean - about.data.chance) > verdict.score.margin:
         return ""
-    return f"Nothing here is shown to beat always answering the commonest class ({percent(about.data.chance)})."
+    return f"Nothing here is shown to beat always answering {metric.constant} ({metric.text(about.data.chance)})."
 
 
 def _approximate(verdict: Verdict) -> str:
@@ -169,8 +183,3 @@ def _approximate(verdict: Verdict) -> str:
     if seeds == 1:
         return "With one final seed the verdict is approximate: luck between seeds is not measured at all."
     return f"With only {seeds} final seeds the verdict is approximate." if seeds < ENOUGH_SEEDS else ""
-
-
-def _few_rows(verdict: Verdict) -> str:
-    rows = verdict.score.rows
-    return f"With only {count(rows, 'test row')}, the intervals may be far too narrow." if rows < _ENOUGH_ROWS else ""

@@ -3,46 +3,71 @@
 import numpy as np
 from scipy.special import betaincinv
 
-from nnlib.analysis.estimates import ALPHA
-from nnlib.analysis.trends import Trend, chance_ceiling
-from nnlib.analysis.wording import count, last_epochs, percent, points
+from nnlib.analysis import cautions
+from nnlib.analysis.estimates import ALPHA, Sample, score
+from nnlib.analysis.trends import Trend
+from nnlib.analysis.wording import count, last_epochs
+from nnlib.common.metrics import ACCURACY
 from nnlib.common.records import NetworkRecord
 
 
 def network_answer(record: NetworkRecord) -> str:
+    metric = record.scoring
     if record.diverged:
-        return "The network diverged, and has no accuracy to report."
-    rows, score = record.data.test_rows, record.curves["test_accuracy"].iloc[-1]
-    right = round(score * rows)
+        return f"The network diverged, and has no {metric.noun} to report."
+    return (
+        f"The network reaches {metric.phrase(metric.text(record.score))} "
+        f"(95% interval {' to '.join(map(metric.text, _interval(record)))}) after {count(len(record.curves), 'epoch')}."
+    )
+
+
+def score_text(record: NetworkRecord) -> str:
+    metric = record.scoring
+    return f"Test {metric.noun} {f'{record.score:.2%}' if metric.is_percentage else metric.text(record.score)}"
+
+
+def network_cautions(record: NetworkRecord) -> list[str]:
+    said = [cautions.constant_answer(record.data, record.scoring), cautions.missed_classes(record.data, record.errors)]
+    return list(filter(None, said + cautions.of_rows(record, "the network", record.predictions)))
+
+
+def is_binomial(record: NetworkRecord) -> bool:
+    """Whether its score is a count of independent rows."""
+    return record.scoring is ACCURACY and not Sample(scored=record.scored).is_grouped
+
+
+def _interval(record: NetworkRecord) -> tuple[float, float]:
+    if record.scored and record.predictions is not None and not is_binomial(record):
+        terms = record.scoring.terms(record.predictions[None], record.scored.labels)
+        return score(terms, Sample(record.scoring, record.scored)).interval
+    rows = record.data.test_rows
+    right = round(record.score * rows)
     # Clopper and Pearson's exact interval.
     low = betaincinv(right, rows - right + 1, ALPHA / 2) if right else 0.0
-    high = betaincinv(right + 1, rows - right, 1 - ALPHA / 2) if right < rows else 1.0
-    return (
-        f"The network reaches {percent(score)} test accuracy (95% interval {percent(low)} to {percent(high)}) "
-        f"after {count(len(record.curves), 'epoch')}."
-    )
+    return float(low), float(betaincinv(right + 1, rows - right, 1 - ALPHA / 2)) if right < rows else 1.0
 
 
 def convergence(record: NetworkRecord) -> str:
     """A plain statement. It advises no settings, but after divergence: these curves are of the test rows."""
-    curves = record.curves
+    curves, metric, data = record.curves, record.scoring, record.data
     if record.diverged:
         epoch = int(np.isfinite(curves["train_loss"]).sum()) + 1
         return f"It did not converge: the loss blew up in epoch {epoch}. A lower learning rate should be stable."
-    trend = Trend(*curves[["train_loss", "test_loss", "test_accuracy"]].to_numpy(float).T)
+    trend = Trend.of(curves[["train_loss", "test_loss", metric.test]], metric, data.chance)
     late = f"over {last_epochs(trend.late_epochs)}"
-    swing = float(np.ptp(trend.accuracy[-1 - trend.late_epochs :]))
-    if trend.accuracy.max() <= chance_ceiling(record.data.chance, record.data.test_rows):
-        return f"It did not converge: accuracy never left chance ({percent(record.data.chance)})."
+    swing = float(np.ptp(trend.score[-1 - trend.late_epochs :]))
+    if not trend.left_chance(data.test_rows):
+        return f"It did not converge: {metric.noun} never left chance ({metric.text(data.chance)})."
     if len(curves) < 3:
         return "That is too few epochs to say whether it converged."
     if trend.is_improving():
-        return f"It has not converged: accuracy still rose by {points(trend.late_gain)} {late}."
+        moved = "rose" if metric.sign > 0 else "fell"
+        return f"It has not converged: {metric.noun} still {moved} by {metric.gap(trend.late_gain)} {late}."
     if trend.is_overfitting():
         return f"It converged, then began to overfit: test loss rose after epoch {trend.best_epoch}."
-    if swing > 0.02 + 1 / record.data.test_rows:
-        return f"It has not converged: accuracy swung by {points(swing)} {late}."
-    level = f"accuracy stayed within {points(swing)}" if swing else "accuracy did not change"
+    if swing > (2 + 100 / data.test_rows) * metric.point(data.chance):
+        return f"It has not converged: {metric.noun} swung by {metric.gap(swing)} {late}."
+    level = f"{metric.noun} stayed within {metric.gap(swing)}" if swing else f"{metric.noun} did not change"
     if trend.late_loss_fall > max(0.05 * trend.loss[-1], 0.01):
         return f"It has not quite converged: {level} {late}, but test loss was still falling."
     return f"It converged: {level} {late}."

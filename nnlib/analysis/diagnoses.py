@@ -7,6 +7,7 @@ import pandas as pd
 
 from nnlib.analysis.diagnosis import Diagnosis, rerun, vary
 from nnlib.analysis.edges import edges
+from nnlib.analysis.effects import merits
 from nnlib.analysis.trends import Trend, chance_ceiling
 from nnlib.analysis.verdict import ENOUGH_SEEDS, Verdict
 from nnlib.analysis.wording import (
@@ -15,8 +16,6 @@ from nnlib.analysis.wording import (
     last_epochs,
     listing,
     named,
-    percent,
-    points,
     rounded,
     setting_name,
     value_text,
@@ -29,22 +28,23 @@ def diagnose(record: StudyRecord, verdict: Verdict | None, options: pd.DataFrame
     if not record.finished:
         found.append(Diagnosis("Unfinished", "The same command goes on from where it stopped.", record.about.command))
     about, trials = record.about, record.trials
-    ceiling = chance_ceiling(about.data.chance, about.validation_rows)
+    ceiling = chance_ceiling(about.scoring, about.data.validation_chance, about.validation_rows)
     found += _diverged(record)
-    found += _at_chance(record, trials[(trials["status"] == "complete") & (trials["val_accuracy"] <= ceiling)])
+    found += _at_chance(record, trials[(trials["status"] == "complete") & (merits(about, trials) <= ceiling)])
     if verdict is not None:
-        learning = {option: trend for option, trend in _trends(record).items() if trend.accuracy.max() > ceiling}
+        learning = {name: trend for name, trend in _trends(record).items() if trend.left_chance(about.validation_rows)}
         found += edges(record) if learning else ()
         found += [*_improving(about, learning), *_overfitting(about, learning), *_search_unsettled(record)]
-        found += [*_far_apart(about, options[options["option"].isin(learning)]), *_more_seeds(about, verdict)]
+        found += [*_far_apart(about, options[options["option"].isin(learning)]), *_more_seeds(record, verdict)]
     return found
 
 
 def _trends(record: StudyRecord) -> dict[str, Trend]:
     """Mean validation curves of the trials behind the finals, but for those that diverged."""
-    columns = ["train_loss", "val_loss", "val_accuracy"]
+    metric, chance = record.about.scoring, record.about.data.validation_chance
+    columns = ["train_loss", "val_loss", metric.val]
     return {
-        str(option): Trend(*curves.groupby("epoch")[columns].mean().to_numpy(float).T)
+        str(option): Trend.of(curves.groupby("epoch")[columns].mean(), metric, chance)
         for option, curves in record.tuning_curves.groupby("option", sort=False)
         if curves["val_loss"].notna().all()
     }
@@ -64,7 +64,7 @@ def _diverged(record: StudyRecord) -> Iterator[Diagnosis]:
     yield Diagnosis(
         "Diverged",
         f"The loss blew up in {' and in '.join(where)}, at learning rates from {rounded(rate)}. "
-        "A diverged seed scores 0% and stays in its option's mean. Lower rates should be stable.",
+        "A diverged seed gets the worst possible score, and stays in its option's mean. Lower rates should be stable.",
         vary(about, "learning_rate", f"{rounded(safe / 100, 2)}..{rounded(safe, 2)}:5"),
     )
 
@@ -93,7 +93,7 @@ def _at_chance(record: StudyRecord, stuck: pd.DataFrame) -> Iterator[Diagnosis]:
     yield Diagnosis(
         "Never left chance",
         f"{len(stuck):,} of {count(len(trials), 'trial')} ended no better than chance "
-        f"({percent(about.data.chance)}){which}. {advice}",
+        f"({about.scoring.text(about.data.validation_chance)}){which}. {advice}",
         command,
     )
 
@@ -104,8 +104,9 @@ def _improving(about: About, trends: dict[str, Trend]) -> Iterator[Diagnosis]:
         steepest = max(rising.values(), key=lambda trend: trend.late_gain)
         yield Diagnosis(
             "Still improving",
-            f"Validation accuracy was still rising at the end for {named(about, *rising)}, by "
-            f"{'up to ' if len(rising) > 1 else ''}{points(steepest.late_gain)} over "
+            f"Validation {about.scoring.noun} was still {'rising' if about.scoring.sign > 0 else 'falling'} "
+            f"at the end for {named(about, *rising)}, by "
+            f"{'up to ' if len(rising) > 1 else ''}{about.scoring.gap(steepest.late_gain)} over "
             f"{last_epochs(steepest.late_epochs)}. Longer training could change the answer.",
             rerun(about, "--set", f"epochs={2 * max(len(trend.loss) for trend in trends.values())}"),
         )
@@ -131,38 +132,43 @@ def _overfitting(about: About, trends: dict[str, Trend]) -> Iterator[Diagnosis]:
 
 
 def _search_unsettled(record: StudyRecord) -> Iterator[Diagnosis]:
-    scores = record.trials.sort_values("trial")["val_accuracy"]
+    about, metric = record.about, record.about.scoring
+    scores = merits(about, record.trials.sort_values("trial"))
     early = scores.iloc[: math.ceil(0.75 * len(scores))]
-    if record.about.sampler != "grid" and (gain := scores.max() - early.max()) >= 0.002:
+    if about.sampler != "grid" and (gain := scores.max() - early.max()) >= metric.point(about.data.chance) / 5:
         yield Diagnosis(
             "Search not settled",
-            f"The last quarter of the trials still gained {points(gain)} on validation. More may gain more.",
-            rerun(record.about, "--trials", 2 * len(scores)),
+            f"The last quarter of the trials still gained {metric.gap(gain)} on validation. More may gain more.",
+            rerun(about, "--trials", 2 * len(scores)),
         )
 
 
 def _far_apart(about: About, options: pd.DataFrame) -> Iterator[Diagnosis]:
-    gaps = options["val_accuracy"] - options["test_accuracy"]
-    far = gaps.abs() > ((options["high"] - options["low"]) / 2).clip(lower=0.02)
+    metric = about.scoring
+    gaps = options[metric.val] - options[metric.test]
+    far = gaps.abs() > ((options["high"] - options["low"]) / 2).clip(lower=2 * metric.point(about.data.chance))
     if not far.any():
         return
     gap = max(gaps[far], key=abs)
     whose = named(about, *options["option"][far])
-    cause = "choosing the best trial flattered it" if gap > 0 else "the finals gained from their extra rows"
+    cause = (
+        "choosing the best trial flattered it" if metric.sign * gap > 0 else "the finals gained from their extra rows"
+    )
     yield Diagnosis(
         "Validation and test far apart",
-        f"Validation accuracy is {'up to ' if far.sum() > 1 else ''}{points(abs(gap))} "
-        f"{'above' if gap > 0 else 'below'} test accuracy for {whose}. "
+        f"Validation {metric.noun} is {'up to ' if far.sum() > 1 else ''}{metric.gap(abs(gap))} "
+        f"{'above' if gap > 0 else 'below'} test {metric.noun} for {whose}. "
         f"Either {cause}, or the test rows differ from the training rows; quote the test figure. "
         "A gap that is luck shrinks with more seeds.",
         rerun(about, "--seeds", 2 * about.seeds),
     )
 
 
-def _more_seeds(about: About, verdict: Verdict) -> Iterator[Diagnosis]:
+def _more_seeds(record: StudyRecord, verdict: Verdict) -> Iterator[Diagnosis]:
+    about = record.about
     if settled := verdict.settled_by_seeds:
         text = f"more final seeds would probably tell {named(about, verdict.top)} from {named(about, *settled)}."
         yield Diagnosis("Close call", capital(text), rerun(about, "--final-seeds", max(settled.values())))
-    elif verdict.score.seeds < ENOUGH_SEEDS and verdict.score.mean > 0:
+    elif verdict.score.seeds < ENOUGH_SEEDS and not record.has_only_diverged:
         text = f"The intervals rest on {count(verdict.score.seeds, 'final seed')}; they are dependable from ten."
         yield Diagnosis("Few seeds", text, rerun(about, "--final-seeds", ENOUGH_SEEDS))

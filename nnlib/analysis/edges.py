@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from nnlib.analysis.diagnosis import Diagnosis, vary
-from nnlib.analysis.effects import is_numeric
+from nnlib.analysis.effects import is_numeric, merits
 from nnlib.analysis.wording import named, rounded, setting_name, value_text
-from nnlib.common.records import Axis, StudyRecord
+from nnlib.common.records import About, Axis, StudyRecord
 from nnlib.core.settings import SETTINGS
 
 _SAMPLED_EDGE = 0.05  # of the range
@@ -21,7 +21,7 @@ def edges(record: StudyRecord) -> Iterator[Diagnosis]:
             continue
         is_per_option = bool(about.compare) and setting in about.tune
         groups = dict(list(trials.groupby("option", sort=False))) if is_per_option else {"": trials}
-        bests = {str(option): _best_values(group, setting) for option, group in groups.items()}
+        bests = {str(option): _best_values(about, group, setting) for option, group in groups.items()}
         for end, upward in (("top", True), ("bottom", False)):
             edge = trials[setting].max() if upward else trials[setting].min()
             at_edge = [option for option, best in bests.items() if _is_at(edge, best, axis)]
@@ -33,10 +33,11 @@ def edges(record: StudyRecord) -> Iterator[Diagnosis]:
                 yield Diagnosis("Best at the edge", text, vary(about, setting, values))
 
 
-def _best_values(trials: pd.DataFrame, setting: str) -> list[float]:
-    """All that share the best validation accuracy: a plateau that reaches far inward is not an edge."""
+def _best_values(about: About, trials: pd.DataFrame, setting: str) -> list[float]:
+    """All that share the best validation score: a plateau that reaches far inward is not an edge."""
     complete = trials[trials["status"] == "complete"]
-    return list(complete[setting][complete["val_accuracy"] >= complete["val_accuracy"].max() - 1e-6])
+    scores = merits(about, complete)
+    return list(complete[setting][scores >= scores.max() - 1e-4 * about.scoring.point(about.data.chance)])
 
 
 def _is_at(edge: float, values: list[float], axis: Axis) -> bool:

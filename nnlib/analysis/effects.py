@@ -1,13 +1,18 @@
-"""Which settings matter, in points of validation accuracy."""
+"""Which settings matter, in units of the validation score."""
 
 import numpy as np
 import pandas as pd
 
-from nnlib.common.records import Axis, StudyRecord
+from nnlib.common.records import About, Axis, StudyRecord
 
 
 def is_numeric(values: "pd.Series[float]") -> bool:
     return pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
+
+
+def merits(about: About, trials: pd.DataFrame) -> "pd.Series[float]":
+    """Validation scores, signed so that higher is better."""
+    return about.scoring.sign * trials[about.scoring.val]
 
 
 def levels(values: "pd.Series[float]", axis: Axis, bins: int) -> "pd.Series[float]":
@@ -24,15 +29,15 @@ def effects(record: StudyRecord) -> pd.DataFrame:
     of those trials, or NaN with one seed.
     """
     about, trials = record.about, record.trials
-    deviations = record.trial_seeds.groupby("trial")["val_accuracy"].std()
+    deviations = record.trial_seeds.groupby("trial")[about.scoring.val].std()
     rows = []
     for name, axis in (about.compare | about.tune).items():
         if trials[name].nunique() < 2:
             continue
         within = trials["option"] if name in about.tune else pd.Series("", trials.index)
-        best = trials.groupby([within, levels(trials[name], axis, bins=4)], sort=False)["val_accuracy"].idxmax()
+        best = merits(about, trials).groupby([within, levels(trials[name], axis, bins=4)], sort=False).idxmax()
         leaders = trials.loc[best]
-        effect = leaders["val_accuracy"].groupby(within).agg(np.ptp).mean()
+        effect = leaders[about.scoring.val].groupby(within).agg(np.ptp).mean()
         spread = deviations.reindex(leaders["trial"]).dropna()
         rows.append((name, effect, spread.median() if len(spread) else np.nan))
     table = pd.DataFrame(rows, columns=["setting", "effect", "noise"])

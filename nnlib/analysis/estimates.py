@@ -1,26 +1,76 @@
-"""The one statistical test: a mean over seeds and test rows, both of which are samples."""
+"""The one statistical test: a mean of a metric's terms over seeds and test rows, both of which are samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtrit
+
+from nnlib.common.influence import Array
+from nnlib.common.metrics import ACCURACY, Metric
+from nnlib.common.records import ScoredRows
 
 ALPHA = 0.05
 SEED_BUDGETS = (10, 20, 30, 50, 100)
 
 
 @dataclass(frozen=True)
+class Sample:
+    """What the terms are of."""
+
+    metric: Metric = ACCURACY
+    scored: ScoredRows | None = None
+    folds: int = 1
+
+    @property
+    def overlap(self) -> float:
+        """Nadeau and Bengio's factor on the rows' variance, as cross-fitted folds share their training rows."""
+        return 1 + self.folds / (self.folds - 1) if self.folds > 1 else 1
+
+    @property
+    def is_grouped(self) -> bool:
+        groups = self.scored.groups if self.scored else None
+        return groups is not None and len(np.unique(groups)) < len(groups)
+
+    def independent(self, terms: Array) -> Array:
+        """One term for each group of rows that belong together, with the same mean for each seed."""
+        if self.scored is None or self.scored.groups is None or not self.is_grouped:
+            return terms
+        groups, means = np.unique(self.scored.groups, return_inverse=True)[1], terms.mean(axis=1, keepdims=True)
+        sums = np.array([np.bincount(groups, seed) for seed in terms - means])
+        return np.asarray(means + sums * sums.shape[1] / len(groups))
+
+    def unseen(self, rows: int, alpha: float) -> float:
+        """The margin where every row agrees: Clopper and Pearson's bound on the share of others that might not."""
+        if self.metric.is_by_class and self.scored:
+            rows = min(rows, np.unique(self.scored.labels, return_counts=True)[1].min())
+        return float(1 - (alpha / 2) ** (1 / rows)) if self.metric.is_share else 0.0
+
+
+_PLAIN = Sample()
+
+
+@dataclass(frozen=True)
 class Estimate:
-    """An accuracy, or a difference of two, and what its uncertainty is made of."""
+    """A score, or a difference of two, and what its uncertainty is made of."""
 
     mean: float
-    seeds: int
-    rows: int
+    by_seed: tuple[float, ...]
+    rows: int  # or groups of them
     seed_variance: float  # of the seeds' means; 0 with one seed, where it cannot be measured
     row_variance: float  # of the rows' means
     residual_variance: float  # of what neither the seed nor the row explains
     alpha: float
+    sample: Sample = field(repr=False, compare=False)
+
+    @property
+    def seeds(self) -> int:
+        return len(self.by_seed)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Of a score, within what its metric can be."""
+        lowest, highest = sorted([self.sample.metric.worst, self.sample.metric.perfect])
+        return float(max(self.mean - self.margin, lowest)), float(min(self.mean + self.margin, highest))
 
     @property
     def margin(self) -> float:
@@ -35,10 +85,10 @@ class Estimate:
         """The margin to expect from this many seeds, on the same test rows."""
         # A row's mean carries the residual noise of its seeds, which more seeds average away.
         row_variance = self.row_variance - self.residual_variance * (1 / self.seeds - 1 / seeds)
-        seed_term, row_term = self.seed_variance / seeds, max(row_variance, 0) / self.rows
+        seed_term, row_term = self.seed_variance / seeds, self.sample.overlap * max(row_variance, 0) / self.rows
         variance = seed_term + row_term
-        if variance < 1e-15:  # every row agrees: bound the share of unseen rows that might not, as Clopper-Pearson do
-            return float(1 - (self.alpha / 2) ** (1 / self.rows))
+        if variance <= (1e-15 if self.sample.metric.is_share else 0):
+            return self.sample.unseen(self.rows, self.alpha)
         freedom = variance**2 / (seed_term**2 / max(seeds - 1, 1) + row_term**2 / max(self.rows - 1, 1))
         return critical_t(freedom, self.alpha) * float(np.sqrt(variance))
 
@@ -47,14 +97,15 @@ class Estimate:
         return next((n for n in SEED_BUDGETS if n > self.seeds and self.margin_with(n) < abs(self.mean)), None)
 
 
-def accuracy(correct: NDArray[np.bool_]) -> Estimate:
-    """From correct[seed, row]."""
-    return _estimate(correct.astype(np.float64), ALPHA)
+def score(terms: Array, sample: Sample = _PLAIN) -> Estimate:
+    """From terms[seed, row]."""
+    return _estimate(terms.astype(np.float64), sample, ALPHA)
 
 
-def difference(first: NDArray[np.bool_], second: NDArray[np.bool_], options: int) -> Estimate:
-    """`first` minus `second`, paired by seed and by row, as one of all the pairs among so many options."""
-    return _estimate(np.subtract(first, second, dtype=np.float64), alpha_for_pairs(options))
+def difference(first: Array, second: Array, options: int, sample: Sample = _PLAIN) -> Estimate:
+    """By how much `first` is better, paired by seed and by row, as one of all the pairs among so many options."""
+    gaps = sample.metric.sign * np.subtract(first, second, dtype=np.float64)
+    return _estimate(gaps, sample, alpha_for_pairs(options))
 
 
 def alpha_for_pairs(options: int) -> float:
@@ -66,17 +117,19 @@ def critical_t(freedom: float, alpha: float) -> float:
     return float(stdtrit(freedom, 1 - alpha / 2))
 
 
-def _estimate(scores: NDArray[np.float64], alpha: float) -> Estimate:
+def _estimate(terms: Array, sample: Sample, alpha: float) -> Estimate:
+    scores = sample.independent(terms)
     seeds, rows = scores.shape
     seed_means, row_means = scores.mean(axis=1), scores.mean(axis=0)
     mean = float(seed_means.mean())
     residuals = scores - seed_means[:, None] - row_means + mean
     return Estimate(
         mean=mean,
-        seeds=seeds,
+        by_seed=tuple(seed_means.tolist()),
         rows=rows,
         seed_variance=float(seed_means.var(ddof=1)) if seeds > 1 else 0.0,
         row_variance=float(row_means.var(ddof=1)) if rows > 1 else 0.0,
         residual_variance=float(np.square(residuals).sum()) / max((seeds - 1) * (rows - 1), 1),
         alpha=alpha,
+        sample=sample,
     )

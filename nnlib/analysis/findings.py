@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from nnlib.analysis.answer import sentences
+from nnlib.analysis.cautions import constant_answer, missed_classes
 from nnlib.analysis.diagnoses import diagnose
 from nnlib.analysis.diagnosis import Diagnosis
 from nnlib.analysis.effects import effects
@@ -31,6 +32,20 @@ class Findings:
     def best(self) -> list[str]:
         """The top option, then those not shown to be worse than it."""
         return self.verdict.best if self.verdict else []
+
+    @property
+    def context(self) -> str:
+        """What to read the scores against."""
+        about = self.record.about
+        return f"{constant_answer(about.data, about.scoring)} {missed_classes(about.data, self.record.errors)}".strip()
+
+    @property
+    def model_score(self) -> float | None:
+        """The saved model's on the test rows; if cross-fitted, that of its seed over all folds."""
+        record = self.record
+        if self.verdict is None or record.winner is None or record.has_only_diverged:
+            return None
+        return self.verdict.scores[record.winner].by_seed[record.saved_seed]
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tidy tables, by name."""

@@ -1,4 +1,4 @@
-"""Speed of learning: epochs and seconds until a final first reaches a target accuracy."""
+"""Speed of learning: epochs and seconds until a final first reaches a target score."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from nnlib.analysis.estimates import alpha_for_pairs, critical_t
-from nnlib.analysis.wording import count, duration, named
+from nnlib.analysis.wording import count, duration, named, rounded
+from nnlib.common.metrics import Metric
 from nnlib.common.records import About, StudyRecord
 
 
@@ -18,15 +19,16 @@ class Speed:
     summary: str
 
 
-def learning_speed(record: StudyRecord, top_accuracy: float) -> Speed | None:
+def learning_speed(record: StudyRecord, top: float) -> Speed | None:
     """None where no target is named and nothing was learnt to set one by."""
-    about, curves = record.about, record.final_curves
-    target = about.target or _default_target(top_accuracy, about.data.chance)
+    about, metric, curves = record.about, record.about.scoring, record.final_curves
+    target = about.target or _default_target(metric, top, about.data.chance)
     if target is None:
         return None
     finals = record.finals.set_index("option")
+    is_there = metric.sign * (curves[metric.test] - target) >= -1e-7 * abs(target)  # curves are in single precision
     arrivals = (
-        curves.assign(epoch=curves["epoch"].where(curves["test_accuracy"] >= target - 1e-7, np.inf))
+        curves.assign(epoch=curves["epoch"].where(is_there, np.inf))
         .pivot_table(index="seed", columns="option", values="epoch", aggfunc="min")
         .reindex(columns=finals.index)
     )
@@ -48,15 +50,22 @@ def is_slower(shortest: "pd.Series[float] | float", longest: "pd.Series[float] |
     return pd.Series(shortest > 1.1 * longest)
 
 
-def _default_target(top_accuracy: float, chance: float) -> float | None:
-    """A whole percentage at about one and a half times the top option's error: demanding, yet within its reach."""
-    wanted = max(1 - 1.5 * (1 - top_accuracy), (top_accuracy + chance) / 2)
-    target = min(math.floor(100 * wanted), 99) / 100
-    return target if chance < target < top_accuracy else None
+def target_text(metric: Metric, target: float) -> str:
+    return metric.phrase(f"{metric.scale * target:,.10g}{'%' * metric.is_percentage}")
+
+
+def _default_target(metric: Metric, top: float, chance: float) -> float | None:
+    """A round score a little short of the top option's: demanding, yet within its reach."""
+    halfway = (top + chance) / 2
+    if metric.perfect:
+        target = min(math.floor(100 * max(1 - 1.5 * (1 - top), halfway)), 99) / 100
+    else:
+        target = float(rounded(min(1.1 * top, halfway), 2))
+    return target if metric.sign * chance < metric.sign * target < metric.sign * top else None
 
 
 def _summary(about: About, target: float, table: pd.DataFrame, arrivals: pd.DataFrame, finals: pd.DataFrame) -> str:
-    goal = f"{100 * target:g}% test accuracy"
+    goal = target_text(about.scoring, target)
     epochs = table["epochs"].sort_values(kind="stable")
     arriving, never = list(epochs.index[epochs < np.inf]), list(epochs.index[epochs == np.inf])
     if not arriving:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from nnlib.analysis.estimates import Estimate, accuracy, difference
+from nnlib.analysis.estimates import Estimate, Sample, difference, score
 from nnlib.analysis.wording import settings_text
+from nnlib.common.metrics import ACCURACY
 from nnlib.common.records import StudyRecord
 
 ENOUGH_SEEDS = 10  # the test's calibration is shown at this many
@@ -15,8 +16,12 @@ ENOUGH_SEEDS = 10  # the test's calibration is shown at this many
 @dataclass(frozen=True)
 class Verdict:
     top: str
-    score: Estimate
+    scores: dict[str, Estimate]
     leads: dict[str, Estimate]  # of the top over each other option, the closest first
+
+    @property
+    def score(self) -> Estimate:
+        return self.scores[self.top]
 
     @property
     def tied(self) -> list[str]:
@@ -44,33 +49,39 @@ class Verdict:
 
 def judge(record: StudyRecord, options: Iterable[str]) -> Verdict:
     """Compare these finals, correcting for all the pairs in the study."""
-    correct = record.correct
-    top, *rest = sorted(options, key=lambda option: -correct[option].mean())
-    leads = {option: difference(correct[top], correct[option], len(correct)) for option in rest}
-    return Verdict(top, accuracy(correct[top]), leads)
+    sample = Sample(record.about.scoring, record.scored, record.about.folds)
+    terms = {option: record.terms(option) for option in options}
+    top, *rest = sorted(terms, key=lambda option: -sample.metric.sign * terms[option].mean())
+    leads = {option: difference(terms[top], terms[option], len(record.finals), sample) for option in rest}
+    return Verdict(top, {option: score(own, sample) for option, own in terms.items()}, leads)
 
 
 _COLUMNS = [
-    *("option", "params", "test_accuracy", "low", "high", "seconds", "settings", "best", "behind", "behind_margin"),
-    *("val_accuracy", "seconds_low", "seconds_high", "epochs", "flops", "memory", "diverged_seeds", "trial"),
+    *("option", "params", "test", "low", "high", "seconds", "settings", "best", "behind", "behind_margin"),
+    *("val", "seconds_low", "seconds_high", "epochs", "flops", "memory", "diverged_seeds", "trial"),
 ]
 
 
 def options_table(record: StudyRecord, verdict: Verdict | None) -> pd.DataFrame:
     """A row for each final, in the study's order. `behind` is its distance from the top one."""
+    metric = record.about.scoring
+    columns = [{"test": metric.test, "val": metric.val}.get(name, name) for name in _COLUMNS]
+    if metric.task == "classification" and metric is not ACCURACY:
+        columns += [ACCURACY.test, *([ACCURACY.val] if ACCURACY.val in record.finals else [])]
     if verdict is None:
-        return pd.DataFrame(columns=_COLUMNS)
+        return pd.DataFrame(columns=columns)
     best, rows = set(verdict.best), []
     for final in record.finals.to_dict("records"):
         option, epochs = final["option"], final["epochs_trained"]
-        score, lead = accuracy(record.correct[option]), verdict.leads.get(option)
+        own, lead = verdict.scores[option], verdict.leads.get(option)
         rows.append(
             final
             | {
                 "params": final["parameters"],
-                "test_accuracy": score.mean,
-                "low": max(score.mean - score.margin, 0.0),
-                "high": min(score.mean + score.margin, 1.0),
+                ACCURACY.test: record.correct[option].mean() if record.correct else None,
+                metric.test: own.mean,
+                "low": own.interval[0],
+                "high": own.interval[1],
                 "seconds": epochs * final["epoch_seconds"],
                 "seconds_low": epochs * final["epoch_seconds_low"],
                 "seconds_high": epochs * final["epoch_seconds_high"],
@@ -81,4 +92,4 @@ def options_table(record: StudyRecord, verdict: Verdict | None) -> pd.DataFrame:
                 "behind_margin": lead.margin if lead else 0.0,
             }
         )
-    return pd.DataFrame(rows, columns=_COLUMNS)
+    return pd.DataFrame(rows, columns=columns)

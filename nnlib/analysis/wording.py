@@ -11,19 +11,6 @@ from nnlib.common.records import About
 MOST_NAMED = 5
 
 
-def percent(fraction: float) -> str:
-    return f"{100 * fraction:.{_decimals(1 - fraction)}f}%"
-
-
-def points(fraction: float) -> str:
-    """A difference of accuracies, in percentage points."""
-    return f"{100 * fraction:.{2 if 0 < abs(fraction) < 0.0095 else 1}f} points"
-
-
-def _decimals(error: float) -> int:
-    return 2 if 0 < error < 0.001 else 1  # so that only a perfect score reads 100.0%
-
-
 def rounded(number: float, digits: int = 3) -> str:
     """To so many significant digits, without an exponent."""
     if not math.isfinite(number):

@@ -109,6 +109,7 @@ def _print_result(result: "StudyResult") -> None:
     print_prose(f"{about.name}: {about.question}")
     print_prose(result.answer)
     print_table(list(table.columns), table.to_numpy().tolist(), right=list(table.columns[1:-1]))
+    print_prose(result.findings.context)
     for diagnosis in result.findings.diagnoses:
         print_prose(f"Note: {diagnosis.text}")
         print_lines(f"      {diagnosis.command}")

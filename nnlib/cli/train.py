@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from nnlib.cli import options
-from nnlib.cli.printing import print_json, print_paths
+from nnlib.cli.printing import print_json, print_paths, print_prose
 
 
 def train(
@@ -29,6 +29,7 @@ def train(
     Example:
       nnlib train --data mnist --set hidden=784 --set batch_size=128 --set epochs=15 --save model.npz
     """
+    from nnlib.analysis.convergence import network_cautions, score_text
     from nnlib.search.definition import Definition
     from nnlib.train import train_definition
 
@@ -43,5 +44,6 @@ def train(
         print(f"Training diverged. Lower learning_rate from {result.record.settings['learning_rate']}.")
     else:
         seconds = curves["epoch_seconds"].sum()
-        print(f"Test accuracy {result.test_accuracy:.2%} after epoch {len(curves)}, trained in {seconds:.3g} s.")
+        print(f"{score_text(result.record)} after epoch {len(curves)}, trained in {seconds:.3g} s.")
+        print_prose(" ".join(network_cautions(result.record)))
     print_paths(Model=result.model_path, Submission=result.submission, Report=result.report)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -20,12 +21,13 @@ _LOPSIDED = 0.8  # of the rows in one class
 class Metric:
     name: str
     noun: str
+    terms: Callable[[Array, Array], Array]  # from predictions and labels; see `influence`
     task: Task
     perfect: float
     worst: float  # infinite where there is no bound
-    terms: Callable[[Array, Array], Array]  # from predictions and labels; see `influence`
     constant: str  # the best answer that ignores the inputs
     is_percentage: bool = False
+    is_by_class: bool = False  # every class counts the same, however few its rows
 
     def score(self, predictions: Array, labels: Array) -> Array:
         """One for each of the leading axes, such as seed and epoch. NaN gets the worst score, a finite one."""
@@ -44,6 +46,11 @@ class Metric:
     def sign(self) -> int:
         """1 where higher is better, -1 where lower is."""
         return 1 if self.perfect > self.worst else -1
+
+    @property
+    def is_share(self) -> bool:
+        """Whether it lies between 0 and 1."""
+        return self.worst == 0
 
     @property
     def direction(self) -> str:
@@ -86,7 +93,11 @@ class Metric:
     def text(self, score: float) -> str:
         if self.is_percentage:
             return f"{100 * score:.{2 if 0 < 1 - score < 0.001 else 1}f}%"  # only a perfect score reads 100.0%
-        return f"{score:,.{self.decimals(score)}f}"
+        return f"{score:z,.{self.decimals(score)}f}"
+
+    def phrase(self, text: str, rows: str = "test") -> str:
+        """A score, or a span of scores, with its name."""
+        return f"{text} {rows} {self.noun}" if self.is_percentage else f"a {rows} {self.noun} of {text}"
 
     def gap(self, difference: float, unit: str = " points") -> str:
         """A difference of two scores. Only that of two percentages has a unit."""
@@ -113,15 +124,17 @@ def _decimals(number: float, digits: int) -> int:
     return max(digits - 1 - math.floor(math.log10(abs(number))), 0) if 0 < abs(number) < math.inf else 0
 
 
-_COMMONEST, _ANY, _SHARES = "the commonest class", "one class", "the classes' shares"
+_classes, _measurement = partial(Metric, task="classification"), partial(Metric, task="regression")
+_share = partial(_classes, perfect=1, worst=0, constant="the commonest class")
+_error = partial(_measurement, perfect=0, worst=math.inf)
 _TABLE = [
-    Metric("accuracy", "accuracy", "classification", 1, 0, influence.accuracy, _COMMONEST, is_percentage=True),
-    Metric("balanced_accuracy", "balanced accuracy", "classification", 1, 0, influence.balanced_accuracy, _ANY, True),
-    Metric("auc", "AUC", "classification", 1, 0, influence.auc, _ANY),
-    Metric("log_loss", "log loss", "classification", 0, math.inf, influence.log_loss, _SHARES),
-    Metric("rmse", "RMSE", "regression", 0, math.inf, influence.rmse, "the mean"),
-    Metric("mae", "MAE", "regression", 0, math.inf, influence.mae, "the median"),
-    Metric("r2", "R²", "regression", 1, -math.inf, influence.r2, "the mean"),
+    _share("accuracy", "accuracy", influence.accuracy, is_percentage=True),
+    _share("balanced_accuracy", "balanced accuracy", influence.balanced_accuracy, is_percentage=True, is_by_class=True),
+    _share("auc", "AUC", influence.auc, is_by_class=True),
+    _classes("log_loss", "log loss", influence.log_loss, perfect=0, worst=math.inf, constant="the classes' shares"),
+    _error("rmse", "RMSE", influence.rmse, constant="the mean"),
+    _error("mae", "MAE", influence.mae, constant="the median"),
+    _measurement("r2", "R²", influence.r2, perfect=1, worst=-math.inf, constant="the mean"),
 ]
 METRICS = {metric.name: metric for metric in _TABLE}
 ACCURACY = METRICS["accuracy"]

@@ -42,6 +42,10 @@ class DataFacts:
     def task(self) -> Task:
         return "classification" if self.classes else "regression"
 
+    @property
+    def validation_chance(self) -> float:
+        return self.chance if self.train_chance is None else self.train_chance
+
 
 @dataclass(frozen=True)
 class ScoredRows:
@@ -171,6 +175,26 @@ class StudyRecord:
     fold_params: dict[str, list[Params]] = field(default_factory=dict)  # option -> what each fold's own tuning chose
     is_refitted: bool = False  # there is a submission, made by the model trained again on all labelled rows
 
+    @property
+    def test_rows(self) -> int:
+        return len(self.scored.labels) if self.scored else self.about.data.test_rows
+
+    @property
+    def has_only_diverged(self) -> bool:
+        return bool((self.finals["diverged_seeds"] >= self.final_curves["seed"].nunique()).all())
+
+    @property
+    def saved_seed(self) -> int:
+        """The winner's first seed that did not diverge."""
+        curves = self.final_curves[self.final_curves["option"] == self.winner]
+        return int(curves["train_loss"].notna().groupby(curves["seed"]).all().argmax())
+
+    def terms(self, option: str) -> NDArray[Any]:
+        """(seed, row), whose mean is a final's score; see `influence`."""
+        if self.scored is None or self.about.scoring is ACCURACY:
+            return self.correct[option]
+        return self.about.scoring.terms(self.predictions[option], self.scored.labels)
+
 
 @dataclass(frozen=True)
 class NetworkRecord:
@@ -196,6 +220,10 @@ class NetworkRecord:
     @property
     def scoring(self) -> Metric:
         return METRICS[self.metric]
+
+    @property
+    def score(self) -> float:
+        return float(self.curves[self.scoring.test].iloc[-1])
 
 
 @dataclass(frozen=True)

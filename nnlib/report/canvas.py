@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from nnlib.analysis.wording import rounded
+from nnlib.common.records import About
 from nnlib.report.blocks import Panel
 
 INK, GREY, FAINT, ACCENT = "#22252a", "#6b7280", "#c3c8d0", "#0072b2"
@@ -96,6 +97,10 @@ def panel(axes: Axes, alt: str, x: str = "", y: str = "") -> Panel:
     """Label the axes and draw them."""
     axes.set_xlabel(x, visible=True)
     axes.set_ylabel(y, visible=True)
+    for axis in (axes.xaxis, axes.yaxis):  # a label's own units can make ticks too long for the margins
+        is_plain = isinstance(axis.get_major_formatter(), ticker.ScalarFormatter)
+        if is_plain and not 0.01 < np.abs(axis.get_view_interval()).max() < 1e4:
+            axis.set_major_formatter(ticker.EngFormatter())
     figure = axes.get_figure(root=True)
     assert figure is not None
     svg = io.BytesIO()
@@ -133,11 +138,13 @@ def log_scale(axes: Axes, which: Literal["x", "y"], *, is_large: bool = False) -
     axis.set_minor_locator(ticker.NullLocator())
 
 
-def crop_below(axes: Axes, percentages: Iterable[float]) -> None:
-    """Keep failures far below these from squeezing them into a line."""
-    low, high = np.percentile(list(percentages), [0, 100])
-    if (floor := low - max(5, (high - low) / 4)) > axes.get_ylim()[0]:
-        axes.set_ylim(floor, high + (high - floor) / 15)
+def crop_failures(axes: Axes, scores: Iterable[float], about: About) -> None:
+    """Keep scores far worse than these, which are as they are shown, from squeezing them into a line."""
+    sign, point = about.scoring.sign, about.scoring.scale * about.scoring.point(about.data.chance)
+    low, high = np.percentile(sign * np.array(list(scores)), [0, 100])
+    low = max(low, high - 150 * point)  # a diverged seed's score has no such bound as 0%
+    if (floor := low - max(5 * point, (high - low) / 4)) > min(sign * np.array(axes.get_ylim())):
+        axes.set_ylim(*sorted([sign * floor, sign * (high + (high - floor) / 15)]))
 
 
 def whole_ticks(axes: Axes) -> None:

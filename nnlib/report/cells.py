@@ -6,6 +6,7 @@ import pandas as pd
 
 from nnlib.analysis.effects import is_numeric
 from nnlib.analysis.wording import capital, setting_name, value_text
+from nnlib.common.metrics import Metric
 from nnlib.report.blocks import Column
 
 MISSING = "–"
@@ -15,14 +16,16 @@ def formatted(numbers: Iterable[float], form: str) -> list[str]:
     return [MISSING if pd.isna(number) else format(number, form) for number in numbers]
 
 
-def percents(fractions: "pd.Series[float]", best: float | None = None) -> list[str]:
-    """With a second decimal where the best is so near 100% that the first tells little apart."""
-    return formatted(100 * fractions, ".2f" if (best or fractions.max()) > 0.97 else ".1f")
+def score_cells(metric: Metric, values: "pd.Series[float]", best: float | None = None) -> list[str]:
+    """With as many decimals as the best of them needs."""
+    best = best or metric.sign * (metric.sign * values).max()
+    return formatted(metric.scale * values, f"z.{metric.decimals(best)}f")
 
 
-def intervals(options: pd.DataFrame) -> list[str]:
-    lows, highs = (percents(options[end], options["test_accuracy"].max()) for end in ("low", "high"))
-    return [f"{low}–{high}" for low, high in zip(lows, highs, strict=True)]
+def intervals(metric: Metric, options: pd.DataFrame) -> list[str]:
+    best = metric.sign * (metric.sign * options[metric.test]).max()
+    dash = " to " if (options["low"] < 0).any() else "–"
+    return list(map(dash.join, zip(*(score_cells(metric, options[end], best) for end in ("low", "high")), strict=True)))
 
 
 def setting_column(name: str, values: "pd.Series[float]") -> Column:

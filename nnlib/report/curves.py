@@ -1,4 +1,4 @@
-"""Learning curves: accuracy and loss against epoch and against time."""
+"""Learning curves: score and loss against epoch and against time."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,7 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from nnlib.analysis import Findings
-from nnlib.analysis.wording import count, named, percent
+from nnlib.analysis.wording import capital, count, named
+from nnlib.common.metrics import Metric
 from nnlib.common.records import About
 from nnlib.report.blocks import Figure, Key, Panel
 from nnlib.report.canvas import GREY, log_scale, new_axes, panel, whole_ticks
@@ -16,7 +17,7 @@ from nnlib.report.palette import Palette, palette
 from nnlib.report.scores import drawn_options
 
 _MOST_POINTS = 1000  # in a panel, which keeps long training from making a large file
-_CLOSE = 0.03  # options this near the top are one line on a scale that starts at chance
+_CLOSE = 3  # points: options this near the top are one line on a scale that starts at chance
 
 
 def over_seeds(curves: pd.DataFrame, measure: str, scale: float = 1) -> pd.DataFrame:
@@ -50,13 +51,20 @@ def lines(bands: pd.DataFrame, colours: Palette, *, is_by_epoch: bool = True, ti
     return axes
 
 
-def chance_line(axes: Axes, chance: float) -> None:
-    axes.axhline(100 * chance, color=GREY, linewidth=1, dashes=(2, 2))
-    axes.set_ylim(-2, 102)
+def chance_line(axes: Axes, metric: Metric, chance: float) -> None:
+    """And the scale: all of a share, or else no further than twice the constant answer's error."""
+    axes.axhline(metric.scale * chance, color=GREY, linewidth=1, dashes=(2, 2))
+    if metric.is_share:
+        axes.set_ylim(-0.02 * metric.scale, 1.02 * metric.scale)
+        return
+    drawn = metric.sign * np.concatenate([np.asarray(line.get_ydata(), float) for line in axes.lines])
+    best, worst = drawn.max(), max(drawn.min(), metric.sign * chance - abs(metric.perfect - chance))
+    if room := (best - worst) / 20:
+        axes.set_ylim(*sorted([metric.sign * (worst - room), metric.sign * (best + room)]))
 
 
-def chance_key(chance: float) -> Key:
-    return Key(f"chance ({percent(chance)})", GREY, (2, 2))
+def chance_key(metric: Metric, chance: float) -> Key:
+    return Key(f"chance ({metric.text(chance)})", GREY, (2, 2))
 
 
 def loss_panel(bands: pd.DataFrame, colours: Palette, name: str) -> Panel:
@@ -67,10 +75,10 @@ def loss_panel(bands: pd.DataFrame, colours: Palette, name: str) -> Panel:
     return panel(axes, f"{name} against epoch, on a logarithmic scale.", "Epoch", name)
 
 
-def accuracy_figure(findings: Findings, colours: Palette) -> Figure:
+def score_figure(findings: Findings, colours: Palette) -> Figure:
     about, options = findings.record.about, drawn_options(findings).set_index("option")
-    curves = findings.record.final_curves
-    by_epoch = over_seeds(curves[curves["option"].isin(options.index)], "test_accuracy", 100)
+    curves, metric = findings.record.final_curves, about.scoring
+    by_epoch = over_seeds(curves[curves["option"].isin(options.index)], metric.test, metric.scale)
     by_time = by_epoch.assign(x=by_epoch["x"] * by_epoch["option"].map(options["seconds"] / options["epochs"])).dropna()
     views = {"Epoch": by_epoch} | ({"Training time (s)": by_time} if len(by_time) else {})
     caption = f"Lines are means of {count(about.final_seeds, 'seed')}; bands hold the middle 80% of them."
@@ -81,21 +89,23 @@ def accuracy_figure(findings: Findings, colours: Palette) -> Figure:
         axes = lines(bands, colours, is_by_epoch=label == "Epoch")
         if label != "Epoch" and len(bands) and options["seconds"].max() > 8 * options["seconds"].min():
             log_scale(axes, "x")
-        chance_line(axes, about.data.chance)
+        chance_line(axes, metric, about.data.chance)
         axes.set_ylim(limits or axes.get_ylim())
-        alt = f"Test accuracy against {label.lower()}; {named(about, findings.best[0])} ends highest."
-        return panel(axes, f"Close-up. {alt}" if limits else alt, label, "Test accuracy (%)")
+        alt = f"Test {metric.noun} against {label.lower()}; {named(about, findings.best[0])} ends best."
+        return panel(axes, f"Close-up. {alt}" if limits else alt, label, metric.heading("Test"))
 
     panels = [draw(bands, label) for label, bands in views.items()]
-    top = 100 * options["test_accuracy"].max()
-    if (options["behind"] < _CLOSE).sum() > 1 and top > 70:
-        span = np.clip(1.5 * (100 - top), 4, 10)
-        near = options.index[100 * options["behind"] < 0.8 * span]
-        limits = top - span, min(top + span / 4, 100.2)
+    top, point = metric.sign * (metric.sign * options[metric.test]).max(), metric.point(about.data.chance)
+    error = abs(metric.perfect - top) / point
+    if (options["behind"] < _CLOSE * point).sum() > 1 and error < 30:
+        span = np.clip(1.5 * error, 4, 10)
+        near = options.index[options["behind"] < 0.8 * span * point]
+        low, high = sorted(top + metric.sign * point * points for points in (-span, min(span / 4, error + 0.2)))
+        limits = metric.scale * low, metric.scale * high
         panels += [draw(bands[bands["option"].isin(near)], label, limits) for label, bands in views.items()]
         caption += " The later panels show the leading curves close up."
-    legend = [*(colours[option] for option in options.index), chance_key(about.data.chance)]
-    return Figure("Accuracy during training", caption, panels, legend)
+    legend = [*(colours[option] for option in options.index), chance_key(metric, about.data.chance)]
+    return Figure(f"{capital(metric.noun)} during training", caption, panels, legend)
 
 
 def loss_figure(findings: Findings, colours: Palette) -> Figure | None:

@@ -1,20 +1,104 @@
-"""One model on the test rows: what it confuses, and where it is surest when wrong."""
+"""One model on the test rows: what it confuses, how it ranks two classes, or how far off its numbers are."""
+
+from typing import Any
 
 import numpy as np
 import seaborn as sns
 from matplotlib.colors import PowerNorm
 from numpy.typing import NDArray
 
-from nnlib.analysis.wording import count, percent
-from nnlib.common.records import ErrorAnalysis, Mistake
+from nnlib.analysis.wording import count
+from nnlib.common.influence import Array, log_odds
+from nnlib.common.metrics import ACCURACY, METRICS
+from nnlib.common.records import DataFacts, ErrorAnalysis, Mistake, ScoredRows
 from nnlib.report.blocks import Block, Column, Figure, Gallery, Panel, Table
-from nnlib.report.canvas import ACCENT, INK, PANEL_INCHES, new_axes, panel, picture, row_axes, short, text_inches
+from nnlib.report.canvas import (
+    ACCENT,
+    GREY,
+    INK,
+    PANEL_INCHES,
+    dots,
+    new_axes,
+    panel,
+    picture,
+    row_axes,
+    short,
+    text_inches,
+)
 
 _MOST_CLASSES = 20
 _MOST_MISTAKES = 20
+_MOST_DOTS = 5000
+_GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 1, "dashes": (2, 2)}
 
 
-def error_blocks(analysis: ErrorAnalysis, classes: list[str]) -> list[Block | None]:
+def error_blocks(
+    data: DataFacts, errors: ErrorAnalysis | None, scored: ScoredRows | None, predictions: Array | None
+) -> list[Block | None]:
+    figure = None
+    if scored and predictions is not None and not data.classes:
+        figure = _residuals(data.label or "value", scored.labels, predictions)
+    elif scored and predictions is not None and len(data.classes) == len(np.unique(scored.labels)) == 2:
+        figure = _ranking(data.classes, scored.labels, predictions)
+    return [_confusions(errors, data.classes), figure, _mistakes(errors.mistakes)] if errors else [figure]
+
+
+def _residuals(name: str, labels: Array, predictions: Array) -> Figure:
+    scores = [METRICS[metric] for metric in ("rmse", "mae", "r2")]
+    summary = ", ".join(f"{one.noun} {one.text(float(one.score(predictions, labels)))}" for one in scores)
+    caption = (
+        f"A dot is a test row; this model has {summary}. (a) Perfect predictions would lie on the dashes. (b) A "
+        "residual is the true value less the prediction: a bend shows a pattern that was missed, and a funnel errors "
+        "that grow with the value."
+    )
+    if len(labels) > _MOST_DOTS:
+        caption += f" A random {_MOST_DOTS:,} of the {len(labels):,} rows are drawn."
+    rows, name = np.random.default_rng(0).permutation(len(labels))[:_MOST_DOTS], short(name)
+    true, predicted, opacity = labels[rows], predictions[rows], 0.6 if len(rows) < 1000 else 0.25
+    against, residuals = new_axes(3.2), new_axes(3.2)
+    dots(against, true, predicted, ACCENT, size=10, alpha=opacity)
+    against.plot(*[[true.min(), true.max()]] * 2, **_GUIDE)
+    dots(residuals, predicted, true - predicted, ACCENT, size=10, alpha=opacity)
+    residuals.axhline(0, **_GUIDE)
+    panels = [
+        panel(against, f"Predicted against true values, with {summary}.", f"True {name}", f"Predicted {name}"),
+        panel(residuals, "Residuals against predicted values.", f"Predicted {name}", "Residual"),
+    ]
+    return Figure("Predicted against true values, and residuals", caption, panels)
+
+
+def _ranking(classes: list[str], labels: Array, predictions: Array) -> Figure:
+    from sklearn import metrics
+
+    rarer = int(labels.mean() <= 0.5)
+    is_rare, odds = labels == rarer, log_odds(predictions) * (1 if rarer else -1)
+    false_rate, true_rate, _ = metrics.roc_curve(is_rare, odds)
+    precision, recall, _ = metrics.precision_recall_curve(is_rare, odds, drop_intermediate=True)
+    is_called = predictions.argmax(axis=1) == rarer
+    roc, precise = new_axes(3.2), new_axes(3.2)
+    roc.plot(false_rate, true_rate, color=ACCENT)
+    roc.plot([0, 1], [0, 1], **_GUIDE)
+    precise.step(recall, precision, where="post", color=ACCENT)
+    precise.axhline(is_rare.mean(), **_GUIDE)
+    dots(roc, [is_called[~is_rare].mean()], [is_called[is_rare].mean()], INK, size=36, zorder=3)
+    if is_called.any():
+        dots(precise, [is_called[is_rare].mean()], [is_rare[is_called].mean()], INK, size=36, zorder=3)
+    for axes in (roc, precise):
+        axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    area = f"AUC {METRICS['auc'].text(metrics.auc(false_rate, true_rate))}"
+    average = f"average precision {metrics.average_precision_score(is_rare, odds):.3f}"
+    caption = (
+        f"Finding the rarer class, “{classes[rarer]}”, as the threshold moves: (a) {area}; (b) {average}. "
+        "The dot is the model as it predicts, and the dashes are guessing."
+    )
+    panels = [
+        panel(roc, f"ROC curve, with {area}.", "False positive rate", "True positive rate (recall)"),
+        panel(precise, f"Precision against recall, with {average}.", "Recall", "Precision"),
+    ]
+    return Figure("ROC and precision-recall curves", caption, panels)
+
+
+def _confusions(analysis: ErrorAnalysis, classes: list[str]) -> Figure:
     confusion = np.array(analysis.confusion)
     errors = confusion - np.diag(confusion.diagonal())
     summary = f"It gets {errors.sum():,} of {count(confusion.sum(), 'test row')} wrong."
@@ -28,7 +112,7 @@ def error_blocks(analysis: ErrorAnalysis, classes: list[str]) -> list[Block | No
     if len(shown) < len(classes):
         caption += f" Of {len(classes)} classes, these are the {len(shown)} with the most errors."
     panels = [_confusion(confusion[np.ix_(shown, shown)], labels, summary), _by_class(confusion, shown, labels)]
-    return [Figure("Confusion matrix and accuracy by class", caption, panels), _mistakes(analysis.mistakes)]
+    return Figure("Confusion matrix and recall by class", caption, panels)
 
 
 def _grid_inches(labels: list[str]) -> float:
@@ -63,8 +147,8 @@ def _by_class(confusion: NDArray[np.int64], shown: NDArray[np.intp], labels: lis
     axes.bar_label(axes.barh(rows, 100 * shares, height=0.68, color=ACCENT, alpha=0.75), fmt="%.1f", padding=3, size=8)
     axes.set(xlim=(0, 112), xticks=range(0, 101, 25))
     axes.grid(visible=False)
-    alt = f"Accuracy by class, from {percent(shares.min())} to {percent(shares.max())}."
-    return panel(axes, alt, "Test accuracy (%)")
+    alt = f"Recall by class, from {ACCURACY.text(shares.min())} to {ACCURACY.text(shares.max())}."
+    return panel(axes, alt, "Recall (%)")
 
 
 def _mistakes(mistakes: list[Mistake]) -> Block | None:

@@ -6,9 +6,10 @@ import pandas as pd
 
 from nnlib.analysis.effects import is_numeric
 from nnlib.analysis.wording import capital, setting_name
+from nnlib.common.metrics import ACCURACY
 from nnlib.report.blocks import Column, Figure, Section, Table
 from nnlib.report.canvas import panel, paper_style
-from nnlib.report.cells import formatted, percents, setting_column
+from nnlib.report.cells import formatted, score_cells, setting_column
 from nnlib.report.curves import lines, loss_panel, over_seeds
 from nnlib.report.page import Page
 from nnlib.report.palette import palette
@@ -33,7 +34,7 @@ def draw_experiment(
 def _column(name: str, values: "pd.Series[float]") -> Column:
     heading = capital(setting_name(name))
     if is_numeric(values) and "accuracy" in name.lower() and values.max() <= 1:
-        return Column(f"{heading} (%)", percents(values))
+        return Column(f"{heading} (%)", score_cells(ACCURACY, values))
     if pd.api.types.is_integer_dtype(values):
         return Column(heading, formatted(values, ",.0f"))
     return setting_column(name, values)

@@ -1,13 +1,15 @@
-"""Validation accuracy by option and learning rate."""
+"""The validation score by option and learning rate."""
 
 import math
 
 import numpy as np
 import seaborn as sns
+from matplotlib.ticker import EngFormatter
 
 from nnlib.analysis import Findings
-from nnlib.analysis.effects import levels
+from nnlib.analysis.effects import levels, merits
 from nnlib.analysis.wording import capital, setting_name, value_text
+from nnlib.common.metrics import Metric
 from nnlib.common.records import Axis
 from nnlib.report.blocks import Figure
 from nnlib.report.canvas import (
@@ -32,16 +34,20 @@ def heat_map(findings: Findings) -> Figure | None:
     order = rows.unique() if about.compare else [value_text(value) for value in about.tune[others[0]].values]
     is_binned = not about.tune["learning_rate"].values or trials["learning_rate"].nunique() > 18
     rates = levels(trials["learning_rate"], Axis([]), bins=8) if is_binned else trials["learning_rate"]
-    grid = (100 * trials["val_accuracy"]).groupby([rows, rates]).max().unstack().reindex(order).dropna(how="all")
+    metric = about.scoring
+    grid = merits(about, trials).groupby([rows, rates]).max().unstack().reindex(order).dropna(how="all")
 
     labels = [short(label) for label in grid.index]
     left = text_inches(labels) + 0.4
     is_wide = left + 0.45 * grid.shape[1] > PANEL_INCHES
     axes = new_axes(0.65 + 0.3 * len(grid), is_wide=is_wide, left=left, right=0.05)
     highest = np.nanmax(grid)
-    floor = max(np.nanmin(grid), highest - 30)  # so that a failed cell does not wash out the rest
+    floor = max(
+        np.nanmin(grid), highest - 30 * metric.point(about.data.chance)
+    )  # so that a failed cell does not wash out the rest
+    shown = (metric.sign * metric.scale * grid).map(lambda score: _cell(metric, score))
     sns.heatmap(
-        grid, vmin=floor, cmap="Blues", annot=True, fmt=".1f", cbar=False, linewidths=1, ax=axes,
+        grid, vmin=floor, cmap="Blues", annot=shown, fmt="", cbar=False, linewidths=1, ax=axes,
         xticklabels=False, yticklabels=False, annot_kws={"size": 8.5},
     )  # fmt: skip
     ticks = [tick_text(float(f"{rate:.2g}")) for rate in grid]
@@ -50,7 +56,7 @@ def heat_map(findings: Findings) -> Figure | None:
     axes.set_yticks(np.arange(len(grid)) + 0.5, labels)
     axes.tick_params(length=0)
     axes.grid(visible=False)
-    best_rows, best_columns = np.nonzero(np.isclose(grid, np.nanmax(grid, axis=1, keepdims=True), rtol=1e-6))
+    best_rows, best_columns = np.nonzero(np.isclose(grid, np.nanmax(grid, axis=1, keepdims=True), rtol=1e-6, atol=0))
     axes.scatter(best_columns + 0.5, best_rows + 0.8, marker="_", s=260, color="#e69f00")
 
     subject = "option" if about.compare else setting_name(others[0])
@@ -59,6 +65,12 @@ def heat_map(findings: Findings) -> Figure | None:
         caption += " A cell is the best of its trials, whatever their other settings."
     if is_binned:
         caption += " Rates are pooled in bins, each labelled by its median; blank cells were not tried."
-    alt = f"Heat map of validation accuracy by {subject} and learning rate, up to {highest:.1f}%."
+    alt = f"Validation {metric.noun} by {subject} and learning rate, at best {metric.text(metric.sign * highest)}."
     drawn = panel(axes, alt, "Learning rate", "" if about.compare else capital(subject))
-    return Figure(f"Validation accuracy (%) by {subject} and learning rate", caption, [drawn])
+    return Figure(f"{metric.heading('Validation')} by {subject} and learning rate", caption, [drawn])
+
+
+def _cell(metric: Metric, score: float) -> str:
+    """In the six characters that a cell holds."""
+    text = f"{score:z.{1 if metric.is_percentage else metric.decimals(score)}f}"
+    return text if len(text) <= 6 or math.isnan(score) else EngFormatter(sep="")(float(f"{score:.3g}"))

@@ -31,6 +31,7 @@ _MAPPED_CLASSES = 12
 def diagram(record: NetworkRecord) -> Figure:
     activation = short(str(record.settings["activation"]), 10)
     output = "softmax" if record.settings["loss"] == "cross_entropy" else "sigmoid"
+    output = output if record.data.classes else "linear"
     layers = list(zip(record.widths, ["inputs", *[activation] * (len(record.widths) - 2), output], strict=True))
     caption = f"{count(record.parameters, 'parameter')} in all. Every unit feeds every unit of the next layer."
     if len(layers) > _MOST_LAYERS:
@@ -71,6 +72,8 @@ def weights_gallery(network: Network, image_shape: tuple[int, ...] | None) -> Ga
 
 
 def feature_maps(network: Network, dataset: Dataset, seed: int) -> Figure | None:
+    if not dataset.classes:
+        return None
     labels = dataset.test.labels
     commonest = np.sort(np.argsort(-np.bincount(labels), kind="stable")[:_MAPPED_CLASSES])
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(np.isin(labels, commonest)))[:_MAPPED_ROWS]

@@ -3,8 +3,10 @@
 import re
 
 from nnlib.analysis import Findings
-from nnlib.analysis.wording import count, listing, percent, rounded, setting_name, settings_text, value_text
-from nnlib.common.records import Axis, DataFacts, StudyRecord, Value
+from nnlib.analysis.estimates import Sample
+from nnlib.analysis.wording import count, listing, rounded, setting_name, settings_text, value_text
+from nnlib.common.metrics import ACCURACY
+from nnlib.common.records import About, Axis, NetworkRecord, StudyRecord, Value
 from nnlib.core.settings import SETTINGS
 from nnlib.report.blocks import Block, Command
 
@@ -14,9 +16,9 @@ _OFF = (False, "none", "constant", "auto")  # False equals 0
 
 def method(record: StudyRecord) -> list[Block]:
     about = record.about
-    paragraphs = [data_paragraph(about.data), _design(record)]
+    paragraphs = [data_paragraph(record), _design(record)]
     if len(record.finals):
-        paragraphs += [_finals(record), _statistics(len(record.finals))]
+        paragraphs += [_finals(record), _statistics(record)]
     return [*paragraphs, "This command reproduces the study:", Command(about.command)]
 
 
@@ -28,10 +30,10 @@ def introduction(findings: Findings) -> str:
         opening = f"Each option had its {tuned} tuned on validation rows, and was then" if tuned else "Each option was"
     else:
         opening = f"Validation rows chose the {tuned}. Each choice was then" if tuned else "The network was"
-    said = [
-        f"{opening} trained with {count(about.final_seeds, 'fresh seed')} on all {about.data.train_rows:,} "
-        f"training rows of {about.data.name}. These are the finals."
-    ]
+    rows = f"on all {about.data.train_rows:,} training rows of {about.data.name}"
+    if about.folds > 1:
+        rows = f"for each of {about.folds} folds of {about.data.name}, on the rows of the other folds"
+    said = [f"{opening} trained with {count(about.final_seeds, 'fresh seed')} {rows}. These are the finals."]
     values = [*(about.compare | about.tune).get("hidden", Axis([])).values]
     if shape := next((match for value in values[::-1] if (match := re.fullmatch(r"(\d+)x(\d+)", str(value)))), None):
         layers = "one hidden layer" if shape[2] == "1" else f"each of {shape[2]} hidden layers"
@@ -42,12 +44,18 @@ def introduction(findings: Findings) -> str:
     return " ".join(said)
 
 
-def data_paragraph(data: DataFacts) -> str:
+def data_paragraph(record: StudyRecord | NetworkRecord) -> str:
+    about = record.about if isinstance(record, StudyRecord) else record
+    data, metric = about.data, about.scoring
+    rows = f"{data.train_rows:,} training and {data.test_rows:,} test rows"
+    if isinstance(record, StudyRecord) and record.about.folds > 1:
+        rows = f"{record.test_rows:,} rows"
+    label = f"{len(data.classes):,} classes" if data.classes else "a number to predict"
     return " ".join(
         [
-            f"The data, {data.name}, has {data.train_rows:,} training and {data.test_rows:,} test rows, with "
-            f"{count(data.features, 'feature')} and {len(data.classes):,} classes.",
-            f"Always answering the commonest training class scores {percent(data.chance)}, here called chance.",
+            f"The data, {data.name}, has {rows}, with {count(data.features, 'feature')} and {label}.",
+            f"Always answering {metric.constant} of the training rows scores {metric.text(data.chance)}, "
+            "here called chance.",
             *data.notes,
             f"The data's fingerprint begins {data.fingerprint[:12]}.",
         ]
@@ -74,15 +82,24 @@ def _design(record: StudyRecord) -> str:
         said.append(f"{subject} {_axes(about.tune)}, by {_SAMPLERS.get(about.sampler, about.sampler)}.")
     said.append(f"Fixed throughout: {settings_in_use(about.fixed)}.")
     said.append(
-        f"Each trial ({len(trials):,} in all) was trained with {count(about.seeds, 'seed')}. A seed holds out its own "
-        f"{about.validation_rows:,} training rows, stratified by class, and trials are ranked by their mean accuracy "
-        "on these validation rows."
+        f"Each trial ({len(trials):,} in all) was trained with {count(about.seeds, 'seed')}. "
+        f"{_validation(about)}, and trials are ranked by their mean {about.scoring.noun} on these validation rows."
     )
+    if about.data.group:
+        said.append(f"Rows with the same “{about.data.group}” stay on one side of every split.")
     if widened := int((trials["widening"] > 0).sum()):
         said.append(f"The range then widened itself, which added {count(widened, 'trial')} beyond the stated one.")
     if pruned := int((trials["status"] == "pruned").sum()):
         said.append(f"Successive halving, within each option, stopped {count(pruned, 'trial')} early.")
     return " ".join(said)
+
+
+def _validation(about: About) -> str:
+    rows, strata = about.validation_rows, "class" if about.data.classes else "the label's deciles"
+    if about.data.validation == "draws":
+        return f"A seed holds out its own {rows:,} training rows, stratified by {strata}"
+    parts = "consecutive blocks" if about.data.validation == "blocks" else f"disjoint folds, stratified by {strata}"
+    return f"The training rows are cut into {parts}; each seed holds out one, of about {rows:,} rows"
 
 
 def _axes(axes: dict[str, Axis]) -> str:
@@ -99,18 +116,31 @@ def _axis(axis: Axis) -> str:
 def _finals(record: StudyRecord) -> str:
     about = record.about
     chosen = "Each option's best trial" if about.compare else "Each recommended trial"
-    return (
-        f"{chosen} was then trained again on all the training rows, with {count(about.final_seeds, 'fresh seed')}. "
-        "Only these finals were scored on the test rows, which chose no setting. "
-        "A seed that diverges scores zero and stays in the mean."
-    )
+    text = f"{chosen} was then trained again on all the training rows, with {count(about.final_seeds, 'fresh seed')}. "
+    if about.folds > 1:
+        text += (
+            f"The study is cross-fitted: all of this was done {about.folds} times, each time with another fold as the "
+            "test rows, so every row is scored by networks whose training and tuning never saw it. Test scores pool "
+            "the folds' predictions; learning curves and validation scores are means over the folds."
+        )
+    else:
+        text += "Only these finals were scored on the test rows, which chose no setting."
+    return f"{text} A seed that diverges gets the worst possible score, and stays in the mean."
 
 
-def _statistics(options: int) -> str:
+def _statistics(record: StudyRecord) -> str:
+    options, sample = len(record.finals), Sample(record.about.scoring, record.scored, record.about.folds)
     text = (
         "Intervals allow both for luck between seeds and for the finite test set: the squared standard error is "
         "var(seed means)/seeds + var(row means)/rows, used with Student's t at Satterthwaite's degrees of freedom."
     )
+    if sample.metric is not ACCURACY:
+        text += f" A row's value is its influence on the {sample.metric.noun}."
+    if sample.is_grouped:
+        text += " Rows that belong together count as one."
+    if sample.folds > 1:
+        text += f" As the folds share training rows, the rows' term is multiplied by {sample.overlap:.3g}"
+        text += " (Nadeau and Bengio)."
     if options > 1:
         text += " Differences are paired by seed and by row, and tested at the 5% level"
         text += f" with Bonferroni's correction for {options * (options - 1) // 2:,} pairs." if options > 2 else "."

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from nnlib.analysis.convergence import convergence, network_answer
+from nnlib.analysis.convergence import convergence, is_binomial, network_answer, network_cautions
 from nnlib.analysis.wording import count, duration
 from nnlib.common.records import NetworkRecord
 from nnlib.report import inside
@@ -34,7 +34,7 @@ def draw_network(record: NetworkRecord, network: Network | None, dataset: Datase
     sections = [
         Section("The network", [_description(record), inside.diagram(record)]),
         Section("Training", [_curves(record)]),
-        Section("Mistakes", error_blocks(record.errors, record.data.classes) if record.errors else []),
+        Section("Mistakes", error_blocks(record.data, record.errors, record.scored, record.predictions)),
         Section("What it learnt", learnt),
         Section("Method", _method(record)),
     ]
@@ -43,7 +43,7 @@ def draw_network(record: NetworkRecord, network: Network | None, dataset: Datase
         name=record.name,
         title=f"A {'-'.join(map(str, record.widths))} network on {record.data.name}",
         byline=[f"Run: {record.name}", count(record.parameters, "parameter"), f"Seed {record.seed}"],
-        answer=[network_answer(record), convergence(record)],
+        answer=[network_answer(record), convergence(record), *network_cautions(record)],
         notes=record.notes,
         sections=sections,
         versions=record.versions,
@@ -62,20 +62,23 @@ def _curves(record: NetworkRecord) -> Figure:
     curves, colours = record.curves, palette(["test rows", "training rows"])
     test, training = curves.assign(option="test rows"), curves.assign(option="training rows")
     losses = pd.concat([over_seeds(training, "train_loss"), over_seeds(test, "test_loss")], ignore_index=True)
-    axes = lines(over_seeds(test, "test_accuracy", 100), colours)
+    metric, chance = record.scoring, record.data.chance
+    axes = lines(over_seeds(test, metric.test, metric.scale), colours)
     legend = list(colours.values())
-    if curves["test_accuracy"].min() < (1 + record.data.chance) / 2:
-        chance_line(axes, record.data.chance)
-        legend.append(chance_key(record.data.chance))
-    panels = [loss_panel(losses, colours, "Loss"), panel(axes, network_answer(record), "Epoch", "Test accuracy (%)")]
-    caption = "(a) Training loss is the mean during each epoch, and test loss is taken at its end. (b) Test accuracy."
-    return Figure("Loss and accuracy by epoch", caption, panels, legend)
+    if (curves[metric.test] - metric.perfect).abs().max() > abs(chance - metric.perfect) / 2:
+        chance_line(axes, metric, chance)
+        legend.append(chance_key(metric, chance))
+    panels = [loss_panel(losses, colours, "Loss"), panel(axes, network_answer(record), "Epoch", metric.heading("Test"))]
+    caption = "(a) Training loss is the mean during each epoch, and test loss is taken at its end."
+    caption += f" (b) Test {metric.noun}."
+    return Figure(f"Loss and {metric.noun} by epoch", caption, panels, legend)
 
 
 def _method(record: NetworkRecord) -> list[Block]:
+    kind = "Clopper and Pearson's" if is_binomial(record) else "Student's, from the rows' influence on the score"
     training = (
-        "The interval is Clopper and Pearson's. It allows for the finite test set only: "
+        f"The interval is {kind}. It allows for the finite test set only: "
         "another seed would give a somewhat different network."
     )
     command: list[Block] = ["This command reproduces it:", Command(record.command)] if record.command else []
-    return [data_paragraph(record.data), training, *command]
+    return [data_paragraph(record), training, *command]

@@ -4,19 +4,21 @@ import numpy as np
 import pandas as pd
 
 from nnlib.analysis import Findings
-from nnlib.analysis.wording import capital, count, named, percent, seconds_text, setting_name
+from nnlib.analysis.speed import target_text
+from nnlib.analysis.wording import capital, count, named, seconds_text, setting_name, value_text
+from nnlib.common.metrics import ACCURACY, Metric
 from nnlib.report.blocks import Column, Figure, Panel, Table
 from nnlib.report.canvas import GREY, dots, panel, row_axes
-from nnlib.report.cells import formatted, intervals, percents, setting_column
+from nnlib.report.cells import formatted, intervals, score_cells, setting_column
 from nnlib.report.palette import Palette
 
 MOST_DRAWN = 24
 
 
 def drawn_options(findings: Findings) -> pd.DataFrame:
-    """The most accurate options, as many as a figure can hold, in the study's order."""
-    options = findings.options
-    return options[options["test_accuracy"].rank(ascending=False, method="first") <= MOST_DRAWN]
+    """The best options, as many as a figure can hold, in the study's order."""
+    options, metric = findings.options, findings.record.about.scoring
+    return options[options[metric.test].rank(ascending=metric.sign < 0, method="first") <= MOST_DRAWN]
 
 
 def option_heading(findings: Findings) -> str:
@@ -24,18 +26,22 @@ def option_heading(findings: Findings) -> str:
 
 
 def options_table(findings: Findings, colours: Palette) -> Table:
-    record, options = findings.record, findings.options
+    record, options, metric = findings.record, findings.options, findings.record.about.scoring
     columns = [
         Column(option_heading(findings), [colours[option].label for option in options["option"]], is_numeric=False),
-        Column("Test accuracy (%)", percents(options["test_accuracy"])),
-        Column("95% interval", intervals(options)),
+        Column(metric.heading("Test"), score_cells(metric, options[metric.test])),
+        Column("95% interval", intervals(metric, options)),
         Column("Training time (s)", list(map(seconds_text, options["seconds"]))),
         Column("Parameters", formatted(options["params"], ",.0f")),
     ]
     caption = (
-        f"Means of {count(record.about.final_seeds, 'final seed')} on {record.about.data.test_rows:,} test rows. "
+        f"Means of {count(record.about.final_seeds, 'final seed')} on {record.test_rows:,} test rows. "
         "Time is the processor time that the median seed took to train."
     )
+    if metric is not ACCURACY and ACCURACY.test in options:
+        columns.insert(3, Column(ACCURACY.heading("Plain"), score_cells(ACCURACY, options[ACCURACY.test])))
+    if metric.sign < 0:
+        caption += f" Lower {metric.noun} is better."
     if options["memory"].max() >= 1e7:
         columns.append(Column("Memory (MB)", formatted(options["memory"] / 1e6, ",.1f")))
         caption += " Memory is an estimate of its peak, without the data."
@@ -43,7 +49,8 @@ def options_table(findings: Findings, colours: Palette) -> Table:
         columns.append(Column("Diverged seeds", formatted(options["diverged_seeds"], ".0f")))
     columns += [setting_column(name, record.finals[name]) for name in record.about.tune]
     if record.about.tune:
-        caption += " The settings on the right were chosen on validation."
+        caption += " The settings on the right were chosen on validation"
+        caption += ", over all folds; each fold was scored with its own choice." if record.about.folds > 1 else "."
     if is_contest := len(options) > 1:
         caption += " Bold rows are not shown to be worse than the top one."
     swatches = [colours[option].colour for option in options["option"]]
@@ -61,35 +68,36 @@ def verdict_figure(findings: Findings, colours: Palette) -> Figure | None:
         "this, not overlap in (a), is the test."
     )
     if len(options) < len(findings.options):
-        caption += f" Figures show the {len(options)} most accurate of {len(findings.options)} options."
-    panels = [accuracy_panel(findings, colours), _gap_panel(options, colours)]
-    return Figure("Test accuracy, and whether the differences are real", caption, panels)
+        caption += f" Figures show the {len(options)} best of {len(findings.options)} options."
+    panels = [score_panel(findings, colours), _gap_panel(about.scoring, options, colours)]
+    return Figure(f"Test {about.scoring.noun}, and whether the differences are real", caption, panels)
 
 
-def accuracy_panel(findings: Findings, colours: Palette, title: str = "") -> Panel:
-    options = drawn_options(findings)
+def score_panel(findings: Findings, colours: Palette, title: str = "") -> Panel:
+    assert findings.verdict
+    options, metric = drawn_options(findings), findings.record.about.scoring
     axes, rows = row_axes(list(options["option"]), title), np.arange(len(options))
     paint = [colours[option].colour for option in options["option"]]
-    seeds = np.array([findings.record.correct[option].mean(axis=1) for option in options["option"]])
+    seeds = np.array([findings.verdict.scores[option].by_seed for option in options["option"]])
     each = seeds.shape[1]
-    dots(axes, 100 * seeds.ravel(), rows.repeat(each) + 0.24, np.repeat(paint, each), size=7, alpha=0.45)
-    axes.hlines(rows, 100 * options["low"], 100 * options["high"], paint, linewidth=2)
-    dots(axes, 100 * options["test_accuracy"], rows, paint, size=42, zorder=3)
-    scores = ", ".join(f"{row.option} {percent(row.test_accuracy)}" for row in options.itertuples())  # type: ignore[arg-type]
-    return panel(axes, f"Test accuracy with 95% intervals: {scores}.", "Test accuracy (%)")
+    dots(axes, metric.scale * seeds.ravel(), rows.repeat(each) + 0.24, np.repeat(paint, each), size=7, alpha=0.45)
+    axes.hlines(rows, metric.scale * options["low"], metric.scale * options["high"], paint, linewidth=2)
+    dots(axes, metric.scale * options[metric.test], rows, paint, size=42, zorder=3)
+    scores = ", ".join(options["option"] + " " + options[metric.test].map(metric.text))
+    return panel(axes, f"Test {metric.noun} with 95% intervals: {scores}.", metric.heading("Test"))
 
 
-def _gap_panel(options: pd.DataFrame, colours: Palette) -> Panel:
+def _gap_panel(metric: Metric, options: pd.DataFrame, colours: Palette) -> Panel:
     axes, rows = row_axes(list(options["option"])), np.arange(len(options))
     paint = [colours[option].colour for option in options["option"]]
-    gaps, margins = -100 * options["behind"], 100 * options["behind_margin"]
+    gaps, margins = -metric.sign * metric.scale * options["behind"], metric.scale * options["behind_margin"]
     axes.axvline(0, color=GREY, linewidth=0.9)
     axes.hlines(rows, gaps - margins, gaps + margins, paint, linewidth=2)
     dots(axes, gaps, rows, paint, size=42, zorder=3)
     is_open = (options["best"] & (margins > 0)).to_numpy()
     dots(axes, gaps[is_open], rows[is_open], "white", size=14, zorder=4)
-    alt = f"Each option's distance from the top one. Of these, {(~options['best']).sum()} lie clearly below it."
-    return panel(axes, alt, "Difference from the top (points)")
+    alt = f"Each option's distance from the top one. Of these, {(~options['best']).sum()} are clearly worse."
+    return panel(axes, alt, metric.gap_heading("Difference from the top"))
 
 
 def speed_table(findings: Findings, colours: Palette) -> Table | None:
@@ -105,6 +113,18 @@ def speed_table(findings: Findings, colours: Palette) -> Table | None:
     ]
     caption = "The median seed, counting those that never get there."
     if not findings.record.about.target:
-        caption += " The target is set a little below the top option's accuracy."
+        caption += " The target is set a little short of the top option's score."
     swatches = [colours[option].colour for option in speed["option"]]
-    return Table(f"Time to reach {100 * findings.speed.target:g}% test accuracy", caption, columns, swatches)
+    title = f"Time to reach {target_text(findings.record.about.scoring, findings.speed.target)}"
+    return Table(title, caption, columns, swatches)
+
+
+def folds_table(findings: Findings) -> Table | None:
+    tuned, chosen = findings.record.about.tune, findings.record.fold_params
+    if not (tuned and chosen):
+        return None
+    columns = [Column(option_heading(findings), list(chosen), is_numeric=False)]
+    for name in tuned:
+        cells = [", ".join(value_text(params[name]) for params in folds) for folds in chosen.values()]
+        columns.append(Column(capital(setting_name(name)), cells, is_numeric=False))
+    return Table("What each fold chose", "In the folds' order, each from its own validation rows.", columns)

@@ -6,7 +6,7 @@ from nnlib.common.records import StudyRecord
 from nnlib.report import curves, scores, trade_off, tuning
 from nnlib.report.blocks import Advice, Block, Column, Section, Table
 from nnlib.report.canvas import paper_style
-from nnlib.report.cells import formatted, percents, setting_column
+from nnlib.report.cells import formatted, score_cells, setting_column
 from nnlib.report.error_analysis import error_blocks
 from nnlib.report.heat_map import heat_map
 from nnlib.report.method import introduction, method
@@ -52,8 +52,9 @@ def _results(findings: Findings, colours: Palette) -> list[Block | None]:
     return [
         introduction(findings),
         scores.options_table(findings, colours),
+        findings.context,
         trade_off.front_figure(record, colours),
-        trade_off.RULES if record.about.trade_off else None,
+        trade_off.rules(record.about) if record.about.trade_off else None,
         scores.verdict_figure(findings, colours),
         curves.activation_figure(record.about, colours),
     ]
@@ -64,18 +65,19 @@ def _learning(findings: Findings, colours: Palette) -> list[Block | None]:
         return []
     return [
         findings.speed.summary if findings.speed else None,
-        curves.accuracy_figure(findings, colours),
+        curves.score_figure(findings, colours),
         scores.speed_table(findings, colours),
         curves.loss_figure(findings, colours),
     ]
 
 
 def _tuning(findings: Findings, colours: Palette) -> list[Block | None]:
-    if not findings.record.trials["val_accuracy"].any():
+    if (findings.record.trials["diverged_seeds"] >= findings.record.about.seeds).all():
         return []
     return [
         tuning.summary(findings),
         heat_map(findings),
+        scores.folds_table(findings),
         tuning.settings_figure(findings, colours),
         tuning.effects_figure(findings),
         tuning.progress_figure(findings, colours),
@@ -83,27 +85,33 @@ def _tuning(findings: Findings, colours: Palette) -> list[Block | None]:
 
 
 def _saved_model(record: StudyRecord) -> list[Block | None]:
-    if record.errors is None or record.winner is None:
+    about = record.about
+    if not record.finished or record.winner is None or record.has_only_diverged:
         return []
-    lead = (
-        f"The saved model is the first final seed of {named(record.about, record.winner)}, "
-        "which had the best validation accuracy."
-    )
-    return [lead, *error_blocks(record.errors, record.about.data.classes)]
+    chosen = f"{named(about, record.winner)}, which had the best validation {about.scoring.noun}"
+    lead = f"The saved model is the first final seed of {chosen}."
+    if about.folds > 1:
+        lead = (
+            f"The saved model is {chosen}, trained on all rows. As that leaves none to test it on, the figures show "
+            "its first final seed, with each row predicted by the fold that held it out."
+        )
+    predictions = record.predictions[record.winner][record.saved_seed] if record.predictions else None
+    return [lead, *error_blocks(about.data, record.errors, record.scored, predictions)]
 
 
 def _trials_table(record: StudyRecord) -> Table:
-    about = record.about
-    trials = record.trials.sort_values(["val_accuracy", "trial"], ascending=[False, True])
-    deviations = record.trial_seeds.groupby("trial")["val_accuracy"].std().reindex(trials["trial"])
+    about, metric = record.about, record.about.scoring
+    trials = record.trials.sort_values([metric.val, "trial"], ascending=[metric.sign < 0, True])
+    deviations = record.trial_seeds.groupby("trial")[metric.val].std().reindex(trials["trial"])
     seconds = trials["epoch_seconds"] * trials["epochs_trained"]
     columns = [
         Column("Trial", formatted(trials["trial"], ".0f")),
         *(setting_column(name, trials[name]) for name in about.compare | about.tune),
-        Column("Validation accuracy (%)", percents(trials["val_accuracy"])),
+        Column(metric.heading("Validation"), score_cells(metric, trials[metric.val])),
     ]
     if about.seeds > 1:
-        columns.append(Column("Seed s.d. (points)", formatted(100 * deviations, ".1f")))
+        decimals = 1 if metric.is_percentage else metric.decimals(trials[metric.val].iloc[0])
+        columns.append(Column(metric.gap_heading("Seed s.d."), formatted(metric.scale * deviations, f".{decimals}f")))
     if seconds.notna().any():
         columns.append(Column("Time (s)", list(map(seconds_text, seconds))))
     columns.append(Column("GFLOPs", [rounded(flops / 1e9) for flops in trials["flops"]]))

@@ -1,28 +1,40 @@
-"""Accuracy against cost: the Pareto front and the trials recommended from it."""
+"""Score against cost: the Pareto front and the trials recommended from it."""
 
 from dataclasses import replace
 
 import pandas as pd
 from matplotlib.axes import Axes
 
-from nnlib.common.records import StudyRecord
+from nnlib.analysis.effects import merits
+from nnlib.analysis.wording import capital, count
+from nnlib.common.records import About, StudyRecord
 from nnlib.report.blocks import Figure, Key
-from nnlib.report.canvas import FAINT, INK, crop_below, dots, log_scale, new_axes, panel
+from nnlib.report.canvas import FAINT, INK, crop_failures, dots, log_scale, new_axes, panel
 from nnlib.report.palette import Palette
-from nnlib.report.tuning import VALIDATION
 
-RULES = (
-    "The recommendations follow fixed rules, on validation alone. The most accurate is the trial with the highest "
-    "validation accuracy. The fastest within a point has the lowest cost among the trials within one point of it. "
-    "The best balance is the trial on the Pareto front nearest the ideal corner, when validation error and the "
-    "logarithm of cost are each scaled to 0..1 over the front's trials within ten points of the best. Cost is counted "
-    "(the products' arithmetic, plus a charge for the other work), not timed, so that the search repeats exactly."
-)
+
+def rules(about: About) -> str:
+    best, fastest, _ = about.scoring.recommendations
+    return (
+        f"The recommendations follow fixed rules, on validation alone. The {best} is the trial with the best "
+        f"validation {about.scoring.noun}. The {fastest} has the lowest cost among the trials within "
+        f"{_points(about, 1)} of it. The best balance is the trial on the Pareto front nearest the ideal corner, when "
+        "validation error and the logarithm of cost are each scaled to 0..1 over the front's trials within "
+        f"{_points(about, 10)} of the best. Cost is counted (the products' arithmetic, plus a charge for the other "
+        "work), not timed, so that the search repeats exactly."
+    )
+
+
+def _points(about: About, number: int) -> str:
+    metric = about.scoring
+    return count(number, "point") if metric.is_percentage else metric.gap(number * metric.point(about.data.chance))
 
 
 def front_figure(record: StudyRecord, colours: Palette) -> Figure | None:
+    about, metric = record.about, record.about.scoring
+    heading = metric.heading("Validation")
     trials, finals = (
-        table.assign(y=100 * table["val_accuracy"], seconds=table["epoch_seconds"] * table["epochs_trained"])
+        table.assign(y=metric.scale * table[metric.val], seconds=table["epoch_seconds"] * table["epochs_trained"])
         for table in (record.trials, record.finals)
     )
     front = trials[trials["on_front"].astype(bool)].sort_values("cost")
@@ -33,26 +45,27 @@ def front_figure(record: StudyRecord, colours: Palette) -> Figure | None:
     axes.step(front["cost"], front["y"], where="post", color=INK, linewidth=1)
     _mark(axes, "cost", front, finals, colours)
     log_scale(axes, "x", is_large=True)
-    crop_below(axes, front["y"])
-    alt = f"Validation accuracy against cost for {len(trials)} trials, of which {len(front)} form the Pareto front."
-    panels = [panel(axes, alt, "Cost of training (FLOPs, with overhead)", VALIDATION)]
-    caption = "No trial is both cheaper and more accurate than one on the front."
+    crop_failures(axes, front["y"], about)
+    alt = f"Validation {metric.noun} against cost for {len(trials)} trials; {len(front)} form the Pareto front."
+    panels = [panel(axes, alt, "Cost of training (FLOPs, with overhead)", heading)]
+    caption = "No trial is both cheaper and better than one on the front."
 
-    timed = front[front["y"] >= front["y"].max() - 10].dropna(subset="seconds")
+    behind = merits(about, front).max() - merits(about, front)
+    timed = front[behind <= 10 * metric.point(about.data.chance)].dropna(subset="seconds")
     if len(timed):
         axes = new_axes()
         low, high = (timed[end] * timed["epochs_trained"] for end in ("epoch_seconds_low", "epoch_seconds_high"))
         axes.hlines(timed["y"], low, high, INK, linewidth=1)
         _mark(axes, "seconds", timed, finals, colours)
         log_scale(axes, "x")
-        panels.append(panel(axes, "The top of the front against measured seconds.", "Training time (s)", VALIDATION))
+        panels.append(panel(axes, "The top of the front against measured seconds.", "Training time (s)", heading))
         caption += (
-            " (a) The trials, but for any far below the front, against the counted cost that steered the search. "
-            "(b) The front's trials within ten points of the best, against the processor time of one network; "
-            "bars span the seeds."
+            " (a) The trials, but for any far from the front, against the counted cost that steered the search. "
+            f"(b) The front's trials within {_points(about, 10)} of the best, against the processor time of one "
+            "network; bars span the seeds."
         )
     keys = [Key("trial", FAINT), Key("Pareto front", INK), *(colours[option] for option in finals["option"])]
-    return Figure("Accuracy against cost", caption, panels, [replace(key, is_dot=True) for key in keys])
+    return Figure(f"{capital(metric.noun)} against cost", caption, panels, [replace(key, is_dot=True) for key in keys])
 
 
 def _mark(axes: Axes, x: str, front: pd.DataFrame, finals: pd.DataFrame, colours: Palette) -> None:

@@ -1,4 +1,4 @@
-"""What the trials show: how validation accuracy depends on each setting."""
+"""What the trials show: how the validation score depends on each setting."""
 
 import math
 
@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from nnlib.analysis import Findings
-from nnlib.analysis.effects import is_numeric, levels
-from nnlib.analysis.wording import capital, listing, percent, points, setting_name, value_text
-from nnlib.common.records import Axis
+from nnlib.analysis.effects import is_numeric, levels, merits
+from nnlib.analysis.wording import capital, listing, setting_name, value_text
+from nnlib.common.records import About
 from nnlib.report.blocks import Figure, Key, Panel
 from nnlib.report.canvas import (
     ACCENT,
     INK,
-    crop_below,
+    crop_failures,
     dots,
     log_scale,
     panel,
@@ -24,7 +24,6 @@ from nnlib.report.curves import lines
 from nnlib.report.palette import Palette
 from nnlib.report.scores import MOST_DRAWN, drawn_options
 
-VALIDATION = "Validation accuracy (%)"
 ALL_TRIALS = {"all": Key("all trials", ACCENT)}  # where nothing is compared
 
 
@@ -39,56 +38,56 @@ def drawn_trials(findings: Findings) -> pd.DataFrame:
 
 
 def summary(findings: Findings) -> str | None:
-    scores, effects = findings.record.trials["val_accuracy"], findings.effects
+    metric = findings.record.about.scoring
+    scores, effects = findings.record.trials[metric.val], findings.effects
     if effects.empty:
         return None
     text = (
-        f"Over the {len(scores):,} trials, validation accuracy runs from {percent(scores.min())} "
-        f"to {percent(scores.max())}."
+        f"Over the {len(scores):,} trials, validation {metric.noun} runs from {metric.text(scores.min())} "
+        f"to {metric.text(scores.max())}."
     )
     if len(effects) > 1:
-        text += f" {_most_important(effects)}"
+        text += f" {_most_important(findings)}"
     if len(idle := effects["setting"][effects["effect"] <= effects["noise"]]):
         text += f" The effect of {listing(map(setting_name, idle))} is within the noise between seeds."
     return text
 
 
-def _most_important(effects: pd.DataFrame) -> str:
-    first = effects.iloc[0]
-    return f"The choice of {setting_name(first['setting'])} matters most, with {points(first['effect'])} at stake."
+def _most_important(findings: Findings) -> str:
+    first, gap = findings.effects.iloc[0], findings.record.about.scoring.gap
+    return f"The choice of {setting_name(first['setting'])} matters most, with {gap(first['effect'])} at stake."
 
 
 def settings_figure(findings: Findings, colours: Palette) -> Figure | None:
     about, trials = findings.record.about, drawn_trials(findings)
-    panels = [
-        _setting_panel(trials, name, axis, colours) for name, axis in about.tune.items() if trials[name].nunique() > 1
-    ]
+    panels = [_setting_panel(about, trials, name, colours) for name in about.tune if trials[name].nunique() > 1]
     caption = (
         "A small dot is one trial, averaged over its seeds. Lines join the best trial at each value; "
-        "any trial far below them is off the scale."
+        "any trial far worse is off the scale."
     )
     if not about.tune and len(about.compare) == 1:  # the options themselves may lie along an axis
-        ((name, axis),) = about.compare.items()
+        (name,) = about.compare
         if is_numeric(trials[name]) and len(trials) > 2:
-            panels = [_setting_panel(trials, name, axis, colours, is_one_line=True)]
+            panels = [_setting_panel(about, trials, name, colours, is_one_line=True)]
             caption = "A dot is one option, averaged over its seeds."
     if not panels:
         return None
     if (trials["status"] == "pruned").any():
         caption += " Pruned trials are shown at the score that they had when they were stopped."
     legend = [colours[option] for option in trials["option"].unique()] if about.compare and about.tune else []
-    return Figure("Validation accuracy against each setting", caption, panels, legend)
+    return Figure(f"Validation {about.scoring.noun} against each setting", caption, panels, legend)
 
 
-def _setting_panel(trials: pd.DataFrame, name: str, axis: Axis, colours: Palette, is_one_line: bool = False) -> Panel:
-    values, scores = trials[name], 100 * trials["val_accuracy"]
+def _setting_panel(about: About, trials: pd.DataFrame, name: str, colours: Palette, is_one_line: bool = False) -> Panel:
+    axis, metric = (about.compare | about.tune)[name], about.scoring
+    values, scores = trials[name], metric.scale * trials[metric.val]
     if is_ordered := is_numeric(values):
         x, level = values, levels(values, axis, bins=8)
     else:
         labels = list(dict.fromkeys([*map(value_text, axis.values), *values.map(value_text)]))
         x = level = values.map(value_text).map(labels.index)
     series = trials["option"].mask(pd.Series(is_one_line, trials.index), "all")
-    leaders = scores.groupby([series, level], sort=False).idxmax()
+    leaders = merits(about, trials).groupby([series, level], sort=False).idxmax()
     profile = pd.DataFrame({"option": series, "x": x, "y": scores}).loc[leaders]
     axes = lines(profile, ALL_TRIALS if is_one_line else colours, is_by_epoch=pd.api.types.is_integer_dtype(x))
     paint = [colours[option].colour for option in trials["option"]]
@@ -102,19 +101,19 @@ def _setting_panel(trials: pd.DataFrame, name: str, axis: Axis, colours: Palette
         log_scale(axes, "x")
     if is_ordered and pd.api.types.is_integer_dtype(x) and x.nunique() <= 6:
         axes.set_xticks(sorted(x.unique()))
-    crop_below(axes, profile["y"])
-    best = value_text(values.iloc[int(scores.argmax())])
-    alt = f"Validation accuracy against {setting_name(name)}; the best trial has {best}."
-    return panel(axes, alt, capital(setting_name(name)), VALIDATION)
+    crop_failures(axes, profile["y"], about)
+    best = value_text(values.iloc[int(merits(about, trials).argmax())])
+    alt = f"Validation {metric.noun} against {setting_name(name)}; the best trial has {best}."
+    return panel(axes, alt, capital(setting_name(name)), metric.heading("Validation"))
 
 
 def effects_figure(findings: Findings) -> Figure | None:
-    effects = findings.effects
+    effects, metric = findings.effects, findings.record.about.scoring
     if len(effects) < 2:
         return None
     axes, rows = row_axes([setting_name(name) for name in effects["setting"]]), np.arange(len(effects))
-    axes.barh(rows, 100 * effects["effect"], height=0.55, color="#8fa3b8")
-    axes.vlines(100 * effects["noise"], rows - 0.38, rows + 0.38, INK, linewidth=1.6)
+    axes.barh(rows, metric.scale * effects["effect"], height=0.55, color="#8fa3b8")
+    axes.vlines(metric.scale * effects["noise"], rows - 0.38, rows + 0.38, INK, linewidth=1.6)
     axes.grid(visible=False, axis="y")
     caption = "A bar is what a setting's worst value loses to its best, with the other settings at their best"
     caption += ", on average over the options." if findings.record.about.compare else "."
@@ -122,7 +121,7 @@ def effects_figure(findings: Findings) -> Figure | None:
         caption += " The search sampled: a value that it seldom tried can look worse than it is."
     if effects["noise"].notna().any():
         caption += " The black tick is the standard deviation between seeds: a bar near it may be noise."
-    drawn = panel(axes, _most_important(effects), "Validation accuracy at stake (points)")
+    drawn = panel(axes, _most_important(findings), metric.gap_heading(f"Validation {metric.noun} at stake"))
     return Figure("Which settings matter", caption, [drawn])
 
 
@@ -130,18 +129,20 @@ def progress_figure(findings: Findings, colours: Palette) -> Figure | None:
     about, trials = findings.record.about, drawn_trials(findings).sort_values("trial")
     if about.sampler == "grid" or len(trials) < 2 * trials["option"].nunique():
         return None  # a grid's order means nothing
-    scores = (100 * trials["val_accuracy"]).groupby(trials["option"])
-    steps = pd.DataFrame({"option": trials["option"], "x": scores.cumcount() + 1, "y": scores.cummax()})
+    metric, scores = about.scoring, merits(about, trials).groupby(trials["option"])
+    so_far = metric.sign * metric.scale * scores.cummax()
+    steps = pd.DataFrame({"option": trials["option"], "x": scores.cumcount() + 1, "y": so_far})
     if (steps.groupby("option")["y"].nunique() == 1).all():
         return None
     corners = steps[~steps.duplicated(["option", "y"]) | ~steps.duplicated("option", keep="last")]
     axes = lines(corners, colours)
     for line in axes.lines:
         line.set(drawstyle="steps-post", marker="")
-    low, high = axes.get_ylim()
-    axes.set_ylim(min(low, high - 1), high + 0.1)  # a gain of a tenth of a point should look small
-    alt = f"The best validation accuracy so far rises to {percent(trials['val_accuracy'].max())}."
-    drawn = panel(axes, alt, "Trials of each option" if about.compare else "Trials", "Best validation accuracy (%)")
+    (low, high), point = axes.get_ylim(), metric.scale * metric.point(about.data.chance)
+    axes.set_ylim(min(low, high - point), high + point / 10)  # a gain of a tenth of a point should look small
+    crop_failures(axes, so_far, about)
+    alt = f"The best validation {metric.noun} so far reaches {metric.text(metric.sign * scores.max().max())}."
+    drawn = panel(axes, alt, "Trials of each option" if about.compare else "Trials", metric.heading("Best validation"))
     legend = [colours[option] for option in trials["option"].unique()] if about.compare else []
     caption = "The best trial so far. A long flat end means that more trials are unlikely to help."
     return Figure("Progress of the search", caption, [drawn], legend)

@@ -35,7 +35,8 @@ def deliver(
     tables = {f"tables/{name}.csv": csv_text(table) for name, table in findings.tables().items()}
     metrics = {"trials": float(len(result.trials))}
     if winner := findings.record.winner:
-        metrics["winner_test_accuracy"] = float(findings.record.correct[winner].mean())
+        scores = findings.options.set_index("option").filter(regex="^test_").loc[winner].to_dict()
+        metrics |= {f"winner_{name}": float(score) for name, score in scores.items()}
     publication.finish(findings.answer, metrics, {"report.html": result.report, **tables}, findings.record.finished)
     return replace(result, mlflow_run_id=links.run_id if links else None)
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from nnlib.analysis import csv_text
 from nnlib.common.files import file_stem, require_writable
+from nnlib.common.metrics import METRICS
 from nnlib.common.versions import library_versions
 from nnlib.common.workspace import report_path
 from nnlib.report import draw_experiment
@@ -25,7 +26,7 @@ def publish_experiment(
 ) -> Path:
     """Print the findings too, and return the report's path.
 
-    `curves` has the columns `network`, `epoch` and `test_accuracy`, and perhaps `seed`.
+    `curves` has the columns `network`, `epoch` and a score such as `test_accuracy` or `test_rmse`, and perhaps `seed`.
     """
     folder = Path(workspace).resolve()
     require_writable(folder)
@@ -35,7 +36,8 @@ def publish_experiment(
     if curves is not None:
         files["tables/curves.csv"] = csv_text(curves)
         for network, rows in curves.groupby("network"):
-            means[f"test_accuracy/{file_stem(str(network))}"] = rows.groupby("epoch")["test_accuracy"].mean().tolist()
+            for score in (metric.test for metric in METRICS.values() if metric.test in rows):
+                means[f"{score}/{file_stem(str(network))}"] = rows.groupby("epoch")[score].mean().tolist()
     with Publisher(folder) as publisher:
         publication = publisher.network(name, {}, means, None, library_versions())
         draw_experiment(title, answer, table, curves, notes).write(report, publication.links())

@@ -63,10 +63,11 @@ class StudyResult:
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
         about = self.findings.record.about
+        keys = ["option", "params", "test_accuracy", "seconds", "settings"]
         paths = {"report": self.report, "model": self.model, "submission": self.submission}
         options = [
-            {key: row[key] for key in ("option", "params", "test_accuracy", "seconds", "settings")}
-            | {"interval": [row["low"], row["high"]]}
+            {key: row[key] for key in keys if key in row}
+            | {"score": row[about.scoring.test], "interval": [row["low"], row["high"]]}
             for row in self.options.to_dict("records")
         ]
         return {
@@ -74,7 +75,10 @@ class StudyResult:
             "revision": about.revision,
             "answer": self.answer,
             "best": self.best,
+            "metric": about.metric,
             "options": options,
+            "model_score": self.findings.model_score if self.model else None,
+            "notes": [diagnosis.text for diagnosis in self.findings.diagnoses],
             "trials": self.trials_recorded,
             "networks_trained": self.networks_trained,
             "mlflow_run_id": self.mlflow_run_id,
@@ -83,11 +87,14 @@ class StudyResult:
 
     def table(self) -> pd.DataFrame:
         """The options, worded for reading."""
+        metric = self.findings.record.about.scoring
+        top = self.findings.verdict.score.mean if self.findings.verdict else 0
+        text = ("{:.1%}" if metric.is_percentage else f"{{:z,.{metric.decimals(top)}f}}").format
         rows = [
             {
                 "Option": row["option"],
-                "Test accuracy": f"{row['test_accuracy']:.1%}",
-                "95% interval": f"{row['low']:.1%} to {row['high']:.1%}",
+                f"Test {metric.noun}": text(row[metric.test]),
+                "95% interval": f"{text(row['low'])} to {text(row['high'])}",
                 "Seconds": f"{row['seconds']:.3g}",
                 "Parameters": f"{row['params']:,}",
                 "Chosen settings": row["settings"],
@@ -97,8 +104,10 @@ class StudyResult:
         return pd.DataFrame(rows)
 
     def __repr__(self) -> str:
-        return f"{self.answer}\n\n{self.table().to_string(index=False)}\n\nReport: {self.report}"
+        table = self.table().to_string(index=False)
+        return f"{self.answer}\n\n{table}\n\n{self.findings.context}\nReport: {self.report}"
 
     def _repr_html_(self) -> str:
         table = self.table().to_html(index=False, border=0)
-        return f"<p><strong>{escape(self.answer)}</strong></p>{table}<p>Report: {escape(str(self.report))}</p>"
+        answer, context, report = map(escape, (self.answer, self.findings.context, str(self.report)))
+        return f"<p><strong>{answer}</strong></p>{table}<p>{context}</p><p>Report: {report}</p>"

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from nnlib.common.metrics import ACCURACY
 from nnlib.common.records import About, Run
 from nnlib.store.revisions import Revision
 from nnlib.store.trials import Trial
@@ -22,6 +23,8 @@ def trial_run(about: About, trial: Trial) -> Run:
 def final_run(option: str, best: Trial, final: Trial) -> Run:
     run = _run(final, f"final: {option}", "test")
     params = run.params | {"trial": best.number}
+    if final.correct is not None and ACCURACY.test not in run.curves:
+        run.summary[ACCURACY.test] = float(final.correct.mean())
     return replace(run, kind="final", key=f"final-{final.number}-{option}", option=option, params=params)
 
 

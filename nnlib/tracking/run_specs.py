@@ -90,7 +90,8 @@ def study_spec(about: About) -> RunSpec:
         "final_seeds": str(about.final_seeds),
         "command": hide_passwords(about.command),
     }
-    tags = {"kind": "study", "revision": str(about.revision), **changeable, **_version_tags(about.versions)}
+    tags = {"kind": "study", "revision": str(about.revision), "metric": about.metric}
+    tags |= changeable | _version_tags(about.versions)
     return RunSpec(about.name, about.key, f"{about.name}@{about.revision}", params, tags, _dataset(about.data))
 
 

@@ -4,6 +4,7 @@ import json
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from nnlib.common.metrics import METRICS, Metric
 from nnlib.common.records import Links
 from nnlib.tracking.run_specs import RunSpec
 
@@ -23,27 +24,28 @@ def run_links(ui: str, experiment_id: str, run_id: str, children: dict[str, str]
 
 
 def view_tags(spec: RunSpec, parent_id: str) -> dict[str, str]:
+    metric = METRICS[spec.tags["metric"]]
     settings = [f"params.`{name.partition('.')[2]}`" for name in spec.params if name.startswith(("compare.", "tune."))]
 
-    def ranked(kind: str, accuracy: str) -> dict[str, Any]:
-        # Few, since the UI orders columns by name, and more would push the accuracy off the screen.
-        metrics = [f"metrics.`{name}`" for name in (accuracy, "solo_seconds", "parameters")]
+    def ranked(kind: str, score: str) -> dict[str, Any]:
+        # Few, since the UI orders columns by name, and more would push the score off the screen.
+        metrics = [f"metrics.`{name}`" for name in (score, "solo_seconds", "parameters")]
         return {
             "searchFilter": f"tags.kind = '{kind}' and tags.mlflow.parentRunId = '{parent_id}'",
             "orderByKey": metrics[0],
-            "orderByAsc": False,
+            "orderByAsc": metric.sign < 0,
             "selectedColumns": metrics + settings,
         }
 
     overlays = {
         "runsHiddenMode": "SHOW_ALL",
         "isAccordionReordered": True,  # keeps these charts ahead of those that the UI adds
-        "compareRunSections": [{"uuid": _SECTION, "name": "Test accuracy", "display": True, "columns": 2}],
-        "compareRunCharts": [_accuracy_chart(None), _accuracy_chart("solo_seconds")],
+        "compareRunSections": [{"uuid": _SECTION, "name": f"Test {metric.noun}", "display": True, "columns": 2}],
+        "compareRunCharts": [_chart(metric, None), _chart(metric, "solo_seconds")],
     }
     views = {
-        f"finals-{parent_id}": ("finals", ranked("final", "test_accuracy") | overlays),
-        f"trials-{parent_id}": ("trials, best first", ranked("trial", "val_accuracy")),
+        f"finals-{parent_id}": ("finals", ranked("final", metric.test) | overlays),
+        f"trials-{parent_id}": ("trials, best first", ranked("trial", metric.val)),
     }
     return {
         f"mlflow.sharedViewState.{key}": json.dumps(
@@ -53,12 +55,12 @@ def view_tags(spec: RunSpec, parent_id: str) -> dict[str, str]:
     }
 
 
-def _accuracy_chart(x_metric: str | None) -> dict[str, Any]:
+def _chart(metric: Metric, x_metric: str | None) -> dict[str, Any]:
     return {
-        "uuid": f"accuracy-by-{x_metric or 'epoch'}",
+        "uuid": f"{metric.name}-by-{x_metric or 'epoch'}",
         "type": "LINE",
         "metricSectionId": _SECTION,
-        "metricKey": "test_accuracy",
+        "metricKey": metric.test,
         "xAxisKey": "metric" if x_metric else "step",
         "selectedXAxisMetricKey": x_metric or "",
         "useGlobalXaxisKey": False,

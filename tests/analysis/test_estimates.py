@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
 
-from benchmarks.calibration import WORLDS, false_differences, power
-from nnlib.analysis.estimates import accuracy, difference
+from benchmarks.calibration import TABLES, WORLDS, false_differences, power, trained
+from nnlib.analysis.estimates import Sample, difference, score
+from nnlib.common.records import ScoredRows
 
 
 def test_the_margin_is_welchs_for_seed_means_and_row_means():
@@ -22,12 +23,12 @@ def test_the_margin_is_welchs_for_seed_means_and_row_means():
 def test_one_seed_leaves_the_t_interval_over_rows():
     correct = np.arange(100)[None] < 80
     low, high = stats.ttest_1samp(correct[0].astype(float), 0).confidence_interval()
-    assert accuracy(correct).margin == pytest.approx((high - low) / 2)
+    assert score(correct).margin == pytest.approx((high - low) / 2)
 
 
 def test_a_perfect_score_is_not_certain():
     exact = stats.binomtest(36, 36).proportion_ci()
-    assert accuracy(np.ones((10, 36), bool)).margin == pytest.approx(1 - exact.low)
+    assert score(np.ones((10, 36), bool)).margin == pytest.approx(1 - exact.low)
 
 
 def test_the_margin_projected_to_more_seeds_is_the_one_that_they_give():
@@ -53,3 +54,20 @@ def test_the_test_is_calibrated(world):
         allowed = stats.binom.ppf(0.99, studies, 0.05) / studies
         assert false_differences(world, options, studies) <= allowed
     assert power(world, studies=300) >= 0.65
+
+
+def test_copies_of_a_row_in_its_group_add_no_certainty():
+    terms = np.random.default_rng(0).random((10, 50))
+    copied = Sample(scored=ScoredRows(np.zeros(200), groups=np.arange(50).repeat(4)))
+    assert score(terms.repeat(4, axis=1), copied).margin == pytest.approx(score(terms).margin)
+
+
+def test_cross_fitting_has_nadeau_and_bengios_variance():
+    terms = np.random.default_rng(0).random((1, 500))
+    assert score(terms, Sample(folds=5)).margin / score(terms).margin == pytest.approx(np.sqrt((1 / 5 + 1 / 4) * 5))
+
+
+def test_every_metric_is_calibrated_when_cross_fitted():
+    for *_, false, tighter in trained(TABLES[0], studies=150).values():
+        assert false <= 0.06
+        assert tighter >= 1.4

@@ -1,3 +1,4 @@
+import base64
 import hashlib
 import re
 import subprocess
@@ -13,6 +14,7 @@ from matplotlib import pyplot
 from nnlib.analysis import analyse
 from nnlib.common.records import Axis, Links
 from nnlib.report import Page, draw_comparison, draw_experiment, draw_study
+from tests.analysis.rescored import rescored
 from tests.analysis.synthetic import EVERY_SHAPE, by_shape, efficiency, study
 
 
@@ -34,6 +36,22 @@ def titles(html):
 def test_a_figure_is_shown_only_where_it_says_something(shape, shown, left_out, report_of):
     found = titles(report_of(shape).read_text(encoding="utf-8"))
     assert [title for title in shown + left_out if title in found] == shown
+
+
+@pytest.mark.parametrize(
+    ("shape", "metric", "shown", "wrong_words"),
+    [
+        ("trade-off", "rmse", ["RMSE against cost", "Predicted against true values"], r"accura|points?\b|\(%\)"),
+        ("one option", "auc", ["AUC during training", "ROC and precision-recall"], r"(?<!Plain )accura|points?\b"),
+    ],
+)
+def test_a_report_speaks_of_its_own_metric(shape, metric, shown, wrong_words):
+    record = rescored(EVERY_SHAPE[shape](), metric)
+    html = draw_study(record, analyse(record)).html()
+    assert all(title in titles(html) for title in shown)
+    figures = [base64.b64decode(svg).decode() for svg in re.findall(r"svg\+xml;base64,([^\"]+)", html)]
+    text = re.sub(r"(?s)<(script|style).*?</\1>|base64,[^\"]+", "", " ".join([html, *figures]))
+    assert re.findall(wrong_words, text) == []
 
 
 def test_ten_thousand_linked_trials_fit_in_three_megabytes():
@@ -83,6 +101,7 @@ def test_the_index_answers_with_the_last_revision_and_forgets_deleted_reports(tm
     ("other", "headline"),
     [
         (lambda: study(), "agree: 20x1 is among the best"),
+        (lambda: rescored(study(), "mae"), "agree: 20x1 is among the best"),
         (lambda: study(skill=lambda settings: 1.6 - by_shape(settings)), "disagree"),
         (lambda: study({"activation": Axis(["tanh", "relu"])}), "do not compare the same options"),
         (lambda: study(finals=0), "Not every study has finals"),
@@ -93,7 +112,7 @@ def test_studies_side_by_side(other, headline):
     records = [study(), replace(second, about=replace(second.about, revision=2))]
     drawn = draw_comparison([(record, analyse(record)) for record in records])
     assert headline in drawn.answer[0]
-    assert "shape@2 on digits" in drawn.html()
+    assert f"shape@2 on {second.about.data.name}" in drawn.html()
 
 
 def test_an_experiment_shows_its_table_and_curves():
