@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from nnlib import engine
 from nnlib.core import Settings
 
-FLOPS_A_SECOND = 5e10  # roughly; only for deciding how to share out work
-_LAYER_STEP = 10_000
+# Fitted to the engine's seconds by benchmarks/costs.py. Each charge is in operations of a matrix product.
+FLOPS_A_SECOND = 2e11
+_UPDATE = 64  # for each parameter, in each step
+_LAYER_STEP = 12_000
+_LAYER_ROW = 2_500
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,9 @@ class Costs:
 
     def epoch_cost(self, settings: Settings) -> float:
         """The matrix products' operations, and the rest of the work as so many more."""
-        steps = math.ceil(self.rows / settings.batch_rows(self.rows))
-        return self.epoch_flops(settings) + steps * (len(settings.hidden) + 1) * _LAYER_STEP
+        steps, layers = math.ceil(self.rows / settings.batch_rows(self.rows)), len(settings.hidden) + 1
+        step_cost = self.parameters(settings) * _UPDATE + layers * _LAYER_STEP
+        return self.epoch_flops(settings) + steps * step_cost + self.rows * layers * _LAYER_ROW
 
     def memory(self, settings: Settings) -> int:
         return engine.memory_needed(settings, self.features, self.classes, self.rows)
