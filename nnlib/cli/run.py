@@ -58,6 +58,10 @@ def run(
       nnlib run shape
       nnlib run --compare hidden=20x1,10x2 --tune learning_rate=0.001..0.01:4 --set epochs=20
     """
+    from nnlib.tracking import preload
+
+    if not dry_run:
+        preload(workspace.resolve())  # before the other imports: MLflow has the longest way to go
     from nnlib.store.backends import Store
     from nnlib.study import Runner
 

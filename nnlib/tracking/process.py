@@ -46,9 +46,9 @@ class MlflowProcess:
     def acquire(cls) -> "MlflowProcess":
         with suppress(IndexError, BrokenExecutor):  # none is idle, or it died meanwhile
             process = _idle.pop()
-            assert process._expiry
-            process._expiry.cancel()
-            process._pool.submit(int).result()
+            if process._expiry:  # else it is still loading
+                process._expiry.cancel()
+                process._pool.submit(int).result()
             return process
         return cls()
 
@@ -73,6 +73,13 @@ class MlflowProcess:
         if self._expiry:
             self._expiry.cancel()
         self._pool.shutdown(kill_workers=True)
+
+
+def preload(workspace: Path) -> None:
+    """Have MLflow imported while a command is still starting. Nothing is opened or written."""
+    if not _idle:
+        _idle.append(process := MlflowProcess())
+        process._pool.submit(_preload, TrackingConfig.of(workspace))
 
 
 @atexit.register  # a pool that outlives loky's modules complains as it goes
@@ -121,6 +128,11 @@ def _run(config: TrackingConfig, task: Callable[["Session"], T], stall_seconds: 
         raise TrackingError(config.problem(error)) from None
     finally:
         watchdog.stop()
+
+
+def _preload(config: TrackingConfig) -> None:
+    config.export()
+    _import_mlflow()
 
 
 @cache
