@@ -16,13 +16,13 @@ from nnlib import Range, Study
 
 
 def coordinator_milliseconds(url):
-    """The coordinator's own processor time a trial, with a database or with a journal."""
+    """The coordinating thread's processor time a trial, with a database or with a journal."""
     study = Study("cost", tune={"learning_rate": Range(0.001, 0.1, 1000)}, fixed={"hidden": 4, "batch_size": "all"})
     with tempfile.TemporaryDirectory() as folder:
         study.run(workspace=folder, storage=url, name="warm", trials=1)
-        started = time.process_time()
+        started = time.thread_time()
         study.run(workspace=folder, storage=url)
-        return time.process_time() - started  # seconds for 1,000 trials
+        return time.thread_time() - started  # seconds for 1,000 trials
 
 
 if __name__ == "__main__":

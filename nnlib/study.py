@@ -4,7 +4,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from importlib import import_module
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from optuna.trial import BaseTrial
 
 from nnlib import engine
-from nnlib.common.errors import NnlibError
+from nnlib.common.errors import raise_failed_reports
 from nnlib.common.files import require_writable
 from nnlib.common.progress import Progress
 from nnlib.execution.checkpoints import Checkpoints
@@ -70,6 +70,9 @@ class Study(Definition):
         """For `optuna.create_study().optimize`: validation accuracy if it maximises, the error rate if it minimises."""
         return self._objective(trial)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_objective"}
+
     @cached_property
     def _objective(self) -> Objective:
         check_feasible(plan := Plan(self), (workers := Threads(None, Progress().say)).memory)
@@ -98,18 +101,14 @@ class Runner:
             require_writable(self.store.workspace)
             with Publisher(self.store.workspace) as publisher, self.progress:
                 publisher.start()
-                self._chores.append(partial(import_module, "nnlib.report"))
+                self._chores.append(_import_report)
                 while plans:  # each takes its data with it
                     self._chores.append(partial(self._report, *self.search(plans.pop(0), workers, publisher)))
                 while self._chores:
                     self._chores.popleft()()
         if publisher.problem:
             self.progress.say(publisher.problem)
-        for name, error in self._failures.items():
-            raise NnlibError(
-                f"The report of {name} failed: {type(error).__name__}: {error}. "
-                f"All that was trained for {', '.join(self._failures)} is kept: mend that, and run the command again."
-            ) from error
+        raise_failed_reports(self._failures)
         return self._results
 
     def estimate(self, plans: list[Plan]) -> list[Estimate]:
@@ -128,9 +127,7 @@ class Runner:
             publication = publisher.study(revision.about)
             checkpoints = Checkpoints(workspace / "optuna" / "checkpoints" / revision.file_stem)
             dispatcher = Dispatcher(workers, checkpoints, self.progress, self._chores)
-            known = [
-                trial for one in (revision, *others) for kind in (one.trials, one.finals) for trial in kind.values()
-            ]
+            known = [trial for one in (revision, *others) for trial in one.recorded()]
             objective, resumed = Objective(plan, dispatcher, known), len(revision.trials)
 
             trials = run_trials(objective, revision, publication.add)
@@ -145,10 +142,10 @@ class Runner:
 
     def _report(self, revision: Revision, publication: Publication, networks_trained: int) -> None:
         """Analyse the record, and deliver the findings. A failure here costs no other study its turn."""
-        from nnlib.results.delivery import deliver
-        from nnlib.results.study import StudyResult
-
         try:
+            from nnlib.results.delivery import deliver
+            from nnlib.results.study import StudyResult
+
             result = StudyResult.of(revision, self.store.workspace, networks_trained)
             self._results.append(result := deliver(result, revision, publication, self.register))
         except Exception as error:
@@ -168,6 +165,11 @@ class Runner:
             self.progress.say(f"{why}: this is {name}.")
         for note in revision.about.data.notes:
             self.progress.say(note)
+
+
+def _import_report() -> None:
+    with suppress(Exception):  # the report will say so
+        import_module("nnlib.report")
 
 
 def _check(plans: list[Plan], workers: Workers) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nnlib.analysis import csv_text
 from nnlib.common.digests import digest
-from nnlib.common.errors import InputError
+from nnlib.common.errors import InputError, raise_failed_reports
 from nnlib.common.files import require_writable
 from nnlib.common.records import Links
 from nnlib.common.versions import library_versions
@@ -74,15 +74,20 @@ def write_reports(names: Sequence[str], store: Store, say: Callable[[str], None]
         raise InputError(f"No study has been run in {store!r} yet. Start with: nnlib run shape")
     require_writable(workspace)
     results: list[StudyResult] = []
+    failures: dict[str, Exception] = {}
     with Publisher(workspace) as publisher:
         for revision in revisions:
             publication = publisher.study(revision.about, patience=2)  # the study may be running
             publication.add(stored_runs(revision))
-            results.append(deliver(StudyResult.of(revision, workspace), revision, publication, redraw=True))
-            if not results[-1].findings.record.finished:
+            try:
+                results.append(deliver(StudyResult.of(revision, workspace), revision, publication, redraw=True))
+            except Exception as error:
+                failures[revision.reference] = error
+            if not revision.get("finished"):
                 say(f"{revision.reference} is unfinished. To finish it, run: {revision.about.command}")
     if publisher.problem:
         say(publisher.problem)
+    raise_failed_reports(failures)
     paths = [result.report for result in results]
     if names and len(revisions) > 1:
         from nnlib.report import draw_comparison

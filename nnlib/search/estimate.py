@@ -41,6 +41,7 @@ def check_feasible(plan: Plan, memory: int) -> None:
     study, dataset = plan.study, plan.dataset
     if set(plan.values_of("augment")) != {"none"} and dataset.image_shape is None:
         raise InputError(f"augment distorts images, but {dataset.name} holds other numbers.")
+    memory -= 2 * (dataset.train.inputs.nbytes + dataset.test.inputs.nbytes)  # as read, and as the workers hold it
     sizing = {name: plan.values_of(name) for name in plan.space.dimensions if SETTINGS[name].takes_memory}
     if (layouts := math.prod(map(len, sizing.values()))) > MOST_TRIALS:
         raise InputError(f"The study allows {layouts:,} layouts; the limit is {MOST_TRIALS:,}.")

@@ -6,6 +6,7 @@ import itertools
 import warnings
 from _thread import LockType
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import optuna
 from optuna.samplers import BaseSampler, BruteForceSampler, GridSampler, TPESampler
@@ -100,9 +101,12 @@ class UsersSampler(Sampler):
         self._asking = create_study(directions, sampler=copy.deepcopy(study.sampler, locks))
         self._untold: dict[Point, list[optuna.Trial]] = {}
         self._told: dict[Point, Trial] = {}
+        self._is_log: dict[str, bool] = {}
         self._has_ended = False
 
     def _points(self, space: Dimensions, earlier: Sequence[Trial]) -> Iterator[Point]:
+        # Within one study Optuna holds a setting to one scale, though a range that widens may turn logarithmic.
+        space = {name: replace(one, log=self._is_log.setdefault(name, one.log)) for name, one in space.items()}
         for trial in earlier[len(self._told) :]:
             self._told[point := _point(space, trial.params)] = trial
             if point not in self._untold and not self._is_exhaustive:  # with no seed, it proposed others last time

@@ -62,36 +62,20 @@ class Store:
         """Whatever may hold the study of this name, or any study."""
         with self._plain_errors():
             if self.url:
-                yield [self._database()]
+                yield [self._database()] if self._has_tables() else []
             else:
                 paths = [journal_path(self.workspace, name)] if name else journal_paths(self.workspace)
                 yield [_journal(path, None) for path in paths if path.exists()]
 
     def _database(self) -> "optuna.storages.RDBStorage":
-        from sqlalchemy import make_url
-        from sqlalchemy.exc import ArgumentError
+        self._has_tables()
+        return optuna.storages.RDBStorage(*self._connection())
 
-        assert self.url
-        try:
-            url = make_url(self.url.replace("postgres://", "postgresql://", 1))
-            url.get_dialect()
-        except (ArgumentError, ValueError):
-            raise InputError("--storage takes a URL such as postgresql://USER:PASSWORD@HOST/DATABASE.") from None
-        if url.host and "@" in url.host:
-            raise InputError("Write an @ in the storage's password as %40.")
-        is_postgres = url.get_backend_name() == "postgresql"
-        options = {"connect_args": {"connect_timeout": 10}, "pool_pre_ping": True} if is_postgres else {}
-        try:
-            self._check_schema(url, options)
-            return optuna.storages.RDBStorage(url.render_as_string(hide_password=False), engine_kwargs=options)
-        except ImportError:
-            hint = 'pip install ".[postgres]" in nnlib\'s folder' if is_postgres else "install its driver"
-            raise NnlibError(f"To use {self!r}, {hint}.") from None
-
-    def _check_schema(self, url: Any, options: dict[str, Any]) -> None:
-        """Optuna adds its tables to a database before it looks at what is there."""
+    def _has_tables(self) -> bool:
+        """Refuses those of another schema. Optuna would add its own before it looked at what is there."""
         from sqlalchemy import NullPool, create_engine, inspect, text
 
+        url, options = self._connection()
         with create_engine(url, poolclass=NullPool, **options).connect() as connection:
             has_version = inspect(connection).has_table("alembic_version")
             found = connection.scalar(text("SELECT version_num FROM alembic_version")) if has_version else None
@@ -101,6 +85,27 @@ class Store:
                 "It was left as it is. Give --storage an empty database or, if an older Optuna made this one, "
                 "back it up and run: optuna storage upgrade --storage URL"
             )
+        return bool(found)
+
+    def _connection(self) -> tuple[str, dict[str, Any]]:
+        """The checked URL, and the options for SQLAlchemy's engine."""
+        from sqlalchemy import make_url
+        from sqlalchemy.exc import ArgumentError
+
+        assert self.url
+        try:
+            url = make_url(self.url.replace("postgres://", "postgresql://", 1))
+            is_postgres = url.get_backend_name() == "postgresql"
+            url.get_dialect().import_dbapi()
+        except (ArgumentError, ValueError):
+            raise InputError("--storage takes a URL such as postgresql://USER:PASSWORD@HOST/DATABASE.") from None
+        except ImportError:
+            hint = 'pip install ".[postgres]" in nnlib\'s folder' if is_postgres else "install its driver"
+            raise NnlibError(f"To use {self!r}, {hint}.") from None
+        if url.host and "@" in url.host:
+            raise InputError("Write an @ in the storage's password as %40.")
+        options = {"connect_args": {"connect_timeout": 10}, "pool_pre_ping": True} if is_postgres else {}
+        return url.render_as_string(hide_password=False), options
 
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:

@@ -50,7 +50,7 @@ class Revision:
 
     def add(self, trial: Trial) -> Trial:
         """Record a trial or a final, unless it is there. It goes in whole, so that a kill leaves none running."""
-        if known := self._recorded.get(_identity(trial)):
+        if known := self._by_identity.get(_identity(trial)):
             return known
         self.set("finished", False)
         if trial.correct is None:
@@ -58,8 +58,11 @@ class Revision:
         study, recorded = (self._study, self.trials) if trial.correct is None else (self._finals_study, self.finals)
         trial = replace(trial, number=next(reversed(recorded), -1) + 1)
         study.add_trial(to_optuna(trial, self.about, trial.values(study)))
-        recorded[trial.number] = self._recorded[_identity(trial)] = trial
+        recorded[trial.number] = self._by_identity[_identity(trial)] = trial
         return trial
+
+    def recorded(self) -> list[Trial]:
+        return [*self.trials.values(), *self.finals.values()]
 
     def counted(self) -> list[Trial]:
         """The trials of the last run, or all if that did not get as far as choosing."""
@@ -88,8 +91,8 @@ class Revision:
         return {trial.number: trial.user_attrs for trial in trials if "scores" in trial.user_attrs}
 
     @cached_property
-    def _recorded(self) -> dict[object, Trial]:
-        return {_identity(trial): trial for trial in [*self.trials.values(), *self.finals.values()]}
+    def _by_identity(self) -> dict[object, Trial]:
+        return {_identity(trial): trial for trial in self.recorded()}
 
     @cached_property
     def _finals_study(self) -> optuna.Study:

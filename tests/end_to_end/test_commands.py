@@ -188,7 +188,11 @@ def test_a_failing_report_costs_the_next_study_nothing(cli, workspace, monkeypat
     printed = cli("run", "shape", "width", *quick, "--workspace", workspace, status=1)
     assert "The report of shape@1 failed: ZeroDivisionError" in printed
     assert load_study("shape", workspace).findings.record.finished
-    assert str(load_study("width", workspace).report) in printed
+    report = load_study("width", workspace).report
+    assert str(report) in printed
+    report.unlink()
+    assert "shape@1 failed" in cli("report", "shape", "width", "--workspace", workspace, status=1)
+    assert report.exists()
 
 
 @pytest.mark.parametrize("name", [*ON_DIGITS, *ON_MNIST])

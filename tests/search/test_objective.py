@@ -1,5 +1,7 @@
 """`study.objective` in an Optuna study of one's own."""
 
+import pickle
+
 import optuna
 import pytest
 
@@ -34,3 +36,4 @@ def test_a_pruner_stops_training_and_nothing_is_trained_twice(monkeypatch):
     own.enqueue_trial({"width": 8})
     own.optimize(study.objective, n_trials=1)
     assert own.trials[1].intermediate_values == own.trials[0].intermediate_values
+    assert pickle.loads(pickle.dumps(study)).name == study.name

@@ -38,6 +38,14 @@ def test_a_sampler_with_no_seed_resumes_too(tmp_path):
     assert (len(continued.revision.trials), continued.bits[:10]) == (20, first.bits[:10])
 
 
+@pytest.mark.parametrize("sampler", ["tpe", RandomSampler(seed=0)], ids=["tpe", "random"])
+def test_a_sampled_range_widens(sampler, tmp_path):
+    study = quick(tune={"learning_rate": Range(1e-7, 5e-7)}, sampler=sampler, widen=1, trials=32)
+    trials = search(study, tmp_path).record.trials
+    assert len(trials) == 32
+    assert not trials["learning_rate"].between(1e-7, 5e-7).all()
+
+
 def test_tpe_moves_towards_what_works(tmp_path):
     trials = search(quick(tune={"learning_rate": Range(1e-7, 1)}, trials=40), tmp_path).record.trials
     assert trials["val_accuracy"][8:].mean() > trials["val_accuracy"][:8].mean() + 0.2

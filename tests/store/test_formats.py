@@ -115,3 +115,10 @@ def test_a_database_of_another_schema_is_named_and_left_as_it_is(tmp_path):
         with pytest.raises(NnlibError, match=r"schema v2\.4\.0\.a.*optuna storage upgrade"):
             attempt()
     assert path.read_bytes() == content
+
+
+def test_reading_a_database_adds_no_tables_to_it(tmp_path):
+    (path := tmp_path / "empty.db").touch()
+    with pytest.raises(InputError, match="nothing has been run"):
+        load_study("small", tmp_path, f"sqlite:///{path}")
+    assert not path.read_bytes()
