@@ -148,7 +148,7 @@ def _record(plan: Plan, curves: Curves, model: Model | None) -> NetworkRecord:
             {"epoch": range(1, len(curves.loss) + 1), **_named(curves), "epoch_seconds": curves.seconds}
         ),
         diverged=model is None,
-        portrait=confusion(model, dataset) if model else None,
+        confusion=confusion(model, dataset) if model else None,
         command=f"nnlib train {command_options(options)}".strip() if to_recipe(study) else f"python {running_script()}",
         versions=library_versions(),
         notes=study.notes,

@@ -102,10 +102,10 @@ class Mistake:
 
 
 @dataclass(frozen=True)
-class Portrait:
+class Confusion:
     """How one model does on the test rows."""
 
-    confusion: list[list[int]]  # [true class][predicted class], in the order of DataFacts.classes
+    counts: list[list[int]]  # [true class][predicted class], in the order of DataFacts.classes
     mistakes: list[Mistake]  # the most confident first
 
 
@@ -135,7 +135,7 @@ class StudyRecord:
     tuning_curves: pd.DataFrame
     correct: dict[str, NDArray[np.bool_]]  # option -> (final seed, test row)
     winner: str | None  # the final that validation chose; its first seed is the saved model
-    portrait: Portrait | None
+    confusion: Confusion | None
     # Any metric can be computed from these two. A study stored in format 1 has neither.
     labels: NDArray[Any] | None = None  # for each test row, its place in `about.data.classes`
     predictions: dict[str, NDArray[Any]] = field(default_factory=dict)  # option -> (seed, row, class): log probability
@@ -153,7 +153,7 @@ class NetworkRecord:
     parameters: int
     curves: pd.DataFrame  # epoch, train_loss, test_loss, test_accuracy, epoch_seconds
     diverged: bool
-    portrait: Portrait | None  # None if it diverged
+    confusion: Confusion | None  # None if it diverged
     command: str
     versions: dict[str, str]
     notes: str = ""

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from nnlib.common.records import Mistake, Portrait
+from nnlib.common.records import Confusion, Mistake
 from nnlib.data import Dataset
 from nnlib.models.model import Model
 
 _MISTAKES = 24
 
 
-def confusion(model: Model, dataset: Dataset) -> Portrait:
+def confusion(model: Model, dataset: Dataset) -> Confusion:
     """The confusion matrix and the most confident mistakes."""
     probabilities = model.outputs(dataset.test.inputs)
     predicted, confidence, truth = probabilities.argmax(axis=1), probabilities.max(axis=1), dataset.test.labels
@@ -29,7 +29,7 @@ def confusion(model: Model, dataset: Dataset) -> Portrait:
         )
         for row in wrong[np.argsort(-confidence[wrong], kind="stable")[:_MISTAKES]]
     ]
-    return Portrait(counts.tolist(), mistakes)
+    return Confusion(counts.tolist(), mistakes)
 
 
 def _picture(dataset: Dataset, row: int) -> Any:

@@ -12,11 +12,11 @@ from nnlib.common.records import NetworkRecord
 from nnlib.report import inside
 from nnlib.report.blocks import Block, Command, Figure, Section
 from nnlib.report.canvas import panel, paper_style
+from nnlib.report.confusion import confusion_blocks
 from nnlib.report.curves import chance_key, chance_line, lines, loss_panel, over_seeds
 from nnlib.report.method import data_paragraph, settings_in_use
 from nnlib.report.page import Page
 from nnlib.report.palette import palette
-from nnlib.report.portrait import portrait_blocks
 
 if TYPE_CHECKING:
     from nnlib.core import Network
@@ -34,7 +34,7 @@ def draw_network(record: NetworkRecord, network: Network | None, dataset: Datase
     sections = [
         Section("The network", [_description(record), inside.diagram(record)]),
         Section("Training", [_curves(record)]),
-        Section("Mistakes", portrait_blocks(record.portrait, record.data.classes) if record.portrait else []),
+        Section("Mistakes", confusion_blocks(record.confusion, record.data.classes) if record.confusion else []),
         Section("What it learnt", learnt),
         Section("Method", _method(record)),
     ]

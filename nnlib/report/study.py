@@ -7,11 +7,11 @@ from nnlib.report import curves, scores, trade_off, tuning
 from nnlib.report.blocks import Advice, Block, Column, Section, Table
 from nnlib.report.canvas import paper_style
 from nnlib.report.cells import formatted, percents, setting_column
+from nnlib.report.confusion import confusion_blocks
 from nnlib.report.heat_map import heat_map
 from nnlib.report.method import introduction, method
 from nnlib.report.page import Page
 from nnlib.report.palette import Palette, palette
-from nnlib.report.portrait import portrait_blocks
 
 
 @paper_style()
@@ -83,13 +83,13 @@ def _tuning(findings: Findings, colours: Palette) -> list[Block | None]:
 
 
 def _saved_model(record: StudyRecord) -> list[Block | None]:
-    if record.portrait is None or record.winner is None:
+    if record.confusion is None or record.winner is None:
         return []
     lead = (
         f"The saved model is the first final seed of {named(record.about, record.winner)}, "
         "which had the best validation accuracy."
     )
-    return [lead, *portrait_blocks(record.portrait, record.about.data.classes)]
+    return [lead, *confusion_blocks(record.confusion, record.about.data.classes)]
 
 
 def _trials_table(record: StudyRecord) -> Table:

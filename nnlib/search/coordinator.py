@@ -37,7 +37,8 @@ def run_trials(objective: Objective, revision: Revision, publish: Publish) -> li
 
         objective.space, asked, runs = rounds.space, [FixedTrial(params) for params in batch], []
         for trial in halve(asked, objective.evaluate) if study.halving else objective.evaluate(asked):
-            rounds.trials.append(trial := revision.add(replace(trial, widening=rounds.widenings)))
+            trial = revision.add(replace(trial, widening=rounds.widening_of(trial.params)))
+            rounds.trials.append(trial)
             dispatcher.checkpoints.discard(trial.key)
             runs.append(trial_run(revision.about, trial))
             if len(runs) == _PUBLISHED_TOGETHER or trial.ended - trial.started > 1:

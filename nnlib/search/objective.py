@@ -118,7 +118,6 @@ def _epoch_seconds(seconds: np.ndarray) -> list[float] | None:
     """The quickest, the median and the slowest seed's mean. A lone seed's epochs give the spread instead."""
     if not len(seconds):
         return None
-    means = np.sort(seconds.mean(axis=1, dtype=float))
-    low, high = (means[0], means[-1]) if len(means) > 1 else np.quantile(seconds, [0.1, 0.9])
-    typical = (means[len(means) // 2] + means[(len(means) - 1) // 2]) / 2
+    typical = np.median(means := seconds.mean(axis=1, dtype=float))
+    low, high = (means.min(), means.max()) if len(means) > 1 else np.quantile(seconds, [0.1, 0.9])
     return [float(min(low, typical)), float(typical), float(max(high, typical))]

@@ -21,7 +21,7 @@ class Rounds:
 
     def __init__(self, plan: Plan, recorded: Iterable[Trial] = ()) -> None:
         self.space = plan.space
-        self.widenings = 0
+        self._widenings = 0
         self.trials: list[Trial] = []
         self._plan, self._study = plan, plan.study
         self._recorded = by_option({tuple(trial.params.values()): trial for trial in recorded}.values())
@@ -40,6 +40,11 @@ class Rounds:
     def expected(self) -> int:
         """The trials in all, unless time runs out or a range widens."""
         return int(min(size(self.space.tune), self.trials_each)) * grid_size(self.space.compare)
+
+    def widening_of(self, params: Params) -> int:
+        """0 within the stated ranges, where a sampler still draws after they have widened."""
+        stated = [one for one in self._plan.space.dimensions.values() if one.low is not None]
+        return self._widenings * any(not one.holds(params[one.name]) for one in stated)
 
     def _grid(self) -> Iterator[list[Params]]:
         study = self._study
@@ -86,7 +91,7 @@ class Rounds:
                 return
 
     def _widen(self) -> bool:
-        if self.widenings == self._study.widen:
+        if self._widenings == self._study.widen:
             return False
         compare = self.space.compare
         tune = {name: widen(self._plan, dimension, self.trials) for name, dimension in self.space.tune.items()}
@@ -98,5 +103,5 @@ class Rounds:
         if Space(compare, tune) == self.space:
             return False
         self.space = Space(compare, tune)
-        self.widenings += 1
+        self._widenings += 1
         return True

@@ -138,7 +138,7 @@ class UsersSampler(Sampler):
         except ValueError as error:
             raise InputError(f"{name} cannot sample this study's settings: {error}") from error
         for setting, value in params.items():
-            if not (one := space[setting]).values and not one.bounds[0] <= float(value) <= one.bounds[1]:
+            if not (one := space[setting]).values and not one.holds(value):
                 raise InputError(f"{name} proposed {setting}={value}, outside the range {one.low:g}..{one.high:g}.")
         return asked, _point(space, params)
 

@@ -86,6 +86,10 @@ class Dimension(Axis):
         assert self.low is not None and self.high is not None, "only a range has bounds"
         return self.low, self.high
 
+    def holds(self, number: Value) -> bool:
+        low, high = map(round, self.bounds) if self.is_whole else self.bounds
+        return low <= float(number) <= high
+
     def between(self, share: float) -> float:
         """The number that lies `share` of the way along the range."""
         low, high = self.bounds

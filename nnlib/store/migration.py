@@ -28,7 +28,8 @@ def _from_1(notes: Stored, trials: dict[int, Stored], finals: dict[int, Stored])
         is_whole = len(pairs) == len(choice["finals"])
         choice = {"left_out": sorted(trials.keys() - choice["trials"]), "finals": pairs, "winner": choice["winner"]}
     if model:
-        model = {"path": model["path"], "submission": model.get("submission"), **model["portrait"]}
+        errors = {"counts": model["portrait"]["confusion"], "mistakes": model["portrait"]["mistakes"]}
+        model = {"path": model["path"], "submission": model.get("submission"), **errors}
     seed = 2000 * about["content"]["seed"]
     return (
         notes | {"about": about, "choice": choice, "model": model, "finished": is_whole and notes.get("finished")},

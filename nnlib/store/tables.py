@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnlib.common.records import Mistake, Portrait, StudyRecord
+from nnlib.common.records import Confusion, Mistake, StudyRecord
 from nnlib.store.encoding import unpacked
 from nnlib.store.revisions import Revision
 from nnlib.store.trials import Trial, pareto_front
@@ -39,7 +39,7 @@ def read_record(revision: Revision) -> StudyRecord:
         tuning_curves=_curves(chosen, {"train_loss": "train_loss", "val_loss": "loss", val_score: "score"}),
         correct={option: final.correct for option, final in finals.items() if final.correct is not None},
         winner=winner if winner in finals else None,
-        portrait=Portrait(model["confusion"], [Mistake(**one) for one in model["mistakes"]]) if model else None,
+        confusion=Confusion(model["counts"], [Mistake(**one) for one in model["mistakes"]]) if model else None,
         labels=unpacked(revision.get("labels")) if revision.get("labels") else None,
         predictions={option: final.predictions for option, final in finals.items() if final.predictions is not None},
     )

@@ -42,7 +42,7 @@ class Trial:
     curves: Curves
     correct: NDArray[np.bool_] | None = None  # a final's (seed, test row)
     predictions: NDArray[Any] | None = None  # a final's (seed, test row, class), as logarithms of probabilities
-    widening: int = 0  # how often the ranges had widened
+    widening: int = 0  # how often the ranges had widened, if it lies beyond the stated ones
     number: int = -1  # Optuna's, once it is recorded
 
     @property

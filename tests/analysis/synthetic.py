@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 
-from nnlib.common.records import About, Axis, DataFacts, Mistake, Portrait, StudyRecord
+from nnlib.common.records import About, Axis, Confusion, DataFacts, Mistake, StudyRecord
 
 FIXED = {
     "hidden": "20x1",
@@ -80,16 +80,16 @@ def study(
         tuning_curves=_curves(about, chosen, val_scores, pace, "val_accuracy"),
         correct=correct,
         winner=chosen["option"][chosen["val_accuracy"].idxmax()] if has_model else None,
-        portrait=portrait(classes, pictures) if has_model else None,
+        confusion=confusion(classes, pictures) if has_model else None,
     )
 
 
-def portrait(classes, pictures=True):
+def confusion(classes, pictures=True):
     random = np.random.default_rng(0)
-    confusion = random.poisson(0.4, (len(classes), len(classes))) + 50 * np.eye(len(classes), dtype=int) + 1
+    counts = random.poisson(0.4, (len(classes), len(classes))) + 50 * np.eye(len(classes), dtype=int) + 1
     picture = random.integers(0, 256, (8, 8)).tolist() if pictures else None
     mistakes = [Mistake(row, classes[0], classes[-1], 1 - row / 50, picture) for row in range(1, 13)]
-    return Portrait(confusion.tolist(), mistakes)
+    return Confusion(counts.tolist(), mistakes)
 
 
 def _about(compare, tune, rows, classes, sampled, overrides):

@@ -11,7 +11,7 @@ from nnlib.core import Settings, fit
 from nnlib.data import load_dataset
 from nnlib.report import draw_network
 from nnlib.report.blocks import Figure, Gallery, Table
-from tests.analysis.synthetic import portrait, study
+from tests.analysis.synthetic import confusion, study
 from tests.report.layout import layout_faults
 
 EPOCHS = np.arange(1, 21)
@@ -29,7 +29,7 @@ def record_of(accuracy=SETTLED, test_loss=None, **changes):
         parameters=910,
         curves=pd.DataFrame({"epoch": EPOCHS, **curves, "test_accuracy": accuracy, "epoch_seconds": 0.01}),
         diverged=False,
-        portrait=None,
+        confusion=None,
         command="nnlib train",
         versions={},
     )
@@ -59,8 +59,8 @@ def test_the_interval_is_the_exact_binomial_one():
 def drawn(dataset, hidden):
     network = fit(dataset.train.inputs, dataset.train.labels, hidden=hidden, epochs=2)
     widths = [dataset.train.inputs.shape[1], *map(len, network.biases)]
-    shown = portrait(dataset.classes, pictures=dataset.image_shape is not None)
-    return draw_network(record_of(data=dataset.facts(), widths=widths, portrait=shown), network, dataset)
+    shown = confusion(dataset.classes, pictures=dataset.image_shape is not None)
+    return draw_network(record_of(data=dataset.facts(), widths=widths, confusion=shown), network, dataset)
 
 
 def titles(page):

@@ -43,7 +43,8 @@ def test_a_sampled_range_widens(sampler, tmp_path):
     study = quick(tune={"learning_rate": Range(1e-7, 5e-7)}, sampler=sampler, widen=1, trials=32)
     trials = search(study, tmp_path).record.trials
     assert len(trials) == 32
-    assert not trials["learning_rate"].between(1e-7, 5e-7).all()
+    assert set(trials["widening"]) == {0, 1}
+    assert (trials["learning_rate"].between(1e-7, 5e-7) == (trials["widening"] == 0)).all()
 
 
 def test_tpe_moves_towards_what_works(tmp_path):

@@ -51,6 +51,8 @@ def test_format_1_opens_with_the_same_tables_and_verdict(expected, old):
         given = pd.read_csv(io.StringIO(result.tables[name].to_csv(index=False, float_format="%.7g")))
         pd.testing.assert_frame_equal(given[table.columns], table, rtol=1e-5)
     assert journal.read_bytes() == content
+    if result.model:
+        assert np.sum(result.findings.record.confusion.counts) == 18
 
 
 @pytest.mark.parametrize("name", EXPECTED["probabilities"])

@@ -6,7 +6,7 @@ from matplotlib.colors import PowerNorm
 from numpy.typing import NDArray
 
 from nnlib.analysis.wording import count, percent
-from nnlib.common.records import Mistake, Portrait
+from nnlib.common.records import Confusion, Mistake
 from nnlib.report.blocks import Block, Column, Figure, Gallery, Panel, Table
 from nnlib.report.canvas import ACCENT, INK, PANEL_INCHES, new_axes, panel, picture, row_axes, short, text_inches
 
@@ -14,10 +14,10 @@ _MOST_CLASSES = 20
 _MOST_MISTAKES = 20
 
 
-def portrait_blocks(portrait: Portrait, classes: list[str]) -> list[Block | None]:
-    confusion = np.array(portrait.confusion)
-    errors = confusion - np.diag(confusion.diagonal())
-    summary = f"It gets {errors.sum():,} of {count(confusion.sum(), 'test row')} wrong."
+def confusion_blocks(confusion: Confusion, classes: list[str]) -> list[Block | None]:
+    counts = np.array(confusion.counts)
+    errors = counts - np.diag(counts.diagonal())
+    summary = f"It gets {errors.sum():,} of {count(counts.sum(), 'test row')} wrong."
     if errors.any():
         truth, guess = np.unravel_index(errors.argmax(), errors.shape)
         summary += f" Most often it takes “{classes[truth]}” for “{classes[guess]}” ({count(errors.max(), 'time')})."
@@ -27,8 +27,8 @@ def portrait_blocks(portrait: Portrait, classes: list[str]) -> list[Block | None
     caption = f"{summary} (a) Test rows by true and predicted class. (b) The share of each class that it gets right."
     if len(shown) < len(classes):
         caption += f" Of {len(classes)} classes, these are the {len(shown)} with the most errors."
-    panels = [_confusion(confusion[np.ix_(shown, shown)], labels, summary), _by_class(confusion, shown, labels)]
-    return [Figure("Confusion matrix and accuracy by class", caption, panels), _mistakes(portrait.mistakes)]
+    panels = [_confusion(counts[np.ix_(shown, shown)], labels, summary), _by_class(counts, shown, labels)]
+    return [Figure("Confusion matrix and accuracy by class", caption, panels), _mistakes(confusion.mistakes)]
 
 
 def _grid_inches(labels: list[str]) -> float:
