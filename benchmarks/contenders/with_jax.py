@@ -9,16 +9,15 @@ from itertools import pairwise
 import jax
 import jax.numpy as jnp
 import numpy as np
-from workloads import CLASSES
 
 
 def can(work):
     return True
 
 
-def initial(layout, features, key):
+def initial(layout, features, classes, key):
     layers, running = [], []
-    for depth, (inputs, units) in enumerate(pairwise(layout.widths(features, CLASSES))):
+    for depth, (inputs, units) in enumerate(pairwise(layout.widths(features, classes))):
         is_hidden = depth < len(layout.hidden)
         is_relu = is_hidden and layout.activation.name == "relu"
         draw = jax.nn.initializers.he_normal() if is_relu else jax.nn.initializers.glorot_uniform()
@@ -26,7 +25,7 @@ def initial(layout, features, key):
         if is_hidden and layout.batch_norm:
             layers[-1] |= {"gain": jnp.ones(units), "shift": jnp.zeros(units)}
             running.append((jnp.zeros(units), jnp.ones(units)))
-    moments = [jax.tree.map(jnp.zeros_like, layers) for _ in layout.moments()]
+    moments = [jax.tree.map(jnp.zeros_like, layers) for _ in range(2 * (layout.optimizer == "adam"))]
     return layers, running, moments, jnp.zeros(())
 
 
@@ -51,7 +50,7 @@ def step(layout, inputs, labels, rate, key, state, rows):
 
     def loss(layers):
         scores, updated = forward(layout, layers, running, inputs[rows], jax.random.fold_in(key, count.astype(int)))
-        return -(jax.nn.log_softmax(scores) * jax.nn.one_hot(labels[rows], CLASSES)).sum() / len(rows), updated
+        return -(jax.nn.log_softmax(scores) * jax.nn.one_hot(labels[rows], scores.shape[1])).sum() / len(rows), updated
 
     (value, running), change = jax.value_and_grad(loss, has_aux=True)(layers)
     count += 1
@@ -63,43 +62,45 @@ def step(layout, inputs, labels, rate, key, state, rows):
     return (jax.tree.map(lambda w, c: w - rate * c, layers, change), running, moments, count), value
 
 
-def epoch(layout, state, rate, key, order, inputs, labels):
+def epoch(layout, state, rate, key, order, inputs, labels, validation):
     take_step = partial(step, layout, inputs, labels, rate, key)
     unroll = 2 if max(layout.hidden) < 100 else 1  # the fastest of 1, 2, 4 and 8
     whole = len(order) // layout.batch_size * layout.batch_size
     state, losses = jax.lax.scan(take_step, state, order[:whole].reshape(-1, layout.batch_size), unroll=unroll)
     if whole < len(order):
         state, _ = take_step(state, order[whole:])
-    return state, losses.mean()
+    scores, truth = forward(layout, *state[:2], validation[0])[0], validation[1]
+    loss = -jnp.take_along_axis(jax.nn.log_softmax(scores), truth[:, None], axis=1).mean()
+    return state, (losses.mean(), loss, (scores.argmax(1) == truth).mean())
 
 
 class Trainer:
     def __init__(self, work, layout):
-        self.inputs, self.labels, *self.test = map(jnp.asarray, work.examples())
-        self.work, self.random = work, np.random.default_rng(0)
+        self.inputs, self.labels, *self.validation = map(jnp.asarray, work.examples())
+        self.work, self.random, self.steps = work, np.random.default_rng(0), 0
         self.rates, self.keys = jnp.array(work.rates), jax.random.split(jax.random.key(0), work.seeds)
-        start = partial(initial, layout, self.inputs.shape[1])
-        train, self.score = partial(epoch, layout), lambda state: forward(layout, *state[:2], self.test[0])[0]
-        if work.networks > 1:  # a seed's rates share their batches, as in nnlib
-            train = jax.vmap(jax.vmap(train, (0, 0, None, None, None, None)), (0, None, 0, 0, None, None))
-            self.state = jax.vmap(lambda key: jax.vmap(lambda _: start(key))(self.rates))(self.keys)
-            self.score = jax.vmap(jax.vmap(self.score))
+        start, train = partial(initial, layout, self.inputs.shape[1], work.classes), partial(epoch, layout)
+        if work.networks > 1:  # a seed's rates share their batches
+            train = jax.vmap(jax.vmap(train, (0, 0, *[None] * 5)), (0, None, 0, 0, *[None] * 3))
+            self.start = jax.jit(jax.vmap(lambda key: jax.vmap(lambda _: start(key))(self.rates)))
         else:
             self.rates, self.keys, self.state = self.rates[0], self.keys[0], start(self.keys[0])
         self.train = jax.jit(train, donate_argnums=0)
 
     def go(self):
+        if self.work.networks > 1:
+            self.state = self.start(self.keys)
         for _ in range(self.work.epochs):
             order = np.array([self.random.permutation(self.work.rows) for _ in range(self.work.seeds)]).squeeze()
-            self.state, _ = self.train(self.state, self.rates, self.keys, order, self.inputs, self.labels)
-        jax.block_until_ready(self.state)
+            data = self.inputs, self.labels, self.validation
+            self.state, self.curves = self.train(self.state, self.rates, self.keys, order, *data)
+        self.steps = int(self.state[-1].min()) + (self.steps if self.work.networks > 1 else 0)  # waits for the result
 
     def size(self):
-        layers, *_, steps = self.state
-        return sum(array.size for array in jax.tree.leaves(layers)), int(steps.min())
+        return sum(array.size for array in jax.tree.leaves(self.state[0])), self.steps
 
     def accuracy(self):
-        return (jax.jit(self.score)(self.state).argmax(-1) == self.test[1]).mean()
+        return self.curves[-1].mean()
 
 
 def predictor(network):

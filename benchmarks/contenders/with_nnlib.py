@@ -1,15 +1,13 @@
-"""nnlib, through the one function that studies and `nnlib train` call."""
+"""nnlib's engine, as studies and `nnlib train` call it."""
 
 import math
-import re
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
-from workloads import CLASSES
 
 from nnlib.common import machine
-from nnlib.core import Rows, Stack, Task, advance
+from nnlib.engine import Examples, Training
 
 
 def can(work):
@@ -17,25 +15,33 @@ def can(work):
 
 
 class Trainer:
+    """Several networks are made afresh in each go, and that is timed too, as a study must do it for each."""
+
     def __init__(self, work, layout):
-        inputs, labels, *self.test = work.examples()
-        self.task = Task(Rows(inputs, labels), None, CLASSES)
-        self.stack = Stack(tuple(replace(layout, learning_rate=rate) for rate in work.rates), tuple(range(work.seeds)))
-        self.epochs, self.threads, self.state = work.epochs, 1 if work.one_core else machine.cores(), None
+        inputs, labels, *self.validation = work.examples()
+        rows = map(np.concatenate, zip((inputs, labels), self.validation, strict=True))
+        self.examples = Examples(*rows, work.classes)
+        self.split = np.split(np.arange(len(self.examples.labels)), [len(labels)])
+        self.work, self.layout, self.goes, self.trainings = work, layout, 0, []
+        self.threads = 1 if work.one_core else machine.cores()
 
     def go(self):
-        until = self.epochs + (self.state.epoch if self.state else 0)
-        self.state, _ = advance(self.task, self.stack, self.state, until, threads=self.threads)
+        self.goes += 1
+        if self.work.networks == 1 and self.trainings:
+            self.trainings[0].advance(self.goes * self.work.epochs, threads=self.threads)
+            return
+        self.trainings = []
+        for rate, seed in product(self.work.rates, range(self.work.seeds)):
+            self.trainings.append(Training(self.examples, replace(self.layout, learning_rate=rate), seed, *self.split))
+            self.trainings[-1].advance(self.work.epochs, threads=self.threads)
 
     def size(self):
-        learnt = [one for name, one in self.state.tensors.items() if re.fullmatch(r"(weights|gain|shift)_\d+", name)]
-        steps = self.state.epoch * math.ceil(len(self.task.train) / self.stack.shared.batch_size)
-        return sum(tensor.size for tensor in learnt), steps
+        epochs = self.trainings[0].epoch * (1 if self.work.networks == 1 else self.goes)
+        learnt = sum(training.checkpoint()["parameters"].size for training in self.trainings)
+        return learnt, epochs * math.ceil(self.work.rows / self.layout.batch_size)
 
     def accuracy(self):
-        inputs, labels = self.test
-        networks = (self.state.network(self.stack, *place) for place in product(*map(range, self.stack.shape)))
-        return np.mean([network.predict(inputs) == labels for network in networks])
+        return np.mean([training.curves.accuracy[-1] for training in self.trainings])
 
 
 def predictor(network):

@@ -5,19 +5,18 @@ import math
 import numpy as np
 import sklearn
 from sklearn.neural_network import MLPClassifier
-from workloads import CLASSES
 
 sklearn.set_config(assume_finite=True)
 
 
 def can(work):
-    return work.networks == 1 and not work.layouts[0].batch_norm
+    return work.networks == len(work.layouts) == 1 and not work.layouts[0].batch_norm
 
 
 class Trainer:
     def __init__(self, work, layout):
-        self.inputs, self.labels, *self.test = work.examples()
-        self.epochs = work.epochs
+        self.inputs, self.labels, *self.validation = work.examples()
+        self.epochs, self.classes = work.epochs, range(work.classes)
         self.model = MLPClassifier(
             layout.hidden,
             solver=layout.optimizer,
@@ -31,20 +30,22 @@ class Trainer:
 
     def go(self):
         for _ in range(self.epochs):
-            self.model.partial_fit(self.inputs, self.labels, classes=range(CLASSES))
+            self.model.partial_fit(self.inputs, self.labels, classes=self.classes)
+            self.score = self.model.score(*self.validation)
 
     def size(self):
         epochs, learnt = self.model.t_ // len(self.inputs), self.model.coefs_ + self.model.intercepts_
         return sum(array.size for array in learnt), epochs * math.ceil(len(self.inputs) / self.model.batch_size)
 
     def accuracy(self):
-        return self.model.score(*self.test)
+        return self.score
 
 
 def predictor(network):
+    classes = len(network.biases[-1])
     model = MLPClassifier([len(biases) for biases in network.biases[:-1]])
     model.partial_fit(
-        np.zeros((CLASSES, network.weights[0].shape[1]), np.float32), range(CLASSES), classes=range(CLASSES)
+        np.zeros((classes, network.weights[0].shape[1]), np.float32), range(classes), classes=range(classes)
     )
     model.coefs_, model.intercepts_ = [weights.T for weights in network.weights], network.biases
     return model.predict

@@ -7,26 +7,25 @@ from itertools import pairwise
 
 import torch
 from torch import nn
-from workloads import CLASSES
 
 torch.set_flush_denormal(True)
 
 
 def can(work):
-    return work.networks == 1
+    return work.networks == 1 and len(work.layouts) == 1
 
 
 class Trainer:
     def __init__(self, work, layout):
         torch.manual_seed(0)
-        self.inputs, self.labels, *self.test = map(torch.tensor, work.examples())
+        self.inputs, self.labels, *self.validation = map(torch.tensor, work.examples())
         layers = []
         for inputs, units in pairwise((self.inputs.shape[1], *layout.hidden)):
             layers.append(linear(inputs, units, nn.init.kaiming_normal_))
             layers += [nn.BatchNorm1d(units)] if layout.batch_norm else []
             layers.append(nn.ReLU(inplace=True))
             layers += [nn.Dropout(layout.dropout)] if layout.dropout else []
-        self.model = nn.Sequential(*layers, linear(layout.hidden[-1], CLASSES, nn.init.xavier_uniform_))
+        self.model = nn.Sequential(*layers, linear(layout.hidden[-1], work.classes, nn.init.xavier_uniform_))
         rule = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}[layout.optimizer]
         self.optimizer = rule(self.model.parameters(), work.rates[0], fused=True)
         self.epochs, self.batch_size, self.steps = work.epochs, layout.batch_size, 0
@@ -38,13 +37,19 @@ class Trainer:
                 nn.functional.cross_entropy(self.model(self.inputs.index_select(0, rows)), self.labels[rows]).backward()
                 self.optimizer.step()
                 self.steps += 1
+            self.validate()
+
+    @torch.inference_mode()
+    def validate(self):
+        scores, truth = self.model.eval()(self.validation[0]), self.validation[1]
+        self.curves = nn.functional.cross_entropy(scores, truth).item(), (scores.argmax(1) == truth).float().mean()
+        self.model.train()
 
     def size(self):
         return sum(tensor.numel() for tensor in self.model.parameters()), self.steps
 
-    @torch.inference_mode()
     def accuracy(self):
-        return (self.model.eval()(self.test[0]).argmax(1) == self.test[1]).float().mean()
+        return self.curves[-1]
 
 
 def linear(inputs, units, draw):
