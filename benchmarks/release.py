@@ -19,7 +19,8 @@ def folder() -> Path:
         )
         place.parent.mkdir(exist_ok=True)
         scratch = Path(tempfile.mkdtemp(dir=place.parent))
-        tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(scratch, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(scratch, filter="data")
         (scratch / "studies").rename(scratch / "nnlib" / "studies")
         scratch.rename(place)
     return place

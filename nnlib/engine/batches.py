@@ -11,11 +11,10 @@ from numba import types
 from nnlib.core import algebra
 from nnlib.engine.compiling import Function, helper, twin_of
 from nnlib.engine.matrices import LINE, WORKSPACE, cast, matrix_at, new, part_of, run
-from nnlib.engine.sizes import NARROW, SCRATCH
+from nnlib.engine.sizes import AHEAD, NARROW, SCRATCH
 from nnlib.engine.tiles import list_lit
 from nnlib.engine.vectors import FLOATS, INTEGERS, LANES, Pointer, first, load, load_exactly, prefetch, spread, store
 
-AHEAD = 4  # rows that are fetched before their turn; a list of rows has as many to spare
 _ROW_NUMBERS = Pointer(types.int64)
 _PLACES = Pointer(types.uint16)
 

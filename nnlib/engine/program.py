@@ -26,7 +26,7 @@ for _module in (training, layers, losses, activations, optimizers, randomness, a
         if inspect.isfunction(_function) and _function.__module__ == _module.__name__ and _function not in TWINS:
             helper(_function)
 
-_KERNELS = {
+KERNELS = {
     "narrow_product": products.narrow_product,
     "wide_product": products.wide_product,
     "sparse_sums": batches.sparse_sums,
@@ -37,7 +37,6 @@ _KERNELS = {
     "uniform": elementwise.draw_uniform,
     "column_sums": reductions.sum_columns,
     "log_softmax": reductions.log_softmax_rows,
-    "score": epochs.score,
 }
 _lock = threading.Lock()
 _program: "Program | None" = None
@@ -45,9 +44,8 @@ _program: "Program | None" = None
 
 @dataclass(frozen=True)
 class Program:
-    code: dict[Any, Any]  # by a kernel's name, or by the core's function that it runs
+    code: dict[Any, Any]  # by the function that it runs, or an entry's name
     addresses: dict[Any, int]
-    kernels: dict[str, int]
     take_steps: Callable[..., None]  # called through ctypes, which lets go of the GIL
     score: Callable[..., None]
     list_rows: Callable[..., None]
@@ -73,7 +71,7 @@ def _build(say: Callable[[str], object]) -> Program:
     code: dict[Any, Any] = {"list_rows": compiled(batches.list_rows, batches.LIST_ROWS_SIGNATURE)}
     if not code["list_rows"].cache_hits:
         say("Compiling the training engine for this processor. That takes some seconds, once.")
-    code |= {name: compiled(kernel, KERNEL_SIGNATURE) for name, kernel in _KERNELS.items()}
+    code |= {kernel: compiled(kernel, KERNEL_SIGNATURE) for kernel in KERNELS.values()}
     for one in ACTIVATIONS.values():
         formulas = one.function, one.derivative
         for formula, kernel in zip(formulas, elementwise.activation_kernels(*formulas), strict=True):
@@ -82,11 +80,12 @@ def _build(say: Callable[[str], object]) -> Program:
         code[rule] = compiled(elementwise.rule_kernel(rule, moments), KERNEL_SIGNATURE, f"_{rule.__name__}")
     for name, loss in losses.LOSSES.items():
         code[loss] = compiled(_calling(loss), LOSS_SIGNATURE, f"_{name}")
+    code["score"] = compiled(epochs.score, KERNEL_SIGNATURE)
     code["take_steps"] = compiled(epochs.take_steps, types.void(types.intp, types.intp, types.intp, KERNEL))
     addresses = {key: one.address for key, one in code.items()}
     entries = (("take_steps", 4), ("score", 3), ("list_rows", 7))
     callables = (ctypes.CFUNCTYPE(None, *[ctypes.c_ssize_t] * count)(addresses[name]) for name, count in entries)
-    return Program(code, addresses, {name: addresses[name] for name in _KERNELS}, *callables)
+    return Program(code, addresses, *callables)
 
 
 def _calling(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,12 +1,10 @@
 """The core's objects as compiled code sees them: C structs with the same attributes, over the same arrays."""
 
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from numba import types
-from numpy.typing import NDArray
 
 from nnlib.engine.matrices import KERNEL, MATRIX, WORKSPACE, Record, function_type, layout_of
 from nnlib.engine.vectors import Pointer
@@ -60,43 +58,42 @@ class Mirror:
     """A TRAINING record in memory. `addresses` has the machine code that stands for each of the core's functions."""
 
     def __init__(self, addresses: Mapping[Any, int]) -> None:
-        self._memory, self._addresses = np.zeros(1, layout_of(TRAINING)), addresses
-        self._layers: Any = None
-        self.address, self.fields = address_of(self._memory), self._memory[0]
+        self._memory, self.addresses = np.zeros(1, TRAINING.dtype), addresses
+        self.layers: Any = None
+        self.address, self.fields = self._memory.ctypes.data, self._memory[0]
 
     def fill(self, source: object) -> None:
         """From the attributes of the same names. Those that are absent become zeros."""
-        self._memory[0] = self._words(source, TRAINING)
+        self._memory[0] = _convert_training(source, self)
 
-    def _words(self, value: Any, kind: Any) -> Any:
-        if value is None:
-            return _blank(kind)
-        if kind is MATRIX:
-            return address_of(value), *value.shape, self.address
-        if isinstance(kind, Record):
-            return tuple([self._words(getattr(value, name, None), field) for name, field in _members(kind)])
-        if isinstance(value, list):
-            value = self._layers = np.array([self._words(layer, LAYER) for layer in value], layout_of(LAYER))
-        if isinstance(kind, types.Array):  # as Numba lays out an array that it does not own
-            return 0, 0, len(value), value.itemsize, address_of(value), len(value), value.itemsize
-        return (
-            address_of(value)
-            if isinstance(value, np.ndarray)
-            else self._addresses.get(value, 0)
-            if callable(value)
-            else value
+
+def _converter(kind: Any) -> Callable[[Any, Mirror], Any]:
+    """From a Python value to its words. Numba's types are slow to inspect, so that is done once."""
+    if isinstance(kind, Record):
+        members = [(name, _converter(one), np.zeros((), layout_of(one)).item()) for name, one in kind.members]
+        return lambda value, mirror: tuple(
+            [
+                convert(known[name], mirror) if name in known else blank
+                for known in [vars(value)]
+                for name, convert, blank in members
+            ]
         )
+    if kind == MATRIX:
+        return lambda matrix, mirror: (matrix.ctypes.data, *matrix.shape, mirror.address)
+    if isinstance(kind, types.Array):
+        return _convert_array
+    if isinstance(kind, Pointer):
+        return lambda array, mirror: array.ctypes.data
+    if isinstance(kind, types.ExternalFunctionPointer):
+        return lambda function, mirror: mirror.addresses.get(function, 0)
+    return lambda number, mirror: number
 
 
-def address_of(array: NDArray[Any]) -> int:
-    return int(array.ctypes.data)
+def _convert_array(array: Any, mirror: Mirror) -> tuple[int, ...]:
+    """As Numba lays out an array that it does not own."""
+    if isinstance(array, list):
+        array = mirror.layers = np.array([_convert_layer(layer, mirror) for layer in array], LAYER.dtype)
+    return 0, 0, len(array), array.itemsize, array.ctypes.data, len(array), array.itemsize
 
 
-@cache
-def _members(kind: Any) -> list[tuple[str, Any]]:
-    return list(kind.members)
-
-
-@cache
-def _blank(kind: Any) -> Any:
-    return np.zeros((), layout_of(kind)).item()
+_convert_layer, _convert_training = _converter(LAYER), _converter(TRAINING)

@@ -8,7 +8,9 @@ from nnlib.core import algebra
 from nnlib.engine.compiling import twin_of
 from nnlib.engine.exponentials import log_of_total
 from nnlib.engine.matrices import WORKSPACE, Matrix, cast, new, part_of, run
-from nnlib.engine.vectors import LANES, first, highest, load, spread, store, total
+from nnlib.engine.sizes import SCRATCH
+from nnlib.engine.tiles import transpose
+from nnlib.engine.vectors import LANES, first, load, spread, store, total
 
 _ABREAST = 2 * LANES
 
@@ -47,31 +49,24 @@ def vdot(a: Any, b: Any) -> Any:
 
 @twin_of(algebra.log_softmax)
 def log_softmax(scores: Any) -> Any:
-    out, tops, totals = (
-        new(scores, scores.rows, scores.columns),
-        new(scores, 1, scores.rows),
-        new(scores, 1, scores.rows),
-    )
-    return run(cast(out.home, WORKSPACE).log_softmax, out.rows * out.columns, out, scores, tops, totals, 0)
+    out = new(scores, scores.rows, scores.columns)
+    return run(cast(out.home, WORKSPACE).log_softmax, out.rows * out.columns, out, scores, out, out, 0)
 
 
 def log_softmax_rows(address: int, part: int, parts: int) -> None:
-    """In passes, so that the rows' long chains of instructions overlap, and their logarithms share a vector."""
+    """Classes are few, so the rows are turned to lie along the vectors."""
     task = cast(address, WORKSPACE)
-    out, scores, tops, totals, classes = task.out.data, task.a.data, task.b.data, task.c.data, task.a.columns
+    out, scores, classes = task.out.data, task.a.data, task.a.columns
+    turned = task.scratch + (task.threads * SCRATCH + part * (classes + LANES) * LANES)
     start, end = part_of(task.a.rows, LANES, part, parts)
-    for row in range(start, end):
-        most = spread(-np.inf)
-        for at in range(0, classes, LANES):
-            most = np.maximum(first(load(scores + (row * classes + at), LANES), classes - at, -np.inf), most)
-        tops[row] = highest(most)
-    for row in range(start, end):
-        odds = spread(0)
-        for at in range(0, classes, LANES):
-            odds = odds + first(np.exp(load(scores + (row * classes + at), LANES) - tops[row]), classes - at, 0)
-        totals[row] = total(odds)
     for row in range(start, end, LANES):
-        store(totals + row, log_of_total(load(totals + row, LANES)), LANES)
-    for row in range(start, end):
-        for at in range(row * classes, (row + 1) * classes, LANES):
-            store(out + at, load(scores + at, LANES) - tops[row] - totals[row], (row + 1) * classes - at)
+        rows, most, odds = min(LANES, end - row), spread(-np.inf), spread(0)
+        transpose(scores + row * classes, classes, LANES, classes, turned, LANES)
+        for at in range(0, classes * LANES, LANES):
+            most = np.maximum(load(turned + at, LANES), most)
+        for at in range(0, classes * LANES, LANES):
+            odds = odds + np.exp(load(turned + at, LANES) - most)
+        logs = log_of_total(odds)
+        for at in range(0, classes * LANES, LANES):
+            store(turned + at, load(turned + at, LANES) - most - logs, LANES)
+        transpose(turned, LANES, classes, rows, out + row * classes, classes)

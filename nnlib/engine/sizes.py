@@ -5,6 +5,7 @@ from nnlib.core.optimizers import MOMENTS, rule_of
 
 NARROW = 32  # up to so many columns, a product is summed straight from its operands
 SCRATCH = 2**16  # numbers that a thread has for the pieces of a wide product
+AHEAD = 8  # rows of data that are fetched before their turn; a list of rows has as many to spare
 _FIELDS = 77  # of an elastic distortion
 
 

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -13,9 +14,7 @@ from nnlib.engine.compiling import compiled
 from nnlib.engine.matrices import SHARE_SIGNATURE, WORKSPACE, cast
 from nnlib.engine.program import cache_guard
 
-WORTH_A_QUEUE = (
-    500_000_000  # operations a step. Without OpenMP or TBB, Numba falls back on a queue that is slow to wake
-)
+_PATIENCE = 20  # times as long as cores were missing, before all are tried again
 
 _in_use = threading.Lock()
 _home: int | None = None  # the process that started the threads
@@ -34,23 +33,36 @@ def share() -> Any:
         return compiled(_share, SHARE_SIGNATURE, parallel=True, _nrt=True)
 
 
-@contextmanager
-def claim(threads: int, operations: int) -> Iterator[int]:
-    """How many threads to use, up to `threads`, for steps of so many operations.
+class Team:
+    """Up to so many threads, and fewer while other programs have the cores.
 
-    Not every kind of Numba's threads serves two callers at once or survives a fork, so those cases get one.
+    Threads wait for each other many times a step, so one that has lost its core makes all slower than one alone.
     """
-    global _home
-    if _home not in (None, os.getpid()) or not _in_use.acquire(blocking=False):
-        yield 1
-        return
-    try:
+
+    def __init__(self) -> None:
+        self._free, self._until = 1, 0.0
+
+    @contextmanager
+    def claim(self, threads: int) -> Iterator[int]:
+        """How many to use for one call. Some of Numba's threads fail a second caller or a fork: those get one."""
+        global _home
+        started, worked = time.perf_counter(), time.process_time()
+        threads = threads if started >= self._until else min(threads, self._free)
+        if threads == 1 or _home not in (None, os.getpid()) or not _in_use.acquire(blocking=False):
+            yield 1
+            return
         _home, available = os.getpid(), numba.get_num_threads()
-        is_too_small = numba.threading_layer() == "workqueue" and operations < WORTH_A_QUEUE
-        numba.set_num_threads(1 if is_too_small else min(threads, available))
         try:
-            yield numba.get_num_threads()
+            numba.set_num_threads(threads := min(threads, available))
+            yield threads
         finally:
             numba.set_num_threads(available)
-    finally:
-        _in_use.release()
+            _in_use.release()
+        seconds = time.perf_counter() - started
+        cores = (time.process_time() - worked) / seconds
+        if cores < 0.8 * threads:
+            self._free = max(1, int(cores))
+            self._until = started + seconds + _PATIENCE * seconds * (1 - cores / threads)
+
+
+TEAM = Team()

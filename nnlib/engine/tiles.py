@@ -117,7 +117,7 @@ def transpose(source: Any, source_step: int, rows: int, columns: int, out: Any, 
     for row in range(0, rows, LANES):
         for column in range(0, columns, LANES):
             square = _transposed(_load_rows(source + (row * source_step + column), source_step, LANES, LANES))
-            _store_rows(out + (column * out_step + row), out_step, square, columns - column, LANES)
+            _store_rows(out + (column * out_step + row), out_step, square, columns - column, rows - row)
 
 
 def _tile(lanes: int) -> Function:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -21,10 +21,9 @@ from nnlib.engine import cache, sizes
 from nnlib.engine.examples import Examples
 
 VERSION = 2  # raised whenever the same settings, rows and seed would give another network
-_OPERATIONS_A_CALL = 5_000_000_000  # about a tenth of a second, after which Python sees Ctrl-C and the time
+_OPERATIONS_A_CALL = 5_000_000_000  # some hundredths of a second, after which Python sees Ctrl-C and the time
 _OPERATIONS_A_STEP = 50_000  # beside its arithmetic
 _WORTH_THREADS = 10_000_000  # operations a step
-_SPARE_ROWS = 4  # which the engine fetches ahead
 
 
 class Curves(NamedTuple):
@@ -63,7 +62,7 @@ class Training:
         sparse = examples.sparse(rows) if is_narrow else None
         arena = zeros(1, sizes.arena_size(settings, *self._shape, len(rows)))
         workspace = SimpleNamespace(
-            **self._program.kernels,
+            **program.KERNELS,
             **(sparse._asdict() if sparse else {}),
             arena=arena,
             room=arena.size,
@@ -87,7 +86,7 @@ class Training:
             self._fields["learner"]["mlp"]["activation"] = self._own.function, self._own.derivative
         if sparse:
             self._fields["inputs"][0] = 0
-        self._curves, self._threads = np.zeros((0, len(Curves._fields))), 0
+        self._curves, self._most_threads = np.zeros((0, len(Curves._fields))), 0
         if checkpoint:
             self._restore(checkpoint)
 
@@ -105,34 +104,29 @@ class Training:
 
     def advance(self, until_epoch: int, *, threads: int = 1, seconds: float = math.inf) -> None:
         """Train to `until_epoch`, or to an epoch's end once `seconds` have passed. Neither changes the result."""
-        deadline, batch_rows, first_epoch = time.perf_counter() + seconds, self._held.batch_rows, self.epoch
-        steps_an_epoch = math.ceil(len(self._held.rows) / batch_rows)
+        deadline, batch_rows = time.perf_counter() + seconds, self._held.batch_rows
+        an_epoch = math.ceil(len(self._held.rows) / batch_rows)  # steps
         operations = (batch_rows + 64) * self.settings.flops(*self._shape) + _OPERATIONS_A_STEP  # updates take time too
-        if until_epoch > len(self._curves):
-            self._curves = np.concatenate(
-                [self._curves, np.zeros((until_epoch - len(self._curves), len(Curves._fields)))]
-            )
+        if (missing := until_epoch - len(self._curves)) > 0:
+            self._curves = np.concatenate([self._curves, np.zeros((missing, len(Curves._fields)))])
         self._fields["curves"] = self._curves.ctypes.data
-        done, last = (
-            self.epoch * steps_an_epoch + int(self._fields["position"]) // batch_rows,
-            until_epoch * steps_an_epoch,
-        )
-        with self._claim(threads if operations >= _WORTH_THREADS else 1, operations) as granted:
-            self._use_threads(granted)
-            while done < last:
-                if time.perf_counter() >= deadline:
-                    last = min(last, max(math.ceil(done / steps_an_epoch), first_epoch + 1) * steps_an_epoch)
-                steps = np.arange(done, min(last, done + 1 + _OPERATIONS_A_CALL // operations))
-                rates = learning_rates(self.settings, steps, steps_an_epoch)
-                self._call(self._program.take_steps, rates.ctypes.data, len(steps), self._program.addresses["score"])
-                done += len(steps)
+        done, last = self.epoch * an_epoch + int(self._fields["position"]) // batch_rows, until_epoch * an_epoch
+        while done < last:
+            steps = np.arange(done, min(last, done + 1 + _OPERATIONS_A_CALL // operations))
+            rates = learning_rates(self.settings, steps, an_epoch)
+            with self._claim(threads if operations >= _WORTH_THREADS else 1) as granted:
+                self._call(
+                    self._program.take_steps, granted, rates.ctypes.data, len(steps), self._program.addresses["score"]
+                )
+            done += len(steps)
+            if time.perf_counter() >= deadline:
+                last = min(last, math.ceil(done / an_epoch) * an_epoch)
 
     def probabilities(self) -> Floats:
         """(scored row, class), as behind the last accuracy. NaN once it has diverged."""
         scores, unused = np.full((len(self._held.scored), self._shape[1]), np.nan, np.float32), np.zeros(4)
         if not self.diverged:
-            self._use_threads(1)
-            self._call(self._program.score, unused.ctypes.data, scores.ctypes.data)
+            self._call(self._program.score, 1, unused.ctypes.data, scores.ctypes.data)
         return probabilities_of(scores, self.settings.loss)
 
     def network(self) -> Network:
@@ -166,27 +160,23 @@ class Training:
             arrays |= {f"mean_{depth}": layer.mean, f"variance_{depth}": layer.variance}
         return state | {name: (array, ...) for name, array in arrays.items()}
 
-    def _claim(self, threads: int, operations: int) -> Any:
+    def _claim(self, threads: int) -> AbstractContextManager[int]:
         if threads == 1:
             return nullcontext(1)
-        from nnlib.engine.threads import claim, share
+        from nnlib.engine.threads import TEAM, share
 
         self._fields["workspace"]["share"] = share().address
-        return claim(threads, operations)
+        return TEAM.claim(threads)
 
-    def _use_threads(self, threads: int) -> None:
-        if threads != self._threads:
-            self._threads, self._scratch = (
-                threads,
-                self._zeros(1, sizes.scratch_size(self.settings, *self._shape, threads)),
-            )
-            workspace = self._fields["workspace"]
-            workspace["threads"], workspace["scratch"] = threads, self._scratch.ctypes.data
-
-    def _call(self, entry: Callable[..., None], *arguments: int) -> None:
+    def _call(self, entry: Callable[..., None], threads: int, *arguments: int) -> None:
+        workspace = self._fields["workspace"]
+        if threads > self._most_threads:
+            self._most_threads = threads
+            self._scratch = self._zeros(1, sizes.scratch_size(self.settings, *self._shape, threads))
+        workspace["threads"], workspace["scratch"] = threads, self._scratch.ctypes.data
         call = partial(entry, self._mirror.address, *arguments)
         self._own.run(call) if self._own else call()
-        assert not self._fields["workspace"]["overflowed"], "sizes.arena_size is too small"
+        assert not workspace["overflowed"], "sizes.arena_size is too small"
 
 
 def prepare(say: Callable[[str], object]) -> None:
@@ -212,6 +202,6 @@ def _row_numbers(given: Integers | None, rows: int) -> NDArray[np.int64]:
         or (len(numbers) and not 0 <= numbers.min() <= numbers.max() < rows)
     ):
         raise InputError(f"Rows are picked by whole numbers from 0 to {rows - 1}.")
-    padded = np.zeros(len(numbers) + _SPARE_ROWS, np.int64)
+    padded = np.zeros(len(numbers) + sizes.AHEAD, np.int64)
     padded[: len(numbers)] = numbers
     return padded[: len(numbers)]

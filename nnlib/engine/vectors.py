@@ -131,20 +131,21 @@ def first(_: Any, vector: Any, count: Any, rest: Any) -> Any:
 def prefetch(_: Any, pointer: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, given: Any) -> None:
         place = builder.bitcast(given[0], cgutils.voidptr_t)
-        call(builder, "prefetch", ir.VoidType(), place, _INTEGER(0), _INTEGER(2), _INTEGER(1))
+        call(builder, "prefetch", ir.VoidType(), place, _INTEGER(0), _INTEGER(3), _INTEGER(1))
 
     return types.void(pointer), generate
 
 
-def _reduction(combine: Function) -> Any:
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, given: Any) -> Any:
-        [vector], half = given, LANES // 2
+        [sums], half = given, vector.lanes // 2
         while half:
-            partners = ir.VectorType(_INTEGER, LANES)([lane ^ half for lane in range(LANES)])
-            vector, half = combine(builder, vector, builder.shuffle_vector(vector, vector, partners)), half // 2
-        return builder.extract_element(vector, _INTEGER(0))
+            partners = ir.VectorType(_INTEGER, vector.lanes)([lane ^ half for lane in range(vector.lanes)])
+            sums, half = builder.fadd(sums, builder.shuffle_vector(sums, sums, partners)), half // 2
+        return builder.extract_element(sums, _INTEGER(0))
 
-    return intrinsic(lambda _, vector: (types.float32(Vector(LANES)), generate))
+    return types.float32(vector), generate
 
 
 def _lanewise(function: Function, arguments: int, instruction: Function) -> None:
@@ -159,17 +160,13 @@ def _lanewise(function: Function, arguments: int, instruction: Function) -> None
     define(function, arguments, Vector, generate)
 
 
-def _greater(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", a, b), b, a)
-
-
 _FUSING = ("contract",)  # a multiplication and the addition that follows may be one instruction
 _INSTRUCTIONS: dict[Function, Function] = {
     operator.add: lambda builder, a, b: builder.fadd(a, b, flags=_FUSING),
     operator.sub: lambda builder, a, b: builder.fsub(a, b, flags=_FUSING),
     operator.mul: lambda builder, a, b: builder.fmul(a, b, flags=_FUSING),
     operator.truediv: lambda builder, a, b: builder.fdiv(a, b),
-    np.maximum: _greater,
+    np.maximum: lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), b, a),
     np.minimum: lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), b, a),
 }
 for _function, _instruction in _INSTRUCTIONS.items():
@@ -186,4 +183,3 @@ for _function in (abs, np.abs):
     _lanewise(_function, 1, lambda builder, a: call(builder, "fabs", a.type, a))
 _lanewise(operator.neg, 1, lambda builder, a: builder.fneg(a))
 _lanewise(np.where, 3, lambda builder, a, b, c: builder.select(builder.fcmp_unordered("!=", a, a.type(None)), b, c))
-total, highest = _reduction(_INSTRUCTIONS[operator.add]), _reduction(_greater)

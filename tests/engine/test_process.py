@@ -40,7 +40,7 @@ def settings():
 
 before = settings()
 from nnlib.engine import threads
-threads.WORTH_A_QUEUE = 0
+threads._PATIENCE = 0
 
 def train(threads):
     return trained(images(200, (20, 20)), threads, hidden=300, epochs=9).network().weights[0].tobytes()

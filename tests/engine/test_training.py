@@ -1,13 +1,14 @@
 import io
 import tracemalloc
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from nnlib.common.errors import InputError
 from nnlib.core import Settings
-from nnlib.engine import Examples, Training, memory_needed
+from nnlib.engine import Examples, Training, memory_needed, threads
 from nnlib.engine import training as engine
 from tests.engine.helpers import assert_same_bits, images, trained, untrained
 
@@ -111,3 +112,20 @@ def test_mismatches_are_refused_before_training():
     ]:
         with pytest.raises(InputError, match=message):
             Training(given, Settings(), 0, *picked)
+
+
+def test_threads_give_way_while_other_programs_have_the_cores(monkeypatch):
+    clock = SimpleNamespace(wall=0.0, processor=0.0)
+    monkeypatch.setattr(
+        threads, "time", SimpleNamespace(perf_counter=lambda: clock.wall, process_time=lambda: clock.processor)
+    )
+    monkeypatch.setattr(threads, "numba", SimpleNamespace(get_num_threads=lambda: 8, set_num_threads=int))
+    team = threads.Team()
+
+    def second_with(free_cores):
+        with team.claim(4) as granted:
+            clock.wall, clock.processor = clock.wall + 1, clock.processor + min(granted, free_cores)
+        return granted
+
+    assert [second_with(4) for _ in range(3)] == [4, 4, 4]
+    assert [second_with(2) for _ in range(13)] == [4, *[2] * 10, 4, 2]

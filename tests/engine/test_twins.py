@@ -44,9 +44,9 @@ def assert_twins_agree(function, *arrays, rtol=1e-5, atol=1e-4):
         operand[:] = array
     expected = function(*[operand.copy() for operand in (operands * 3)[:3]])
     room = {name: _padded_zeros(10_000, 1, 2**20) for name in ("arena", "scratch", "blank")}
-    workspace = SimpleNamespace(**program.load().kernels, **room, **dict(zip("abc", operands * 3, strict=False)))
+    workspace = SimpleNamespace(**program.KERNELS, **room, **dict(zip("abc", operands * 3, strict=False)))
     workspace.threads, workspace.room = 1, 2**20
-    (mirror := Mirror({})).fill(SimpleNamespace(workspace=workspace))
+    (mirror := Mirror(program.load().addresses)).fill(SimpleNamespace(workspace=workspace))
     compiled(function).ctypes(mirror.address)
     address, *shape, _ = mirror.fields["workspace"]["out"].item()
     ours = np.ndarray(shape, np.float32, (ctypes.c_float * int(np.prod(shape))).from_address(address))
@@ -128,7 +128,7 @@ REGISTER = "zmm" if LANES == 16 else "ymm"
 @on_avx
 @pytest.mark.parametrize("name", ["narrow_product", "wide_product", "sparse_sums"])
 def test_products_multiply_whole_vectors_and_keep_their_sums_in_registers(name):
-    multiplying = [loop for loop in loops_of(program._KERNELS[name])[1] if "vfmadd" in loop]
+    multiplying = [loop for loop in loops_of(program.KERNELS[name])[1] if "vfmadd" in loop]
     assert max(len(re.findall(rf"vfmadd\w+ps.*{REGISTER}", loop)) for loop in multiplying) >= 8
     assert not [loop for loop in multiplying if re.search(r"vfmadd\w+ss|mm.*\(%rsp\)|\(%rsp\).*mm", loop)]
 
@@ -137,7 +137,7 @@ def test_products_multiply_whole_vectors_and_keep_their_sums_in_registers(name):
 @pytest.mark.parametrize(
     "kernel",
     [
-        program._KERNELS["uniform"],  # the one loop that is left to the compiler's vectoriser
+        program.KERNELS["uniform"],  # the one loop that is left to the compiler's vectoriser
         elementwise.rule_kernel(optimizers.adam, 2),
         elementwise.activation_kernels(ACTIVATIONS["tanh"].function, ACTIVATIONS["tanh"].derivative)[0],
     ],
