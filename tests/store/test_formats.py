@@ -51,6 +51,8 @@ def test_format_1_opens_with_the_same_tables_and_verdict(expected, old):
         given = pd.read_csv(io.StringIO(result.tables[name].to_csv(index=False, float_format="%.7g")))
         pd.testing.assert_frame_equal(given[table.columns], table, rtol=1e-5)
     assert journal.read_bytes() == content
+    if result.model:
+        assert np.sum(result.findings.record.confusion.counts) == 18
 
 
 @pytest.mark.parametrize("name", EXPECTED["probabilities"])
@@ -117,3 +119,10 @@ def test_a_database_of_another_schema_is_named_and_left_as_it_is(tmp_path):
         with pytest.raises(NnlibError, match=r"schema v2\.4\.0\.a.*optuna storage upgrade"):
             attempt()
     assert path.read_bytes() == content
+
+
+def test_reading_a_database_adds_no_tables_to_it(tmp_path):
+    (path := tmp_path / "empty.db").touch()
+    with pytest.raises(InputError, match="nothing has been run"):
+        load_study("small", tmp_path, f"sqlite:///{path}")
+    assert not path.read_bytes()
