@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from nnlib.common.errors import InputError
     from nnlib.core import Activation
     from nnlib.data import load_dataset
-    from nnlib.models.estimator import MLPClassifier
+    from nnlib.models.estimator import MLPClassifier, MLPRegressor
     from nnlib.results.experiment import publish_experiment
     from nnlib.results.loading import load_model, load_study
     from nnlib.search.space import Range
@@ -23,6 +23,7 @@ __all__ = [
     "Activation",
     "InputError",
     "MLPClassifier",
+    "MLPRegressor",
     "Range",
     "Study",
     "load_dataset",
@@ -36,6 +37,7 @@ _HOMES = {
     "Activation": "core",
     "InputError": "common.errors",
     "MLPClassifier": "models.estimator",
+    "MLPRegressor": "models.estimator",
     "Range": "search.space",
     "Study": "study",
     "load_dataset": "data",

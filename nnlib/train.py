@@ -170,4 +170,4 @@ def _tracked(curves: Curves) -> dict[str, list[float]]:
 
 
 def _named(curves: Curves) -> dict[str, Any]:
-    return {"train_loss": curves.train_loss, "test_loss": curves.loss, "test_accuracy": curves.accuracy}
+    return {"train_loss": curves.train_loss, "test_loss": curves.loss, "test_accuracy": curves.score}

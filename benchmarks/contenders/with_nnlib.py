@@ -41,7 +41,7 @@ class Trainer:
         return learnt, epochs * math.ceil(self.work.rows / self.layout.batch_size)
 
     def accuracy(self):
-        return np.mean([training.curves.accuracy[-1] for training in self.trainings])
+        return np.mean([training.curves.score[-1] for training in self.trainings])
 
 
 def predictor(network):

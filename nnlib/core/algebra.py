@@ -32,8 +32,8 @@ def column_means(signal: Floats) -> Floats:
 
 def log_softmax(scores: Floats) -> Floats:
     """The logarithms of exp(scores), as shares of each row's total."""
-    shifted = scores - scores.max(axis=1, keepdims=True)  # changes no share, and keeps exp from overflowing
-    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True)))
+    shifted = scores - scores.max(axis=-1, keepdims=True)  # changes no share, and keeps exp from overflowing
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True)))
 
 
 def take(matrix: Floats, rows: Integers) -> Floats:

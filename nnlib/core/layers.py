@@ -60,6 +60,7 @@ class MLP:
         if seed < 0:
             raise InputError(f"A seed is 0 or above, not {seed}.")
         self.settings, self.classes = settings, classes
+        self.is_regression = settings.is_regression
         self.activation, self.loss = settings.activation, LOSSES[settings.loss]
         self.batch_norm, self.dropout = settings.batch_norm, settings.dropout
         self.random = Random.of(seed, "dropout")

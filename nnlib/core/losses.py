@@ -1,6 +1,6 @@
 """How wrong a network is on a batch, and which way its scores should move.
 
-A loss takes scores and one-hot targets, both (example, class). It returns the examples' mean loss, and delta: the
+A loss takes scores and targets, both (example, output). It returns the examples' mean loss, and delta: the
 gradient of that mean with respect to the scores.
 """
 
@@ -30,4 +30,10 @@ def squared_error(scores: Floats, targets: Floats) -> tuple[float, Floats]:
     return loss / len(scores), errors * sigmoid_slope(scores, outputs) / len(scores)
 
 
-LOSSES: dict[str, Loss] = {"cross_entropy": cross_entropy, "squared_error": squared_error}
+def mse(scores: Floats, targets: Floats) -> tuple[float, Floats]:
+    """For regression: the mean squared error of the one output, as it is."""
+    errors = scores - targets
+    return float(np.vdot(errors, errors)) / len(scores), errors * (2 / len(scores))
+
+
+LOSSES: dict[str, Loss] = {"cross_entropy": cross_entropy, "squared_error": squared_error, "mse": mse}

@@ -45,7 +45,7 @@ class Network:
 
     def _hidden(self, signal: Floats) -> Floats:
         for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            signal = np.asarray(self.activation(_weighted_sums(signal, weights, biases)), np.float32)
+            signal = np.asarray(self.activation(_weighted_sums(signal, weights, biases)), weights.dtype)
         return signal
 
     def _in_blocks(self, function: Callable[[Floats], Floats], inputs: ArrayLike) -> Floats:
@@ -90,7 +90,7 @@ def _weighted_sums(signal: Floats, weights: Floats, biases: Floats) -> Floats:
     """signal @ weights.T + biases. For many rows it pays to leave out the inputs that are blank in all of them."""
     by_input = weights.T
     if min(len(signal), len(weights)) >= _WORTH_A_SEARCH:
-        lit = np.flatnonzero(np.bitwise_or.reduce(signal.view(np.uint32)))
+        lit = np.flatnonzero(np.bitwise_or.reduce(signal.view(f"u{signal.itemsize}")))
         if len(lit) < 0.9 * len(by_input):
             signal, by_input = signal.take(lit, axis=1), by_input[lit]
     sums: Floats = signal @ by_input

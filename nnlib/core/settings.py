@@ -43,7 +43,7 @@ class Settings:
     momentum: float = _setting(0.0, FRACTION, "momentum", float, 0.99, needs=("optimizer", ("sgd", "rmsprop")))
     batch_size: int | Literal["all"] = _setting(32, parsing.batch_size, "batch size", int, takes_memory=True)
     epochs: int = _setting(30, count(1_000_000), "number of epochs", int)
-    loss: str = _setting("cross_entropy", one_of("cross_entropy", "squared_error"), "loss")
+    loss: str = _setting("cross_entropy", one_of("cross_entropy", "squared_error", "mse"), "loss")
     init: str = _setting("auto", one_of("auto", "glorot", "he", "normal"), "initialisation")
     batch_norm: bool = _setting(False, parsing.switch, "batch norm setting", takes_memory=True)
     dropout: float = _setting(0.0, FRACTION, "dropout", float, 0.8)
@@ -51,6 +51,9 @@ class Settings:
     schedule: str = _setting("constant", one_of("constant", "cosine"), "schedule")
     augment: str = _setting("none", one_of("none", "affine", "elastic"), "distortion")
     rms_decay: float = _setting(0.99, FRACTION, "RMSprop decay", float, 0.999, needs=("optimizer", ("rmsprop",)))
+    class_weight: str = _setting(
+        "none", one_of("none", "balanced"), "class weighting", needs=("loss", ("cross_entropy", "squared_error"))
+    )
 
     @classmethod
     def of(cls, /, **given: object) -> Settings:
@@ -67,6 +70,11 @@ class Settings:
         if settings.batch_norm and settings.batch_size == 1:
             raise InputError("batch_norm needs a batch_size of 2 or more: one example has no spread to normalise by.")
         return settings
+
+    @property
+    def is_regression(self) -> bool:
+        """It then has one output, where a classifier has one for each class."""
+        return self.loss == "mse"
 
     def applies(self, name: str) -> bool:
         """Whether a setting has any effect beside the others. Momentum has none under Adam."""

@@ -37,6 +37,21 @@ class Learner:
         self.mlp = MLP(settings, math.prod(shape), classes, seed, zeros)
         self.optimizer = Optimizer(settings, self.mlp.parameters.size, rule, zeros)
         self.order = Random.of(seed, "order")
+        self.is_weighted = False
+
+    def weigh(self, labels: Floats, rows: Integers, given: ArrayLike | None = None, zeros: Zeros = zeros) -> None:
+        """Say how much each of these training rows counts: as given, or as `class_weight` has it. The mean is 1."""
+        settings = self.mlp.settings
+        if given is None and settings.class_weight == "balanced" and settings.applies("class_weight"):
+            classes = labels[rows, 0].astype(int)
+            given = 1 / np.bincount(classes)[classes]
+        if given is not None:
+            self.is_weighted, self.row_weights = True, zeros(len(labels), 1)
+            self.row_weights[rows, 0] = np.divide(given, np.mean(np.asarray(given)))
+
+
+def targets_of(mlp: MLP, labels: Floats) -> Floats:
+    return labels if mlp.is_regression else one_hot(labels, mlp.classes)
 
 
 def step(learner: Learner, inputs: Floats, labels: Floats, batch: Integers, rate: float) -> float:
@@ -45,7 +60,9 @@ def step(learner: Learner, inputs: Floats, labels: Floats, batch: Integers, rate
     if learner.augments:
         examples = distort(learner.distortion, examples)
     scores = forward(mlp, examples, True)
-    loss, delta = mlp.loss(scores, one_hot(take(labels, batch), mlp.classes))
+    loss, delta = mlp.loss(scores, targets_of(mlp, take(labels, batch)))
+    if learner.is_weighted:
+        delta *= take(learner.row_weights, batch)
     backward(mlp, delta)
     learner.optimizer.rate = rate
     update(learner.optimizer, mlp.parameters, mlp.gradient)
@@ -57,14 +74,17 @@ def fit(
 ) -> Network:
     """Train one network on rows of features, or on images, which `augment` needs. Scale them to about 0..1 first.
 
-    Labels are whole numbers from 0, or one-hot rows. A `rule`, like those of `optimizers`, replaces the update.
+    Labels are whole numbers from 0, or one-hot rows; with `loss="mse"`, any numbers near 0.
+    A `rule`, like those of `optimizers`, replaces the update.
 
     >>> network = fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], hidden=8, learning_rate=0.05, epochs=200)
     >>> network.predict([[0, 1], [1, 1]]).tolist()
     [1, 0]
     """
-    chosen, (examples, answers, classes) = Settings.of(**settings), _checked(inputs, labels)
+    chosen = Settings.of(**settings)
+    examples, answers, classes = _checked(inputs, labels, chosen.is_regression)
     learner = Learner(chosen, examples.shape[1:], classes, seed, rule)
+    learner.weigh(answers, np.arange(len(answers)))
     rows, size = examples.reshape(len(examples), -1), chosen.batch_rows(len(examples))
     starts = range(0, len(rows), size)
     for epoch in range(chosen.epochs):
@@ -82,18 +102,22 @@ def diverged(settings: Settings) -> InputError:
     return InputError(f"Training diverged. Scale the inputs, or lower learning_rate from {settings.learning_rate}.")
 
 
-def _checked(inputs: ArrayLike, labels: ArrayLike) -> tuple[Floats, Floats, int]:
-    """The examples, a column of their classes, and how many classes there are."""
+def _checked(inputs: ArrayLike, labels: ArrayLike, is_regression: bool) -> tuple[Floats, Floats, int]:
+    """The examples, a column of their labels, and how many outputs those take."""
     try:
         examples, given = np.ascontiguousarray(inputs, np.float32), np.asarray(labels, np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"Inputs and labels must be arrays of numbers: {error}") from error
     if examples.ndim < 2 or not examples.size or not np.isfinite(examples).all():
         raise InputError("Inputs must be rows of finite numbers, with none missing.")
+    if given.shape[:1] != examples.shape[:1]:
+        raise InputError(f"Inputs need a row for each label, but there are {len(examples)} for {given.size} labels.")
+    if is_regression:
+        if given.ndim != 1 or not np.isfinite(given).all():
+            raise InputError("Labels must be one finite number for each row.")
+        return examples, given.astype(np.float32)[:, None], 1
     is_one_hot = given.ndim == 2 and np.isin(given, (0, 1)).all() and (given.sum(axis=1) == 1).all()
     numbers = given.argmax(axis=1) if is_one_hot else given
     if numbers.ndim != 1 or not ((numbers >= 0) & (numbers < MOST_CLASSES) & (numbers % 1 == 0)).all():
         raise InputError(f"Labels must be whole numbers from 0 to {MOST_CLASSES - 1:,}, or one-hot rows.")
-    if len(numbers) != len(examples):
-        raise InputError(f"Inputs need a row for each label, but there are {len(examples)} for {len(numbers)}.")
     return examples, numbers.astype(np.float32)[:, None], given.shape[1] if is_one_hot else int(numbers.max()) + 1

@@ -20,18 +20,20 @@ _NEGLIGIBLE = 1e-32  # what belongs to an idle input decays towards denormal num
 
 
 def arithmetic(address: int, part: int, parts: int) -> None:
-    """Of two operands, either may be one row that stands for all, or a number."""
+    """Of two operands, either may be one row that stands for all, or a number. The second may be one column."""
     task = cast(address, WORKSPACE)
     out, a, b, operation = task.out, task.a, task.b, task.option
     columns, top, bottom, west, east = out.columns, 0, 1, 0, out.columns
-    if out.rows > 1 and (a.rows == 1 or b.rows == 1):
+    is_column = b.columns == 1 < columns
+    if is_column or (out.rows > 1 and (a.rows == 1 or b.rows == 1)):
         top, bottom = part_of(out.rows, 1, part, parts)
     else:
         west, east = part_of(out.rows * columns, LANES, part, parts)
     for row in range(top, bottom):
-        left, right = a.data + row * columns * (a.rows > 1), b.data + row * columns * (b.rows > 1)
+        left, right = a.data + row * columns * (a.rows > 1), b.data + row * b.columns * (b.rows > 1)
         for at in range(west, east, LANES):
-            x, y = load(left + at * (a.rows > 0), LANES), load(right + at * (b.rows > 0), LANES)
+            x = load(left + at * (a.rows > 0), LANES)
+            y = spread(right[0]) if is_column else load(right + at * (b.rows > 0), LANES)
             if operation <= _SUBTRACT:
                 x = x + y if operation == _ADD else x - y
             elif operation <= _DIVIDE:

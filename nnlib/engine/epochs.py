@@ -5,17 +5,17 @@ from typing import Any
 
 from numba import types
 
-from nnlib.core.algebra import one_hot, take
+from nnlib.core.algebra import take
 from nnlib.core.layers import forward
 from nnlib.core.randomness import shuffle
-from nnlib.core.training import step
+from nnlib.core.training import step, targets_of
 from nnlib.engine.clock import now
 from nnlib.engine.compiling import helper
 from nnlib.engine.matrices import cast
 from nnlib.engine.records import TRAINING
 from nnlib.engine.vectors import FLOATS, LANES, Pointer, first, load, spread, total
 
-TRAIN_LOSS, LOSS, ACCURACY, SECONDS = range(4)
+TRAIN_LOSS, LOSS, SCORE, SECONDS = range(4)
 _DOUBLES = Pointer(types.float64)
 
 
@@ -38,11 +38,13 @@ def take_steps(address: int, rates_address: int, count: int, score: Any) -> None
         if training.position == len(order) or at + 1 == count:
             curves[SECONDS] += now(workspace.threads) - started
         if training.position == len(order):
-            score(address, cast(curves, types.intp), 0)
+            score(address, cast(curves, types.intp), training.kept)
+            if training.kept:
+                training.kept += 4 * len(training.scored) * learner.mlp.classes
             if not (_is_finite(learner.mlp.parameters) and math.isfinite(curves[TRAIN_LOSS] + curves[LOSS])):
                 training.diverged = 1
             if training.diverged:
-                curves[TRAIN_LOSS], curves[LOSS], curves[ACCURACY] = math.nan, math.nan, 0
+                curves[TRAIN_LOSS], curves[LOSS], curves[SCORE] = math.nan, math.nan, 0
             training.epoch, training.position, started = training.epoch + 1, 0, now(workspace.threads)
 
 
@@ -54,12 +56,12 @@ def score(address: int, curves_address: int, scores_address: int) -> None:
         batch = rows[start : start + training.scored_at_once]
         training.workspace.used = 0
         scores, labels = forward(mlp, take(training.inputs, batch), False), take(training.labels, batch)
-        curves[LOSS] += mlp.loss(scores, one_hot(labels, mlp.classes))[0] * len(batch) / len(rows)
+        curves[LOSS] += mlp.loss(scores, targets_of(mlp, labels))[0] * len(batch) / len(rows)
         for row in range(len(batch)):
             right += _likeliest(scores.data + row * mlp.classes, mlp.classes) == labels.data[row]
         for at in range(len(batch) * mlp.classes if scores_address else 0):
             kept[start * mlp.classes + at] = scores.data[at]
-    curves[ACCURACY] = right / max(len(rows), 1)
+    curves[SCORE] = right / max(len(rows), 1)
 
 
 @helper

@@ -3,7 +3,7 @@
 import threading
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,9 +26,13 @@ class Examples:
     """Labelled rows. Make one for a data set and share it among networks and threads: it keeps what it derives."""
 
     inputs: NDArray[np.float32]  # (row, feature); a read-only memory map will do
-    labels: NDArray[np.int64]  # (row,), from 0
-    classes: int
+    labels: NDArray[Any]  # (row,): classes from 0, or for regression numbers near 0
+    classes: int  # 1 for regression
     image_shape: tuple[int, ...] | None = None
+
+    @property
+    def is_regression(self) -> bool:
+        return self.classes == 1 and np.asarray(self.labels).dtype.kind == "f"
 
     @cached_property
     def matrices(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
@@ -36,7 +40,10 @@ class Examples:
         inputs, labels = np.ascontiguousarray(self.inputs, np.float32), np.asarray(self.labels)
         if inputs.ndim != 2 or not inputs.size or labels.shape != inputs.shape[:1]:
             raise InputError(f"Expected a row of features for each of {len(labels)} labels, not {inputs.shape}.")
-        if labels.dtype.kind not in "iu" or labels.min() < 0 or labels.max() >= min(self.classes, 2**24):
+        if self.is_regression:
+            if not np.isfinite(labels).all():
+                raise InputError("Labels must be finite.")
+        elif labels.dtype.kind not in "iu" or labels.min() < 0 or labels.max() >= min(self.classes, 2**24):
             raise InputError(f"Labels must be whole numbers from 0 to {self.classes - 1}.")
         if self.image_shape and np.prod(self.image_shape) != inputs.shape[1]:
             raise InputError(f"Rows of {inputs.shape[1]} features are not images of {self.image_shape}.")

@@ -23,6 +23,7 @@ MLP = Record(
     parameters=MATRIX,
     gradient=MATRIX,
     classes=_INT,
+    is_regression=_INT,
     activation=Record(function=KERNEL, derivative=KERNEL),
     loss=function_type(LOSS_SIGNATURE),
     batch_norm=_INT,
@@ -35,7 +36,15 @@ OPTIMIZER = Record(
     **dict.fromkeys(("rate", "weight_decay", "momentum", "rms_decay", "first_correction", "second_correction"), _FLOAT),
 )
 DISTORTION = Record(height=_INT, width=_INT, random=RANDOM, fields=MATRIX, origin=MATRIX)
-LEARNER = Record(mlp=MLP, optimizer=OPTIMIZER, order=RANDOM, augments=_INT, distortion=DISTORTION)
+LEARNER = Record(
+    mlp=MLP,
+    optimizer=OPTIMIZER,
+    order=RANDOM,
+    augments=_INT,
+    distortion=DISTORTION,
+    is_weighted=_INT,
+    row_weights=MATRIX,
+)
 _ROW_NUMBERS = types.int64[::1]
 TRAINING = Record(
     workspace=WORKSPACE,
@@ -50,6 +59,7 @@ TRAINING = Record(
     epoch=_INT,
     position=_INT,  # in `order`
     diverged=_INT,
+    kept=_INT,  # the address, if any, at which to keep the next epoch's scores
     curves=Pointer(_FLOAT),  # (epoch, one of Curves)
 )
 

@@ -6,6 +6,7 @@ from nnlib.core.optimizers import MOMENTS, rule_of
 NARROW = 32  # up to so many columns, a product is summed straight from its operands
 SCRATCH = 2**16  # numbers that a thread has for the pieces of a wide product
 AHEAD = 8  # rows of data that are fetched before their turn; a list of rows has as many to spare
+KEPT_SCORES = 2**17  # numbers, over the epochs of one call, for a metric other than accuracy
 _FIELDS = 77  # of an elastic distortion
 
 
@@ -24,7 +25,7 @@ def arena_size(settings: Settings, features: int, classes: int, rows: int) -> in
     examples = max(settings.batch_rows(rows), scored_at_once(settings, classes))
     signals = 3 + 4 * settings.batch_norm + 4 * (settings.dropout > 0)  # for each hidden layer
     images = 0 if settings.augment == "none" else 3 * features + _FIELDS
-    a_row = features + images + signals * sum(settings.hidden) + 12 * classes + 3
+    a_row = features + images + signals * sum(settings.hidden) + 12 * classes + 4
     return examples * a_row + 16 * settings.batch_norm * sum(settings.hidden) + 16 * 48 * (1 + len(settings.hidden))
 
 
@@ -41,6 +42,6 @@ def memory_needed(settings: Settings, features: int, classes: int, rows: int) ->
     spare = arrays * spare_room(settings, features, classes) + scratch_size(settings, features, classes, 1)
     return (
         4 * (learnt + fields + spare + arena_size(settings, features, classes, rows))
-        + 32 * (rows + settings.epochs)
+        + 36 * (rows + settings.epochs)
         + 2**20
     )

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from nnlib.common.errors import InputError
 from nnlib.core import Network, Settings
@@ -27,16 +27,20 @@ _WORTH_THREADS = 10_000_000  # operations a step
 
 
 class Curves(NamedTuple):
-    """A number for each epoch so far. Once a network has diverged, its losses are NaN and its accuracy is 0."""
+    """A number for each epoch so far. Once a network has diverged, its losses are NaN."""
 
     train_loss: NDArray[np.float64]
     loss: NDArray[np.float64]  # on the scored rows
-    accuracy: NDArray[np.float64]
+    score: NDArray[np.float64]  # likewise: accuracy, which is then 0, or what `scorer` gives
     seconds: NDArray[np.float64]  # of training alone: processor time on one thread, wall time on several
 
 
 class Training:
-    """Learns from `train_rows` of the examples, and is scored on `scored_rows` after each epoch."""
+    """Learns from `train_rows` of the examples, and is scored on `scored_rows` after each epoch.
+
+    A `scorer` replaces accuracy. It takes the output layer's sums (epoch, scored row, output), which are NaN once
+    the network has diverged, and gives a score for each epoch. `weights`, one a training row, replace `class_weight`.
+    """
 
     def __init__(
         self,
@@ -46,6 +50,8 @@ class Training:
         train_rows: Integers,
         scored_rows: Integers | None = None,
         checkpoint: Mapping[str, NDArray[Any]] | None = None,
+        scorer: Callable[[Floats], ArrayLike] | None = None,
+        weights: ArrayLike | None = None,
     ) -> None:
         from nnlib.engine import own_activations, program, records
 
@@ -53,9 +59,13 @@ class Training:
         rows, scored = (_row_numbers(given, len(inputs)) for given in (train_rows, scored_rows))
         if not len(rows):
             raise InputError("There are no rows to train on.")
+        if settings.is_regression != examples.is_regression:
+            raise InputError(f"loss={settings.loss} does not suit these labels: mse is for numbers, and only for them.")
+        self._scorer = scorer if len(scored) else None
         self.settings, self._shape = settings, (inputs.shape[1], examples.classes)
         self._zeros = zeros = partial(_padded_zeros, sizes.spare_room(settings, *self._shape))
         self._learner = Learner(settings, examples.image_shape or inputs.shape[1:], examples.classes, seed, zeros=zeros)
+        self._learner.weigh(labels, rows, weights, zeros)
         self._program = program.load()
         self._own = None if settings.activation.is_built_in else own_activations.OwnActivation(settings.activation)
         is_narrow = settings.widths(*self._shape)[1] <= sizes.NARROW and settings.augment == "none"
@@ -111,23 +121,36 @@ class Training:
             self._curves = np.concatenate([self._curves, np.zeros((missing, len(Curves._fields)))])
         self._fields["curves"] = self._curves.ctypes.data
         done, last = self.epoch * an_epoch + int(self._fields["position"]) // batch_rows, until_epoch * an_epoch
+        scores_shape = len(self._held.scored), self._shape[1]
+        at_once = 1 + _OPERATIONS_A_CALL // operations
+        if self._scorer:
+            at_once = min(at_once, an_epoch * (1 + sizes.KEPT_SCORES // math.prod(scores_shape)))
         while done < last:
-            steps = np.arange(done, min(last, done + 1 + _OPERATIONS_A_CALL // operations))
+            steps, first = np.arange(done, min(last, done + at_once)), self.epoch
+            kept = np.empty(((done + len(steps)) // an_epoch - first if self._scorer else 0, *scores_shape), np.float32)
+            self._fields["kept"] = kept.ctypes.data if len(kept) else 0
             rates = learning_rates(self.settings, steps, an_epoch)
             with self._claim(threads if operations >= _WORTH_THREADS else 1) as granted:
                 self._call(
                     self._program.take_steps, granted, rates.ctypes.data, len(steps), self._program.addresses["score"]
                 )
+            if self._scorer and len(kept):
+                curves = Curves(*self._curves[first : self.epoch].T)
+                kept[np.isnan(curves.loss)] = np.nan
+                curves.score[:] = self._scorer(kept)
             done += len(steps)
             if time.perf_counter() >= deadline:
                 last = min(last, math.ceil(done / an_epoch) * an_epoch)
 
-    def probabilities(self) -> Floats:
-        """(scored row, class), as behind the last accuracy. NaN once it has diverged."""
+    def outputs(self) -> Floats:
+        """The output layer's sums (scored row, output), as behind the last score. NaN once it has diverged."""
         scores, unused = np.full((len(self._held.scored), self._shape[1]), np.nan, np.float32), np.zeros(4)
         if not self.diverged:
             self._call(self._program.score, 1, unused.ctypes.data, scores.ctypes.data)
-        return probabilities_of(scores, self.settings.loss)
+        return scores
+
+    def probabilities(self) -> Floats:
+        return probabilities_of(self.outputs(), self.settings.loss)
 
     def network(self) -> Network:
         return self._learner.mlp.network()

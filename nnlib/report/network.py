@@ -12,7 +12,6 @@ from nnlib.common.records import NetworkRecord
 from nnlib.report import inside
 from nnlib.report.blocks import Block, Command, Figure, Section
 from nnlib.report.canvas import panel, paper_style
-from nnlib.report.confusion import confusion_blocks
 from nnlib.report.curves import chance_key, chance_line, lines, loss_panel, over_seeds
 from nnlib.report.error_analysis import error_blocks
 from nnlib.report.method import data_paragraph, settings_in_use

@@ -86,7 +86,7 @@ def study(
 
 def error_analysis(classes, pictures=True):
     random = np.random.default_rng(0)
-    counts = random.poisson(0.4, (len(classes), len(classes))) + 50 * np.eye(len(classes), dtype=int) + 1
+    confusion = random.poisson(0.4, (len(classes), len(classes))) + 50 * np.eye(len(classes), dtype=int) + 1
     picture = random.integers(0, 256, (8, 8)).tolist() if pictures else None
     mistakes = [Mistake(row, classes[0], classes[-1], 1 - row / 50, picture) for row in range(1, 13)]
     return ErrorAnalysis(confusion.tolist(), mistakes)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.neural_network import MLPRegressor
 
 from nnlib.core import ACTIVATIONS, MLP, Settings, backward, cross_entropy, forward, training
 from tests.core.helpers import blobs
@@ -95,6 +96,29 @@ def test_nothing_is_promoted_to_float64(activation, loss):
     seen = [held for layer in mlp.layers for held in vars(layer).values() if isinstance(held, np.ndarray)]
     seen += [scores, delta, ACTIVATIONS[activation].function(inputs), *mlp.network().weights, *mlp.network().biases]
     assert {array.dtype for array in seen} == {np.dtype(np.float32)}
+
+
+def test_regression_follows_scikit_learns_gradient():
+    inputs, targets = blobs(9)[0], np.linspace(-1, 1, 9, dtype=np.float32)
+    chosen = {"hidden": 4, "activation": "tanh", "optimizer": "sgd", "batch_size": "all", "loss": "mse", "epochs": 1}
+    first = MLP(Settings.of(**chosen), 5, 1).network()
+    peer = MLPRegressor(
+        hidden_layer_sizes=4, activation="tanh", solver="sgd", alpha=0, momentum=0, learning_rate_init=0.2
+    )
+    peer.partial_fit(inputs, targets)
+    peer.coefs_, peer.intercepts_ = [weights.T.copy() for weights in first.weights], first.biases
+    peer.partial_fit(inputs, targets)  # its loss is half of PyTorch's
+    ours = training.fit(inputs, targets, learning_rate=0.1, **chosen)
+    np.testing.assert_allclose(ours.scores(inputs)[:, 0], peer.predict(inputs), atol=1e-6)
+
+
+def test_balanced_weights_learn_as_if_the_rare_class_were_repeated():
+    inputs, labels = blobs(8)[0], np.array([0] * 6 + [1] * 2)
+    repeated, chosen = [*range(8), 6, 7, 6, 7], {"optimizer": "sgd", "learning_rate": 0.1, "batch_size": "all"}
+    weighted = training.fit(inputs, labels, class_weight="balanced", **chosen)
+    np.testing.assert_allclose(
+        weighted.weights[0], training.fit(inputs[repeated], labels[repeated], **chosen).weights[0], atol=1e-6
+    )
 
 
 def test_the_softmax_is_stable_for_each_example():

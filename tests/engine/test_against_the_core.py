@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nnlib.core import ACTIVATIONS, SETTING_NAMES, fit
+from nnlib.core import ACTIVATIONS, SETTING_NAMES, Settings, fit
+from nnlib.engine import Examples, Training
 from nnlib.engine import training as engine
 from tests.engine.helpers import images, trained
 
@@ -30,6 +31,7 @@ VALUES = {
     "schedule": ["cosine"],
     "augment": ["affine", "elastic"],
     "rms_decay": [0.8],
+    "class_weight": ["balanced"],
 }
 BASE = {"hidden": "20-9", "activation": "tanh", "optimizer": "sgd", "learning_rate": 0.01, "epochs": 3}
 
@@ -42,7 +44,7 @@ def assert_trains_as_the_core(examples, **chosen):
         np.testing.assert_allclose(weights, expected, rtol=1e-4, atol=2e-5)
     shares, labels = core.probabilities(examples.inputs[split:]), examples.labels[split:]
     np.testing.assert_allclose(ours.probabilities(), shares, atol=1e-4)
-    assert ours.curves.accuracy[-1] == np.mean(ours.network().predict(examples.inputs[split:]) == labels)
+    assert ours.curves.score[-1] == np.mean(ours.network().predict(examples.inputs[split:]) == labels)
     if chosen.get("loss") != "squared_error":
         assert ours.curves.loss[-1] == pytest.approx(-np.log(shares[range(len(labels)), labels]).mean(), 1e-3, 1e-5)
 
@@ -59,6 +61,32 @@ def test_each_setting(name, value, optimizer):
     assert_trains_as_the_core(
         images(), **BASE | ({"optimizer": optimizer} if optimizer else {"momentum": 0.5}) | {name: value}
     )
+
+
+@pytest.mark.parametrize("classes", [2, 3, 20])
+def test_classes_of_unequal_size_weighted(classes):
+    examples = images(classes=classes)
+    examples.labels[::2] = 0
+    assert_trains_as_the_core(examples, **BASE, class_weight="balanced", batch_size=29)
+
+
+def test_regression_with_a_scorer():
+    labels = images().inputs[:, :3].sum(axis=1)
+    examples, chosen, seen = Examples(images().inputs, labels, 1), BASE | {"loss": "mse"}, []
+
+    def mae(outputs):
+        seen.extend(outputs.copy())
+        return abs(outputs[..., 0] - labels[60:]).mean(axis=1)
+
+    training = Training(examples, Settings.of(**chosen), 0, np.arange(60), np.arange(60, 90), scorer=mae)
+    training.advance(1)
+    training.advance(3)
+    for epochs in (1, 2, 3):
+        outputs = fit(examples.inputs[:60], labels[:60], **chosen | {"epochs": epochs}).scores(examples.inputs[60:])
+        np.testing.assert_allclose(seen[epochs - 1], outputs, atol=1e-5)
+        assert training.curves.score[epochs - 1] == pytest.approx(abs(outputs[:, 0] - labels[60:]).mean(), 1e-5)
+        assert training.curves.loss[epochs - 1] == pytest.approx(((outputs[:, 0] - labels[60:]) ** 2).mean(), 1e-5)
+    np.testing.assert_array_equal(training.outputs(), seen[-1])
 
 
 def test_the_training_loss_is_the_mean_over_the_rows_as_they_were_met():

@@ -39,7 +39,7 @@ def test_no_bit_depends_on_threads_or_on_where_training_pauses(extras, monkeypat
 def test_a_diverged_network_has_no_loss_and_nothing_right():
     training = trained(images(), learning_rate=1e38, weight_decay=1, optimizer="sgd", epochs=2)
     assert training.diverged and training.epoch == 2
-    assert np.isnan([training.curves.train_loss, training.curves.loss]).all() and not training.curves.accuracy.any()
+    assert np.isnan([training.curves.train_loss, training.curves.loss]).all() and not training.curves.score.any()
     assert np.isnan(training.probabilities()).all()
 
 
