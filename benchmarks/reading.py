@@ -1,4 +1,4 @@
-"""Reading a Kaggle-sized CSV, beside pandas, and how its cost grows with the rows: `python benchmarks/reading.py`."""
+"""Reading and preparing large CSV files, beside pandas and scikit-learn: `python benchmarks/reading.py`."""
 
 import subprocess
 import sys
@@ -6,21 +6,30 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from nnlib.data import load_dataset
 
-ROWS = 42_000
 REPEATS = 3
-READERS = {
-    "pandas.read_csv": "pandas.read_csv(path)",
-    "nnlib load_dataset": "load_dataset(path).facts()",  # also checks, splits, scales, fingerprints and finds repeats
-}
+NNLIB = "load_dataset(path).facts()"  # also checks, splits, fingerprints and finds repeats
+PEER = """
+frame = pandas.read_csv(path, parse_dates=["day"]).drop(columns=["id", "label"])
+frame["day"] = frame["day"].astype("int64")
+numbers = make_pipeline(SimpleImputer(strategy="median", add_indicator=True), RobustScaler())
+words = OneHotEncoder(max_categories=65, sparse_output=False, dtype="float32")
+kinds = [make_column_selector(dtype_include="number"), make_column_selector(dtype_exclude="number")]
+make_column_transformer((numbers, kinds[0]), (words, kinds[1])).fit_transform(frame)
+"""
 # In a fresh interpreter, so that the peak is this reading's alone. Imports are left out of both figures.
 PROBE = """
 import sys, threading, time
-import pandas, psutil
-import nnlib.data.readers.delimited, nnlib.data.tables.roles
+import clevercsv, pandas, psutil
+import nnlib.data.readers.delimited, nnlib.data.tables.matching
 from nnlib.data import load_dataset
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, RobustScaler
 
 path, process = sys.argv[1], psutil.Process()
 sizes = [process.memory_info().rss]
@@ -35,11 +44,24 @@ print(time.perf_counter() - start, max(sizes) - sizes[0])
 """
 
 
-def write_kaggle_csv(path: Path, rows: int) -> None:
+def write_pixels(path: Path, rows: int = 42_000) -> None:
+    """MNIST, as Kaggle has it."""
     train = load_dataset("mnist").train
     table = np.column_stack([train.labels[:rows], np.rint(train.inputs[:rows] * 255)]).astype(np.uint8)
     header = ",".join(["label", *(f"pixel{index}" for index in range(784))])
     np.savetxt(path, table, fmt="%d", delimiter=",", header=header, comments="")
+
+
+def write_mixed(path: Path, rows: int = 1_000_000) -> None:
+    """An id, ten numbers of which three have gaps, five categories of 2 to 100,000 values, a date and a label."""
+    random = np.random.default_rng(0)
+    columns = {"id": np.arange(rows)} | {f"number{at}": random.lognormal(at, 1, rows).round(3) for at in range(10)}
+    for at in range(3):
+        columns[f"number{at}"][random.random(rows) < 0.1] = np.nan
+    for count in (2, 5, 12, 40, 100_000):
+        columns[f"one_of_{count}"] = np.char.add("word", random.integers(count, size=rows).astype(str))
+    columns["day"] = np.datetime64("2020-01-01") + random.integers(1500, size=rows)
+    pd.DataFrame(columns).assign(label=random.choice(["no", "yes"], rows)).to_csv(path, index=False)
 
 
 def measure(reader: str, path: Path) -> tuple[float, float]:
@@ -51,14 +73,13 @@ def measure(reader: str, path: Path) -> tuple[float, float]:
 
 
 def main() -> None:
-    print(f"{'reader':<20} {'rows':>7} {'seconds':>8} {'peak MB':>8}")
+    print(f"{'table':<8} {'reader':<8} {'seconds':>8} {'peak MB':>8}")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "train.csv"
-        for rows in (ROWS // 10, ROWS):
-            write_kaggle_csv(path, rows)
-            for name, reader in READERS.items():
+        for table, write, peer in (("pixels", write_pixels, "pandas.read_csv(path)"), ("mixed", write_mixed, PEER)):
+            write(path := Path(folder) / "train.csv")
+            for name, reader in (("peer", peer), ("nnlib", NNLIB)):
                 seconds, peak = measure(reader, path)
-                print(f"{name:<20} {rows:>7,} {seconds:>8.2f} {peak / 1e6:>8.0f}")
+                print(f"{table:<8} {name:<8} {seconds:>8.2f} {peak / 1e6:>8.0f}")
 
 
 if __name__ == "__main__":

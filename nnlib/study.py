@@ -132,7 +132,7 @@ class Runner:
 
             trials = run_trials(objective, revision, publication.add)
             winner = run_finals(objective, revision, trials, publication.add)
-            Models(plan, workspace, objective.network).save_winner(revision, winner)
+            Models(plan, workspace, objective.network, self.progress.say).save_winner(revision, winner)
             revision.set("finished", True)
             checkpoints.clear()
         untouched = {trial.key for trial in known} - {key for key, _ in dispatcher.trained}

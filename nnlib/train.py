@@ -1,6 +1,7 @@
 """One network from end to end: train it, save it, log it and write its report."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -66,6 +67,11 @@ def train(
     *,
     label: str | None = None,
     shrink: int | None = None,
+    task: str | None = None,
+    drop: Sequence[str] | None = None,
+    category: Sequence[str] | None = None,
+    group: str | None = None,
+    split: str | None = None,
     seed: int = 0,
     name: str = "train",
     notes: str = "",
@@ -76,7 +82,10 @@ def train(
     **settings: Any,
 ) -> NetworkResult:
     """Train on all training rows and on all cores, scoring on the test rows after each epoch."""
-    network = Definition(name, data=data, test=test, label=label, shrink=shrink, seed=seed, fixed=settings, notes=notes)
+    reading: dict[str, Any] = {"task": task, "drop": drop, "category": category, "group": group, "split": split}
+    network = Definition(
+        name, data=data, test=test, label=label, shrink=shrink, seed=seed, fixed=settings, notes=notes, **reading
+    )
     return train_definition(network, Path(workspace).resolve(), Path(save) if save else None, register, report)
 
 
@@ -95,7 +104,7 @@ def train_definition(
         for note in dataset.facts().notes:
             progress.say(note)
         engine.prepare(progress.say)
-        models = Models(plan, workspace, lambda _, seed, purpose: _fit(plan, seed, purpose, progress)[0])
+        models = Models(plan, workspace, lambda _, seed, purpose: _fit(plan, seed, purpose, progress)[0], progress.say)
         stem = models.stem({}, seed, "final")
         network, curves = _fit(plan, seed, "final", progress)
         if network:

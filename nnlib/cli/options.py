@@ -14,6 +14,12 @@ Label = Annotated[
     str | None, Option(metavar="COLUMN", help="The label column: a name, a number from 1, first or last.")
 ]
 Shrink = Annotated[int | None, Option(metavar="SIDE", help="Shrink images to this many pixels a side.")]
+Task = Annotated[str | None, Option(metavar="KIND", help="classification or regression, if not as the label suggests.")]
+Drop = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. Repeats.")]
+Category = Annotated[list[str] | None, Option(metavar="COLUMN", help="Take a column's values for names. Repeats.")]
+Group = Annotated[str | None, Option(metavar="COLUMN", help="Keep rows with one value on one side of every split.")]
+Split = Annotated[str | None, Option(metavar="HOW", help="random, or ordered: in blocks, testing on the last rows.")]
+Folds = Annotated[int | None, Option(metavar="N", help="Cross-fit a study in this many folds; 1 for none.")]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Fix a setting. Repeats.")]
 Register = Annotated[str | None, Option(metavar="NAME", help="Register the model in MLflow under this name.")]
 Workspace = Annotated[Path, Option(metavar="DIR", help="Where studies, models, reports and MLflow's files are.")]

@@ -29,13 +29,13 @@ def predict(
     from nnlib.results.loading import load_model
 
     model = load_model(reference, workspace, storage)
-    given = read_inputs(sources, model.scaling)
+    given = read_inputs(sources, model.preparation)
 
     rows = prediction_rows(model, given.inputs, given.ids, probabilities=probabilities, features=features)
     if output:
         save_csv(rows, checked_output(output, workspace, [reference, *sources]))
         typer.echo(printable(f"Wrote {len(given.inputs):,} predictions to {output}."), err=True)
-    elif given.are_pictures and given.ids and not (probabilities or features):
+    elif given.are_pictures and given.ids and model.classes and not (probabilities or features):
         for name, chances in zip(given.ids.values, model.outputs(given.inputs), strict=True):
             typer.echo(printable(f"{name}: {model.classes[chances.argmax()]} ({chances.max():.1%})"))
     else:

@@ -29,6 +29,12 @@ def run(
     test: options.Test = None,
     label: options.Label = None,
     shrink: options.Shrink = None,
+    task: options.Task = None,
+    drop: options.Drop = None,
+    category: options.Category = None,
+    group: options.Group = None,
+    split: options.Split = None,
+    folds: options.Folds = None,
     name: Annotated[str | None, Option(help="Keep the study under this name.")] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="Networks a trial; 5 by default.")] = None,
     final_seeds: Annotated[int | None, Option(metavar="N", help="Networks a final; 10 by default.")] = None,
@@ -67,7 +73,9 @@ def run(
 
     given = {"data": data, "test": test, "label": label, "shrink": shrink, "name": name, "seed": seed, "seeds": seeds}
     given |= {"final_seeds": final_seeds, "trials": trials, "sampler": sampler, "widen": widen}
-    changes: dict[str, Any] = {**given, "time": time, "halving": halving, "trade_off": trade_off, "target": target}
+    reading = {"task": task, "drop": drop, "category": category, "group": group, "split": split, "folds": folds}
+    changes: dict[str, Any] = {**given, **reading, "time": time, "halving": halving}
+    changes |= {"trade_off": trade_off, "target": target}
     changes = {field: value for field, value in changes.items() if value is not None}
     changes["compare"], changes["tune"] = _searched("--compare", compare), _searched("--tune", tune)
     changes["fixed"] = options.assignments("--set", fixed)

@@ -14,6 +14,11 @@ def train(
     test: options.Test = None,
     label: options.Label = None,
     shrink: options.Shrink = None,
+    task: options.Task = None,
+    drop: options.Drop = None,
+    category: options.Category = None,
+    group: options.Group = None,
+    split: options.Split = None,
     fixed: options.Set = None,
     seed: Annotated[int, Option(metavar="N", help="Where all randomness starts.")] = 0,
     name: Annotated[str, Option(help="The MLflow experiment, and the start of the files' names.")] = "train",
@@ -34,7 +39,8 @@ def train(
     from nnlib.train import train_definition
 
     settings: dict[str, Any] = options.assignments("--set", fixed)
-    network = Definition(name, data=data, test=test, label=label, shrink=shrink, seed=seed, fixed=settings)
+    reading: dict[str, Any] = {"task": task, "drop": drop, "category": category, "group": group, "split": split}
+    network = Definition(name, data=data, test=test, label=label, shrink=shrink, seed=seed, fixed=settings, **reading)
     result = train_definition(network, workspace.resolve(), save, register, report)
     if as_json:
         print_json(result.summary())

@@ -1,78 +1,153 @@
-"""Scaled examples, split and ready to train on."""
+"""Labelled rows, their splits, and inputs prepared from any of their training rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nnlib.common.errors import InputError
 from nnlib.common.records import DataFacts
-from nnlib.data.raw import Ids
-from nnlib.data.scaling import Scaling
+from nnlib.data.limits import require_memory
+from nnlib.data.preparation import Preparation, Target, fit_preparation
+from nnlib.data.raw import RawExamples
+from nnlib.data.splits import FOLDS, Rows, Split, ordered_folds, split_by, stratified_folds
+
+_VALIDATION, _OUTER = 101, 103  # separate streams, so that one seed can serve every purpose
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    inputs: NDArray[np.float32]  # (rows, features), scaled
-    labels: NDArray[np.int64]  # (rows,), positions in Dataset.classes
+    inputs: NDArray[np.float32]  # (rows, features), prepared
+    labels: NDArray[Any]  # (rows,): positions in Dataset.classes, or a measurement in its own units
 
     def __len__(self) -> int:
         return len(self.labels)
 
 
 @dataclass(frozen=True, eq=False)
+class Prepared:
+    """Every labelled row, prepared by what was learnt from some of them."""
+
+    inputs: NDArray[np.float32]
+    targets: NDArray[Any]  # what a network learns: positions of classes, or the standardised measurement
+    target: Target | None  # None for classes
+    preparation: Preparation
+
+    @classmethod
+    def of(cls, raw: RawExamples, labels: NDArray[Any], rows: Rows, preparation: Preparation) -> "Prepared":
+        width = preparation.width
+        require_memory(4 * len(raw) * width, f"{raw.origin} makes {len(raw):,} rows of {width:,} inputs")
+        return cls(preparation.inputs(raw), *_targets(labels, rows), preparation)
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
+    """Rows are numbered with the training rows first, and the test rows after them."""
+
     name: str
-    train: Examples
-    test: Examples
-    unlabelled: NDArray[np.float32] | None  # scaled
-    unlabelled_ids: Ids | None
-    classes: list[str]  # as written
-    scaling: Scaling
-    fingerprint: str  # of all labelled rows in the order read, whatever the format
-    split_key: str  # of the fingerprint, the kind of scaling, and which rows train and which test
-    test_rows: NDArray[np.intp]  # where each test example stands among those of its file
+    raw: RawExamples
+    labels: NDArray[Any]
+    train_count: int
+    classes: list[str]  # as written; none for a measurement
+    standard: Prepared  # from the training rows
+    unlabelled: RawExamples | None
+    positions: Rows  # of each row among those read
+    groups: Rows  # equal for rows that stay on one side of every split
+    repeats: NDArray[np.bool_]  # for each test row, whether a training row has the same features
     held_out: bool  # the test rows were cut from the training file
+    is_ordered: bool  # folds are consecutive blocks
+    folds: int  # that a study is cross-fitted in; 1 if it is scored on the test rows
+    seed: int
+    fingerprint: str  # of all labelled rows in the order read, whatever the format
+    split_key: str  # of the fingerprint, the preparation and every split
     notes: tuple[str, ...]  # how it was read
     arguments: dict[str, Any]  # of `load_dataset`, to read it again in another way
 
     @property
+    def task(self) -> str:
+        return "classification" if self.classes else "regression"
+
+    @property
+    def train(self) -> Examples:
+        return Examples(self.standard.inputs[: self.train_count], self.labels[: self.train_count])
+
+    @property
+    def test(self) -> Examples:
+        return Examples(self.standard.inputs[self.train_count :], self.labels[self.train_count :])
+
+    def labelled(self) -> Examples:
+        return Examples(self.standard.inputs, self.labels)
+
+    @property
+    def preparation(self) -> Preparation:
+        return self.standard.preparation
+
+    @property
     def features(self) -> int:
-        return int(self.train.inputs.shape[1])
+        """Inputs a row. Another fold's preparation may have a few more or fewer."""
+        return self.preparation.width
 
     @property
     def image_shape(self) -> tuple[int, ...] | None:
         """(height, width) or (height, width, 3), after any shrinking."""
-        return self.scaling.image_shape
+        return self.preparation.image_shape
 
-    @cached_property
-    def repeated_rows(self) -> int:
-        """How many test rows also occur in the training data."""
-        seen = {hash(row.tobytes()) for row in self.train.inputs}
-        return sum(hash(row.tobytes()) in seen for row in self.test.inputs)
+    @property
+    def rows_in_file(self) -> Rows:
+        """Where each row stands among the examples of its own file, from 0."""
+        is_second_file = (self.positions >= self.train_count) & (not self.held_out)
+        return self.positions - self.train_count * is_second_file
 
-    def labelled(self) -> Examples:
-        """Training and test rows together, to refit on before a submission."""
-        return Examples(
-            np.concatenate([self.train.inputs, self.test.inputs]), np.concatenate([self.train.labels, self.test.labels])
-        )
+    def test_split(self) -> Split:
+        return Split(*np.split(np.arange(len(self.labels)), [self.train_count]))
+
+    def outer_splits(self) -> list[Split]:
+        """The test split alone; or, to cross-fit, splits that score every labelled row once."""
+        if self.folds == 1:
+            return [self.test_split()]
+        rows = np.arange(len(self.labels))
+        folds = self._folds(rows, self.folds, _OUTER)
+        if len(np.unique(folds)) < self.folds:
+            raise InputError(f"{self.name} has too few rows, or groups of rows, for {self.folds} folds.")
+        return [split_by(rows, folds, fold) for fold in range(self.folds)]
+
+    def validation_split(self, number: int, rows: Rows | None = None) -> Split:
+        """Of `rows`, or else of the training rows. Numbers 0 to 4 score disjoint folds, 5 to 9 others, and so on."""
+        rows = np.arange(self.train_count) if rows is None else rows
+        return split_by(rows, self._folds(rows, FOLDS, _VALIDATION, number // FOLDS), number % FOLDS)
+
+    def prepared(self, rows: Rows) -> Prepared:
+        """Learnt from `rows` alone. Pixels in a known range need nothing learnt, so they share one matrix."""
+        if self.preparation.pixel_range or np.array_equal(rows, np.arange(self.train_count)):
+            return Prepared(self.standard.inputs, *_targets(self.labels, rows), self.preparation)
+        return Prepared.of(self.raw, self.labels, rows, fit_preparation(self.raw, rows, self.arguments["shrink"]))
 
     def facts(self) -> DataFacts:
-        notes = list(self.notes)
-        if self.repeated_rows:
-            notes.append(
-                f"{self.repeated_rows:,} of the {len(self.test):,} test rows also occur in the training data, "
-                "which flatters test accuracy."
-            )
-        commonest = np.bincount(self.train.labels).argmax()
+        """`chance` is what a constant answer scores: its accuracy, or its RMSE."""
+        train, test = self.train.labels, self.test.labels
+        if self.classes:
+            chance = np.mean(test == np.bincount(train).argmax())
+        else:
+            chance = np.sqrt(np.mean((test - train.mean()) ** 2))
         return DataFacts(
             name=self.name,
             fingerprint=self.fingerprint,
-            train_rows=len(self.train),
-            test_rows=len(self.test),
+            train_rows=len(train),
+            test_rows=len(test),
             features=self.features,
             classes=list(self.classes),
-            chance=float(np.mean(self.test.labels == commonest)),
-            notes=notes,
+            chance=float(chance),
+            notes=list(self.notes),
         )
+
+    def _folds(self, rows: Rows, count: int, *stream: int) -> Rows:
+        if self.is_ordered:
+            return ordered_folds(self.positions[rows], self.groups[rows], count)
+        random = np.random.default_rng([self.seed, *stream])
+        return stratified_folds(self.labels[rows], self.groups[rows], count, random)
+
+
+def _targets(labels: NDArray[Any], rows: Rows) -> tuple[NDArray[Any], Target | None]:
+    target = Target.fit(labels[rows]) if labels.dtype.kind == "f" else None
+    return target.standardised(labels) if target else labels, target

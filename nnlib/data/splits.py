@@ -1,35 +1,93 @@
-"""Seeded, stratified splits."""
+"""Folds of rows that keep each group whole: stratified at random, or in consecutive blocks.
+
+scikit-learn's StratifiedGroupKFold loops over groups in Python, which takes minutes when each row is a group.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnlib.common.errors import InputError
 
-Split = tuple[NDArray[np.intp], NDArray[np.intp]]
+FOLDS = 5
+_BUNDLES = 200  # more groups of a class than this are dealt out in bundles
+_QUANTILES = 10
 
-_VALIDATION, _TEST = 101, 102  # separate streams, so that one seed can serve both purposes
-
-
-def validation_split(labels: NDArray[np.int64], seed: int, share: float = 0.2) -> Split:
-    """Row numbers to train and to validate on. Their sizes are the same for every seed."""
-    return _stratified(labels, np.random.default_rng([seed, _VALIDATION]), share)
+Rows = NDArray[np.intp]
 
 
-def holdout_split(labels: NDArray[np.int64], seed: int, share: float = 0.2) -> Split:
-    """Row numbers to train and to test on, for data that brings no labelled test set."""
-    return _stratified(labels, np.random.default_rng([seed, _TEST]), share)
+class Split(NamedTuple):
+    train: Rows
+    scored: Rows
 
 
-def _stratified(labels: NDArray[np.int64], random: np.random.Generator, share: float) -> Split:
-    counts = np.bincount(labels)
-    # Rounding the running total keeps the whole, and each class, within a row of its share.
-    quotas = np.diff(np.ceil(np.round(np.cumsum(counts) * share, 6)), prepend=0).astype(int)
-    quotas = np.minimum(quotas, np.maximum(counts - 1, 0))  # every class keeps a row to train on
-    if not quotas.any():
-        raise InputError(f"{len(labels)} rows in {np.count_nonzero(counts)} classes are too few to hold any out.")
+def stratified_folds(labels: NDArray[Any], groups: Rows, count: int, random: np.random.Generator) -> Rows:
+    """Each row's fold. Every class, or every tenth of a measurement, is shared out as evenly as its groups allow."""
+    strata = _strata(labels)
+    bundles, totals = _bundles(strata, groups, random), np.bincount(strata)
+    pairs, rows = np.unique(bundles * len(totals) + strata, return_counts=True)
+    sizes = np.bincount(bundles)
+    starts = np.searchsorted(pairs // len(totals), np.arange(len(sizes) + 1))
+    folds, held, filled = np.zeros(len(sizes), np.intp), np.zeros((len(totals), count)), np.zeros(count)
+    used = np.flatnonzero(sizes)
+    for bundle in used[np.argsort(-np.log2(sizes[used]).astype(int), kind="stable")]:  # large ones first
+        own = slice(starts[bundle], starts[bundle + 1])
+        its_strata = pairs[own] % len(totals)
+        # To the fold that has the least share of its classes so far, and among equals to the smallest.
+        fold = folds[bundle] = np.lexsort([filled, rows[own] / totals[its_strata] ** 2 @ held[its_strata]])[0]
+        held[its_strata, fold] += rows[own]
+        filled[fold] += sizes[bundle]
+    return folds[bundles]
 
-    shuffled = random.permutation(len(labels))
-    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    rank_in_class = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
-    is_held = rank_in_class < np.repeat(quotas, counts)
-    return np.sort(by_class[~is_held]), np.sort(by_class[is_held])
+
+def ordered_folds(positions: Rows, groups: Rows, count: int) -> Rows:
+    """Each row's block. A group goes where its rows stand on average."""
+    groups = np.unique(groups, return_inverse=True)[1]
+    sizes = np.bincount(groups)
+    order = np.argsort(np.bincount(groups, positions) / sizes, kind="stable")
+    blocks = np.empty_like(order)
+    blocks[order] = (np.cumsum(sizes[order]) - sizes[order] / 2) * count // len(groups)
+    return blocks[groups]
+
+
+def split_by(rows: Rows, folds: Rows, fold: int) -> Split:
+    """Scored on one fold. Where the groups are too few to fill them all, the filled ones come round again."""
+    filled = np.flatnonzero(np.bincount(folds))
+    if len(filled) < 2:
+        raise InputError(f"{len(rows):,} rows, in the groups that they make, are too few to hold any out.")
+    is_scored = folds == filled[fold % len(filled)]
+    return Split(rows[~is_scored], rows[is_scored])
+
+
+def holdout_split(labels: NDArray[Any], groups: Rows, random: np.random.Generator) -> Split:
+    """About a fifth of the rows to test on. A class has rows on both sides, unless it is all in one group."""
+    folds = stratified_folds(labels, groups, FOLDS, random)
+    sizes = np.bincount(folds)
+    is_test = folds == np.argmin(np.abs(sizes - len(labels) / FOLDS))
+    if labels.dtype.kind == "i":
+        for side in (True, False):  # training comes last, so that it has every class
+            for label in np.setdiff1d(labels, labels[is_test == side]):
+                own = groups[labels == label]
+                if not side or own.min() < own.max():
+                    is_test[groups == random.choice(own)] = side
+    return split_by(np.arange(len(labels)), is_test.astype(np.intp), 1)
+
+
+def _strata(labels: NDArray[Any]) -> Rows:
+    """Each row's class or quantile, numbered from the rarest."""
+    if labels.dtype.kind == "f":
+        count = min(_QUANTILES, max(1, len(labels) // (2 * FOLDS)))
+        labels = np.searchsorted(np.quantile(labels, np.arange(1, count) / count), labels)
+    return np.argsort(np.argsort(np.bincount(labels), kind="stable")).take(labels)
+
+
+def _bundles(strata: Rows, groups: Rows, random: np.random.Generator) -> Rows:
+    """Each row's bundle: the groups of each class are shuffled, and dealt into a few."""
+    rarest = np.full(groups.max() + 1, strata.max() + 1)
+    np.minimum.at(rarest, groups, strata)
+    shuffled = random.permutation(np.flatnonzero(rarest <= strata.max()))
+    order = shuffled[np.argsort(rarest[shuffled].astype(np.int16), kind="stable")]
+    bundles = np.zeros_like(rarest)
+    bundles[order] = rarest[order] * _BUNDLES + np.arange(len(order)) % _BUNDLES
+    return bundles.take(groups)

@@ -1,41 +1,57 @@
 """What was read from a source, as plain values."""
 
-import math
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
 from nnlib.data.loading import assemble, fingerprint, read_raw
-from nnlib.data.scaling import Scaling
+from nnlib.data.options import DataOptions
+from nnlib.data.preparation import fit_preparation
 
 
-def summarise(data: Any, test: Any = None, *, label: str | None = None, shrink: int | None = None) -> dict[str, Any]:
+def summarise(data: Any, test: Any = None, **given: Any) -> dict[str, Any]:
     """`rows` and `classes` count all labelled rows; for a file with no labels, `rows` counts its rows."""
-    read = read_raw(data, test, label)
-    if read.train.labels is None and len(read.all()) == 1:
-        raw = read.train
-        scaling = Scaling.fit(raw, np.arange(len(raw)), shrink)
-        rows = {"rows": len(raw), "train_rows": 0, "test_rows": 0, "unlabelled_rows": len(raw)}
-        classes, digest = {}, fingerprint([raw], scaling, np.empty(0, np.int64), [])
-        notes = [*raw.notes, "No labels were found. If a column holds them, name it with --label."]
+    options = DataOptions(**given)
+    read = read_raw(data, test, options)
+    raw = read.train
+    if raw.labels is None and not (read.test or read.unlabelled):
+        preparation = fit_preparation(raw, np.arange(len(raw)), options.shrink)
+        found: dict[str, Any] = {
+            "rows": len(raw),
+            "train_rows": 0,
+            "test_rows": 0,
+            "unlabelled_rows": len(raw),
+            "folds": 1,
+            "task": None,
+            "classes": {},
+            "fingerprint": fingerprint(raw, preparation, np.empty(0), []),
+            "notes": [*raw.notes, "No labels were found. If a column holds them, name it with --label."],
+        }
     else:
-        dataset = assemble(read, shrink)
-        scaling, digest, notes = dataset.scaling, dataset.fingerprint, dataset.facts().notes
-        counts = np.bincount(np.concatenate([dataset.train.labels, dataset.test.labels]))
-        classes = dict(zip(dataset.classes, counts.tolist(), strict=True))
-        rows = {
-            "rows": int(counts.sum()),
+        dataset = assemble(read, options)
+        preparation = dataset.preparation
+        counts = np.bincount(dataset.labels).tolist() if dataset.classes else []
+        found = {
+            "rows": len(dataset.labels),
             "train_rows": len(dataset.train),
             "test_rows": len(dataset.test),
             "unlabelled_rows": len(read.unlabelled or ()),
+            "folds": dataset.folds,
+            "task": dataset.task,
+            "classes": dict(zip(dataset.classes, counts, strict=True)),
+            "fingerprint": dataset.fingerprint,
+            "notes": list(dataset.notes),
         }
+    uses = Counter(column.name for column in raw.columns)
+    columns = {c.name + f" ({at})" * (uses[c.name] > 1): c for at, c in enumerate(raw.columns, 1)}
     return {
         "name": read.name,
-        **rows,
-        "features": math.prod(scaling.image_shape or [scaling.schema.features]),
-        "image_shape": scaling.image_shape,
-        "scaling": scaling.describe(),
-        "classes": classes,
-        "fingerprint": digest,
-        "notes": notes,
+        "features": preparation.width,
+        "image_shape": preparation.image_shape,
+        "scaling": preparation.describe(),
+        **found,
+        "columns": {name: column.role for name, column in columns.items()},
+        "gaps": {name: column.gaps for name, column in columns.items() if column.gaps},
+        "examples": {name: column.examples for name, column in columns.items() if column.examples},
     }

@@ -2,22 +2,22 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnlib.core import Network, Settings
-from nnlib.data import Dataset, validation_split
+from nnlib.data import Dataset, Split
 from nnlib.engine import Examples, Training
 
 Purpose = Literal["trial", "final", "refit"]
 Checkpoint = dict[str, NDArray[Any]]
-RowNumbers = NDArray[np.intp]
 
 CHECKPOINT_SECONDS = 10.0
 _STOPPING_SECONDS = 0.25  # between two looks at whether the job is still wanted
-_MOST_SPLIT_ROWS = 10_000_000  # that are kept, over all seeds
+_MOST_FOLD_BYTES = 200_000_000  # that are kept, over all seeds
 
 
 class Job(NamedTuple):
@@ -59,24 +59,28 @@ class Data:
     """A dataset as workers get it: the training rows, followed by the test rows."""
 
     def __init__(self, dataset: Dataset) -> None:
-        labelled = dataset.labelled()
-        self.examples = Examples(labelled.inputs, labelled.labels, len(dataset.classes), dataset.image_shape)
-        self._train, self._test = np.split(np.arange(len(labelled)), [len(dataset.train)])
-        self._splits: dict[int, tuple[RowNumbers, RowNumbers]] = {}
+        self._dataset = replace(dataset, unlabelled=None, arguments={"shrink": dataset.arguments["shrink"]})
+        self.examples = Examples(dataset.standard.inputs, dataset.labels, len(dataset.classes), dataset.image_shape)
+        self._folds: dict[int, tuple[Examples, Split]] = {}
 
     def training(self, settings: Settings, seed: int, purpose: Purpose, start: Checkpoint | None = None) -> Training:
-        return Training(self.examples, settings, seed, *self._rows(seed, purpose), checkpoint=start)
-
-    def _rows(self, seed: int, purpose: Purpose) -> tuple[RowNumbers, RowNumbers | None]:
-        """To learn from, and to be scored on. A trial is never handed a test row; a refit learns from every row."""
-        if purpose == "final":
-            return self._train, self._test
+        """A trial neither learns from a test row nor is scored on one; a refit learns from every row."""
         if purpose == "refit":
-            return np.arange(len(self.examples.labels)), None
-        split = self._splits.get(seed) or validation_split(self.examples.labels[: len(self._train)], seed)
-        if len(self._splits) * len(self._train) < _MOST_SPLIT_ROWS:
-            self._splits[seed] = split
-        return split
+            return Training(self.examples, settings, seed, np.arange(len(self.examples.labels)), checkpoint=start)
+        examples, split = self._fold(seed) if purpose == "trial" else (self.examples, self._dataset.test_split())
+        return Training(examples, settings, seed, *split, checkpoint=start)
+
+    def _fold(self, seed: int) -> tuple[Examples, Split]:
+        """A seed's validation rows, and inputs prepared without them."""
+        if seed in self._folds:
+            return self._folds[seed]
+        split = self._dataset.validation_split(seed)
+        inputs = self._dataset.prepared(split.train).inputs
+        is_shared = inputs is self.examples.inputs
+        fold = self.examples if is_shared else replace(self.examples, inputs=inputs), split
+        if len(self._folds) * (split.train.nbytes if is_shared else inputs.nbytes) < _MOST_FOLD_BYTES:
+            self._folds[seed] = fold
+        return fold
 
 
 Starts = Sequence[tuple[Job, Checkpoint | None]]  # small jobs travel together, each with where it starts from

@@ -21,7 +21,7 @@ def confusion(model: Model, dataset: Dataset) -> ErrorAnalysis:
     wrong = np.flatnonzero(predicted != truth)
     mistakes = [
         Mistake(
-            row=int(dataset.test_rows[row]) + 1,
+            row=int(dataset.rows_in_file[len(dataset.train) + row]) + 1,
             truth=model.classes[truth[row]],
             predicted=model.classes[predicted[row]],
             confidence=float(confidence[row]),
@@ -36,6 +36,6 @@ def _picture(dataset: Dataset, row: int) -> Any:
     if dataset.image_shape is None:
         return None
     image = dataset.test.inputs[row].reshape(dataset.image_shape)
-    if dataset.scaling.pixel_range is None:  # standardised, so it has no range of its own
+    if dataset.preparation.pixel_range is None:  # standardised, so it has no range of its own
         image = (image - image.min()) / (np.ptp(image) or 1)
     return np.rint(image * 255).astype(int).tolist()

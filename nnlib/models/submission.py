@@ -24,16 +24,18 @@ _BLOCK_ROWS = 2000  # bounds the memory that a wide layer's outputs take
 
 def submission_name(stem: str, dataset: Dataset) -> str:
     """Other unlabelled rows get another name, so that an earlier submission is not lost."""
-    rows = hashlib.sha256(np.ascontiguousarray(dataset.unlabelled).data).hexdigest()
-    ids = dataset.unlabelled_ids
-    return f"{stem}-submission-{digest([rows, ids and ids.values])[:6]}.csv"
+    raw = dataset.unlabelled
+    assert raw, "only unlabelled rows get a submission"
+    rows = hashlib.sha256(np.ascontiguousarray(raw.values).data).hexdigest()
+    return f"{stem}-submission-{digest([rows, raw.categories, raw.ids and raw.ids.values])[:6]}.csv"
 
 
 def write_submission(model: Model, dataset: Dataset, path: str | os.PathLike[str]) -> Path:
-    """Write `ImageId,Label` for the unlabelled rows, and return where: a file that says anything else is left be."""
+    """Write the unlabelled rows' predictions, and return where: a file that says anything else is left be."""
     if dataset.unlabelled is None:
         raise InputError(f"{dataset.name} has no unlabelled rows to write a submission for.")
-    write_csv(prediction_rows(model, dataset.unlabelled, dataset.unlabelled_ids), text := io.StringIO())
+    inputs = model.preparation.inputs(dataset.unlabelled)
+    write_csv(prediction_rows(model, inputs, dataset.unlabelled.ids), text := io.StringIO())
     content = text.getvalue().encode()
     path = own_path(Path(path), lambda earlier: earlier.read_bytes() == content)
     with replacing(path) as scratch:
@@ -44,23 +46,27 @@ def write_submission(model: Model, dataset: Dataset, path: str | os.PathLike[str
 def prediction_rows(
     model: Model, inputs: NDArray[np.float32], ids: Ids | None, *, probabilities: bool = False, features: bool = False
 ) -> Iterator[list[str]]:
-    """A header, then a row for each row of scaled inputs. With no ids of their own, rows count from 1."""
-    ids = ids or Ids("ImageId", [str(row + 1) for row in range(len(inputs))])
+    """A header, then each row's id, any extras, and its prediction. With no ids of their own, rows count from 1."""
+    schema = model.preparation.schema
+    is_table = schema.kinds is not None  # and else the names are Digit Recognizer's
+    ids = ids or Ids("Id" if is_table else "ImageId", [str(row + 1) for row in range(len(inputs))])
     labels = [spreadsheet_text(name) for name in model.classes]
-    header = [spreadsheet_text(ids.name), "Label"]
+    header = [ids.name]
     if probabilities:
-        header += [spreadsheet_text(f"p_{name}") for name in model.classes]
+        model.require_classes()
+        header += [f"p_{name}" for name in model.classes]
     if features:
         header += [f"feature_{unit}" for unit in range(model.network.weights[-1].shape[1])]
-    yield header
+    yield [*map(spreadsheet_text, header), spreadsheet_text(schema.label if is_table and schema.label else "Label")]
 
     for start in range(0, len(inputs), _BLOCK_ROWS):
         block = inputs[start : start + _BLOCK_ROWS]
-        chances = model.outputs(block)
-        extras = [chances] * probabilities + ([model.network.features(block)] if features else [])
-        for row, best in enumerate(chances.argmax(axis=1)):
+        outputs = model.outputs(block)
+        answers = [f"{one:.10g}" if model.target else labels[one.argmax()] for one in outputs]
+        extras = [outputs] * probabilities + ([model.network.features(block)] if features else [])
+        for row, answer in enumerate(answers):
             figures = (f"{value:.7g}" for extra in extras for value in extra[row].tolist())
-            yield [spreadsheet_text(ids.values[start + row]), labels[best], *figures]
+            yield [spreadsheet_text(ids.values[start + row]), *figures, answer]
 
 
 def write_csv(rows: Iterable[list[str]], file: TextIO) -> None:

@@ -23,11 +23,11 @@ Train = Callable[[Params, int, Purpose], Network | None]  # from a configuration
 class Models:
     """A workspace's models of one study. Each is named after what made it: trained once, and never overwritten."""
 
-    def __init__(self, plan: Plan, workspace: Path, train: Train) -> None:
-        self._plan, self._workspace, self._train = plan, workspace, train
+    def __init__(self, plan: Plan, workspace: Path, train: Train, say: Callable[[str], object]) -> None:
+        self._plan, self._workspace, self._train, self._say = plan, workspace, train, say
 
     def stem(self, params: Params, seed: int, purpose: Purpose) -> str:
-        origin = [self._plan.jobs(params, purpose)[0].key, seed, self._plan.dataset.scaling.written()]
+        origin = [self._plan.jobs(params, purpose)[0].key, seed, self._plan.dataset.preparation.written()]
         return f"{file_stem(self._plan.study.name)}-{digest(origin)[:8]}"
 
     def path(self, params: Params, seed: int, purpose: Purpose) -> Path:
@@ -47,7 +47,9 @@ class Models:
         if (dataset := self._plan.dataset).unlabelled is None:
             return None
         path = self._workspace / "reports" / submission_name(stem, dataset)
-        return write_submission(self.get(params, seed, "refit") or model, dataset, path)
+        if refitted := self.get(params, seed, "refit"):
+            self._say(f"The submission comes from a refit on all {len(dataset.labels):,} labelled rows.")
+        return write_submission(refitted or model, dataset, path)
 
     def save_winner(self, revision: Revision, final: Trial) -> None:
         """Its first seed that did not diverge: a test score never picks it."""

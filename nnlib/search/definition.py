@@ -28,6 +28,12 @@ class Definition:
     test: Any = None
     label: str | None = None
     shrink: int | None = None
+    task: str | None = None
+    drop: Sequence[str] | None = None
+    category: Sequence[str] | None = None
+    group: str | None = None
+    split: str | None = None
+    folds: int | None = None
     compare: Mapping[str, Values] = field(default_factory=dict)
     tune: Mapping[str, Values] = field(default_factory=dict)
     fixed: Mapping[str, Any] = field(default_factory=dict)
@@ -67,7 +73,7 @@ class Definition:
         if repr(changes["compare"]) != repr(dict(self.compare)):
             changes.setdefault("question", "")  # it was asked of other options
         if "data" in changes:
-            changes = {"test": None, "label": None, **changes}
+            changes = dict.fromkeys(("test", "label", "task", "drop", "category", "group")) | changes
         return replace(self, **{"activations": tuple(self.own_activations().values()), **changes})
 
     def own_activations(self) -> dict[str, Activation]:

@@ -17,7 +17,7 @@ from nnlib.common.records import About, Axis, Params, Value
 from nnlib.common.versions import library_versions
 from nnlib.core import ACTIVATIONS, Settings
 from nnlib.core.settings import SETTINGS
-from nnlib.data import Dataset, load_dataset, validation_split
+from nnlib.data import DATA_OPTIONS, Dataset, load_dataset
 from nnlib.execution.costs import Costs
 from nnlib.execution.jobs import Data, Job, Purpose
 from nnlib.search.checks import MOST_SEEDS, check_grid, check_names, check_numbers
@@ -55,7 +55,10 @@ class Plan:
     @cached_property
     def dataset(self) -> Dataset:
         study = self.study
-        return load_dataset(study.data, study.test, label=study.label, shrink=study.shrink, seed=study.seed)
+        dataset = load_dataset(study.data, study.test, seed=study.seed, **_data_options(study))
+        if not dataset.classes:
+            raise InputError(f"The label of {dataset.name} is a measurement. For classes, use --task classification.")
+        return dataset
 
     @cached_property
     def data(self) -> Data:
@@ -118,7 +121,7 @@ class Plan:
             seed=study.seed,
             seeds=study.seeds,
             final_seeds=study.final_seeds,
-            validation_rows=len(validation_split(self.dataset.train.labels, 0)[1]),
+            validation_rows=len(self.dataset.validation_split(0).scored),
             sampler=self.sampler,
             halving=bool(study.halving),
             trade_off=bool(study.trade_off),
@@ -175,8 +178,12 @@ def read_data(plans: Sequence[Plan]) -> None:
     for plan in plans:
         study = plan.study
         sources = [one if isinstance(one, str) else id(one) for one in (study.data, study.test)]
-        key = (*sources, study.label, study.shrink, study.seed)
+        key = (*sources, repr(_data_options(study)), study.seed)
         plan.dataset = datasets[key] = datasets.get(key) or plan.dataset
+
+
+def _data_options(study: Definition) -> dict[str, Any]:
+    return {name: getattr(study, name) for name in DATA_OPTIONS}
 
 
 def _unusual(settings: Settings) -> Params:

@@ -76,6 +76,8 @@ def _options(fields: Mapping[str, Any]) -> Iterator[str]:
             for name, values in value.items():
                 listed = [values] if field == "fixed" or isinstance(values, Range) else values
                 yield from (_FLAGS[field], f"{name}={','.join(map(typed, listed))}")
+        elif field in ("drop", "category") and isinstance(value, list | tuple):
+            yield from (word for column in value for word in (f"--{flag}", str(column)))
         elif isinstance(value, bool):
             yield f"--{flag}" if value else f"--no-{flag}"
         elif field not in (*WORDS, "activations") and value is not None:

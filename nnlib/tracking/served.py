@@ -11,8 +11,8 @@ from mlflow.pyfunc.model import PythonModel, PythonModelContext
 _NUMBER = re.compile(r"[-+]?\d[\d.e+-]*")  # pandas renames a repeated 0.5 to 0.5.1
 
 
-class Classifier(PythonModel):
-    """Unscaled rows in, as integers or floats; labels as they were written out, or each class's probability."""
+class Predictor(PythonModel):
+    """Raw rows in; out come measurements, labels as they were written, or each class's probability."""
 
     def load_context(self, context: PythonModelContext) -> None:
         from nnlib.models import Model  # not on the path yet when MLflow first runs this file
@@ -31,18 +31,14 @@ class Classifier(PythonModel):
 
     def _rows(self, given: Any) -> Any:
         """A table if the columns have names, and otherwise the features alone."""
-        if isinstance(given, dict):  # of columns, or of one row's cells
-            given = pd.DataFrame({name: pd.Series(cells) for name, cells in given.items()})
-        elif isinstance(given, list) and given and isinstance(given[0], dict):
-            given = pd.DataFrame(given)
         if not isinstance(given, pd.DataFrame):
             return given
         if not any(isinstance(name, str) for name in given.columns):
             return given.to_numpy()
-        known = {*(self.model.scaling.schema.columns or ()), *map(str, range(given.shape[1] + 1))}
+        known = {*(self.model.preparation.schema.columns or ()), *map(str, range(given.shape[1] + 1))}
         if sum(name not in known and bool(_NUMBER.fullmatch(name)) for name in map(str, given.columns)) > 1:
             raise MlflowException.invalid_parameter_value("The first row holds numbers. CSV must start with a header.")
         return given
 
 
-set_model(Classifier())
+set_model(Predictor())

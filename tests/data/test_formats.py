@@ -67,7 +67,7 @@ def test_kaggles_folder_is_read_zipped_or_not(tmp_path):
     for source in (tmp_path / "kaggle", shutil.make_archive(tmp_path / "all", "zip", tmp_path, "kaggle")):
         dataset = load_dataset(source)
         assert dataset.fingerprint == EXPECTED
-        np.testing.assert_array_equal(dataset.unlabelled, PIXELS[:7] / 16)
+        np.testing.assert_array_equal(dataset.unlabelled.values, PIXELS[:7])
 
 
 def save_pictures(folder, images, labels):

@@ -80,4 +80,4 @@ def test_numbers_round_trip_in_any_dialect(values, dialect):
     rows = [["a", "b", "c"], *([repr(value).replace(".", mark) for value in row] for row in values.tolist())]
     rows.append([f"0{mark}5"] * 3)  # settles the mark
     table = delimited_table("\n".join(map(separator.join, rows)).encode(), "file")
-    np.testing.assert_array_equal(table.values(table.columns)[:-1], values)
+    np.testing.assert_array_equal(np.array([column.numbers[:-1] for column in table.columns]).T, values)

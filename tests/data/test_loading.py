@@ -3,13 +3,10 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.datasets import load_digits
-from sklearn.preprocessing import StandardScaler
 
 from nnlib.common.errors import InputError
-from nnlib.data import load_dataset, validation_split
+from nnlib.data import load_dataset
 from nnlib.data.summary import summarise
 from tests.data.helpers import DIGITS, IMAGES, PIXELS, WINE, kaggle_frame
 
@@ -31,15 +28,6 @@ def test_digits_load_without_heavy_imports():
     assert not {"pandas", "sklearn", "scipy", "pyarrow", "PIL"} & set(loaded)
 
 
-@given(st.lists(st.integers(2, 40), min_size=2, max_size=8), st.integers(0, 2**64))
-def test_validation_takes_each_classes_share_whatever_the_seed(counts, seed):
-    labels = np.repeat(np.arange(len(counts)), counts)
-    train, held = validation_split(labels, seed)
-    assert sorted([*train, *held]) == list(range(len(labels)))
-    assert np.abs(np.bincount(labels[held], minlength=len(counts)) - 0.2 * np.array(counts)).max() < 1
-    assert len(held) == len(validation_split(labels, 0)[1])
-
-
 def test_a_sorted_table_is_held_out_by_class_and_by_seed():
     first, again, other = (load_dataset(WINE, seed=seed) for seed in (0, 0, 1))
     assert first.held_out
@@ -47,14 +35,6 @@ def test_a_sorted_table_is_held_out_by_class_and_by_seed():
     assert any("held out" in note for note in first.facts().notes)
     assert first.fingerprint == other.fingerprint
     assert first.split_key == again.split_key != other.split_key
-
-
-def test_features_are_standardised_on_the_training_rows_alone():
-    train, test = WINE[::2].assign(constant=3.0), WINE[1::2].assign(constant=3.0)
-    scaler = StandardScaler().fit(train.drop(columns="target"))
-    expected = scaler.transform(test.drop(columns="target"))
-    np.testing.assert_allclose(load_dataset(train, test).test.inputs, expected, atol=1e-5)
-    np.testing.assert_allclose(load_dataset(WINE).train.inputs.mean(axis=0), 0, atol=1e-5)
 
 
 def test_the_fingerprint_follows_every_value_and_label():
@@ -109,13 +89,19 @@ def test_an_unlabelled_file_can_be_described_but_not_trained_on():
         ("no/such.csv", {}, "There is no file"),
         ((PIXELS, 0 * DIGITS), {}, "single class"),
         ((PIXELS, DIGITS[:5]), {}, "200 rows"),
-        ((PIXELS, np.arange(200) / 7), {}, "looks like a measurement"),
+        ((PIXELS, np.arange(200) / 7), {"task": "classification"}, "looks like a measurement"),
         ((PIXELS, [None, *map(str, DIGITS[1:])]), {}, "row 1: the label is missing"),
-        (([[1, 2], [3, np.nan]], [0, 1]), {}, "row 2, column 2"),
+        (([[1, 2], [3, np.inf]], [0, 1]), {}, "row 2, column 2"),
         (([[1], [2]], [0, 1]), {}, "too few"),
-        (([[0], [0.1]], [0, 1]), {"test": ([[3e38]], [0])}, "too far apart"),
+        ((np.where(IMAGES == 16, np.nan, IMAGES), DIGITS), {}, "nan is not a finite number"),
+        (WINE, {"task": "regresion"}, "Did you mean 'regression'"),
+        (WINE, {"folds": 500}, "too few rows"),
+        (WINE, {"split": "ordered", "drop": ["ash"], "category": ["ash"]}, "two roles"),
+        (WINE[:140], {"split": "ordered"}, "Only the last rows have the label '2'"),
+        (WINE.assign(site=1), {"group": "site"}, "too few to hold any out"),
+        ("digits", {"drop": "1"}, "columns of a table"),
         ((PIXELS, DIGITS), {"test": (PIXELS[:, 1:], DIGITS)}, "63 features a row, but the training data has 64"),
-        ((PIXELS, DIGITS), {"test": (PIXELS, DIGITS + 1)}, "lacks: '10', first in example 10"),
+        ((PIXELS, DIGITS), {"test": (PIXELS, DIGITS + 1)}, "row 10: .* lacks: '10'"),
         ((PIXELS, DIGITS), {"test": (PIXELS * 3, DIGITS)}, "from 0 to 48, but the training data's run from 0 to 16"),
         ((PIXELS, DIGITS), {"shrink": 9}, "1 to 8"),
         (WINE, {"shrink": 2}, "Only images"),

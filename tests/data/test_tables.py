@@ -1,12 +1,10 @@
 import csv
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from nnlib.common.errors import InputError
 from nnlib.data import load_dataset
-from nnlib.data.loading import read_raw
 from tests.data.helpers import WINE, kaggle_frame, write
 
 CLEAN = WINE.to_csv(index=False)
@@ -25,6 +23,11 @@ AS_PEOPLE_SAVE_IT = {
     "spaces after commas": CLEAN.replace(",", ", "),
     "all quoted": WINE.to_csv(index=False, quoting=csv.QUOTE_ALL),
     "Windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "UTF-16": WINE.to_csv(index=False, sep="\t").encode("utf-16"),
+    "line break in a cell": WINE.assign(Notes=["two\nlines", *["fine"] * 177]).to_csv(index=False),
+    "total": CLEAN + "Total" + "," * 12 + "132947,\n",
+    "total and average": CLEAN + "Total" + "," * 13 + "\nAverage,13" + "," * 12 + "\n",
+    "money": WINE.assign(proline=WINE["proline"].map("${:,.0f}".format)).to_csv(index=False),
     "capitals": CLEAN.upper(),
     "title": "Wines of 1991, by cultivar\n\n" + CLEAN,
     "padded title": "Wines" + "," * 13 + "\n" + "," * 13 + "\n" + CLEAN,
@@ -62,7 +65,6 @@ def with_line(number, change, lines=LINES):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (with_line(90, lambda line: line[line.index(",") :]), r"wine.csv, row 90, column 1 \('alcohol'\).*empty"),
         ("Title\n\n" + with_line(90, lambda line: "x" + line), r"row 92, column 1 \('alcohol'\): 'x1.*not a number"),
         (with_line(1, lambda line: "x" + line, LINES[1:]), "row 1, column 1: 'x14.23' is not a number"),
         (with_line(1, lambda line: line[6:], LINES[1:]), "row 1, column 14: the row has 13 cells"),
@@ -72,12 +74,13 @@ def with_line(number, change, lines=LINES):
         (with_line(90, lambda line: line[:-1] + "NA"), "row 90, .* missing"),
         (with_line(90, lambda line: line[:-1] + "one"), "row 90, .*stray word"),
         (with_line(90, lambda line: line[:-1] + '"1'), "row 90, column 14: a quote is not closed"),
-        (with_line(90, lambda line: "1e99" + line[line.index(",") :]), "row 90, .*too large"),
+        (with_line(90, lambda line: "1e999" + line[line.index(",") :]), "row 90, .*too large"),
         (with_line(90, lambda line: "5" + line[:2] + ",0", kaggle_frame().to_csv().splitlines()), "row 90"),
         ('a,label\n"1,065",x\n"2,500",y\n', "row 2, column 1 .*decimal mark in '1,065' is unclear"),
-        (WINE.assign(colour="red").to_csv(index=False), "'red' is not a number. Features must be numbers"),
+        (with_line(90, lambda line: "x" + line.replace(",", ",y", 1)), "'x1.*not a number.\n.*'y.*not a number"),
+        (WINE.assign(day=["1/2/2024", "1/3/2024"] * 89).to_csv(), "whether the day or the month comes first"),
         (WINE.assign(label=1).to_csv(index=False), "it could be 'target', 'label'"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (bytes(range(256)), "not text"),
         (LINES[0], "no rows"),
         ("", "no rows"),
     ],
@@ -91,7 +94,7 @@ def test_a_fault_is_refused_by_file_row_and_column(text, message, saved):
 @pytest.mark.parametrize("label", ["kind", "KIND", "15", "last"])
 def test_label_settles_what_is_ambiguous(label, saved):
     path = saved(WINE.rename(columns={"target": "kind"}).set_axis(np.arange(178) % 2).to_csv(index_label="oaked"))
-    with pytest.raises(InputError, match=r"it could be 'oaked', 'kind'.*--label"):
+    with pytest.raises(InputError, match=r"it could be 'kind', 'oaked'.*--label"):
         load_dataset(path)
     assert load_dataset(path, label=label).classes == ["0", "1", "2"]
     with pytest.raises(InputError, match="Did you mean 'kind'"):
@@ -112,12 +115,6 @@ def test_a_label_typed_in_another_case_joins_its_class(saved):
     assert any("'BAROLO'" in note for note in dataset.notes)
 
 
-def test_true_and_false_are_features(saved):
-    frame = WINE.assign(strong=WINE["alcohol"] > 13)
-    values = read_raw(saved(frame.to_csv(index=False))).train.values
-    np.testing.assert_array_equal(values[:, -1], frame["strong"])
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -136,16 +133,9 @@ def test_test_columns_are_matched_to_the_training_file(text, saved):
 @pytest.mark.parametrize("blank", ["", "?"])
 def test_an_empty_label_column_makes_a_test_file_unlabelled(blank, saved):
     dataset = load_dataset(saved(CLEAN), saved(WINE.assign(target=blank).to_csv(index=False), "test.csv"))
-    assert dataset.unlabelled.shape == (178, 13)
+    assert dataset.unlabelled.values.shape == (178, 13)
 
 
 def test_a_test_file_with_other_columns_is_refused():
     with pytest.raises(InputError, match="lacks 1 of the training data's 13 features: 'ash'"):
         load_dataset(WINE, WINE.rename(columns={"ash": "soot"}))
-
-
-def test_a_gap_in_a_dataframe_is_refused():
-    frame = WINE.astype({"magnesium": "Int64"})
-    frame.loc[4, "magnesium"] = pd.NA
-    with pytest.raises(InputError, match=r"row 5, column 5 \('magnesium'\): the cell is empty"):
-        load_dataset(frame)

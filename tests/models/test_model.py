@@ -30,7 +30,7 @@ def test_a_saved_model_answers_for_raw_rows_in_any_form(digits, digits_model, tm
     assert np.mean(model.predict(PIXELS) == DIGITS) > 0.95
     assert model.predict(IMAGES[3]).tolist() == model.predict(PIXELS[3]).tolist() == [3]
     assert model.features(model.example()).shape == (3, 40)
-    assert (model.settings, model.scaling.framing) == (digits_model.settings, digits.scaling.framing)
+    assert (model.settings, model.preparation.framing) == (digits_model.settings, digits.preparation.framing)
 
 
 @pytest.mark.parametrize("top", [1, 255])

@@ -4,7 +4,7 @@ from PIL import Image, ImageDraw
 
 from nnlib.common.errors import InputError
 from nnlib.data import load_dataset
-from nnlib.data.images.photographs import prepared
+from nnlib.data.images.photographs import picture_row
 from tests.data.helpers import DIGITS, IMAGES, WINE, write
 from tests.models.helpers import trained
 
@@ -51,7 +51,7 @@ def test_a_picture_is_read_as_well_as_its_row(name, digits_model, tmp_path):
     rows = []
     for image in BRIGHT[10:30]:
         SCENES[name](image).save(tmp_path / name)
-        rows.append(prepared(tmp_path / name, digits_model.scaling))
+        rows.append(picture_row(tmp_path / name, digits_model.preparation))
     assert np.mean(digits_model.predict(rows) == DIGITS[10:30]) >= 0.9
 
 
@@ -59,23 +59,23 @@ def test_a_photograph_is_turned_upright(digits_model, tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
     on_paper(BRIGHT[7]).rotate(90, expand=True).save(tmp_path / "7.jpg", exif=exif)
-    assert digits_model.predict(prepared(tmp_path / "7.jpg", digits_model.scaling)).tolist() == [7]
+    assert digits_model.predict(picture_row(tmp_path / "7.jpg", digits_model.preparation)).tolist() == [7]
 
 
 def test_a_fine_pen_is_framed_as_mnist_frames_its_digits(tmp_path):
     corner = np.zeros((28, 28), np.uint8)
     corner[6:26, 7:10] = corner[6:9, 7:27] = 255
-    scaling = load_dataset((np.array([corner] * 20), [0, 1] * 10)).scaling
+    scaling = load_dataset((np.array([corner] * 20), [0, 1] * 10)).preparation
     page = Image.new("L", (900, 700), "white")
     ImageDraw.Draw(page).line([(100, 500), (100, 200), (400, 200)], fill="black", width=3)
     page.save(tmp_path / "corner.png")
-    assert np.corrcoef(prepared(tmp_path / "corner.png", scaling), corner.ravel())[0, 1] > 0.9
+    assert np.corrcoef(picture_row(tmp_path / "corner.png", scaling), corner.ravel())[0, 1] > 0.9
 
 
 def test_pictures_with_no_plain_ground_are_only_resized(tmp_path):
     photographs = np.random.default_rng(0).integers(256, size=(20, 6, 9, 3), dtype=np.uint8)
     Image.fromarray(photographs[0].repeat(5, axis=0).repeat(5, axis=1)).save(tmp_path / "a.png")
-    row = prepared(tmp_path / "a.png", load_dataset((photographs, [0, 1] * 10)).scaling)
+    row = picture_row(tmp_path / "a.png", load_dataset((photographs, [0, 1] * 10)).preparation)
     np.testing.assert_allclose(row, photographs[0].ravel())
 
 
@@ -91,25 +91,27 @@ def test_a_training_picture_is_read_as_training_read_it(squares, zoom, tmp_path)
     for file, inputs in zip(sorted(tmp_path.glob("*/*")), dataset.train.inputs, strict=True):
         with Image.open(file) as image:
             image.resize((28 * zoom,) * 2, Image.Resampling.NEAREST).save(tmp_path / "asked.png")
-        np.testing.assert_array_equal(dataset.scaling.apply(prepared(tmp_path / "asked.png", dataset.scaling)), inputs)
+        np.testing.assert_array_equal(
+            dataset.preparation.apply(picture_row(tmp_path / "asked.png", dataset.preparation)), inputs
+        )
 
 
 def test_a_model_of_picture_files_still_frames_a_photograph(tmp_path):
     for number, (image, digit) in enumerate(zip(BRIGHT, DIGITS, strict=True)):
         Image.fromarray(image).save(write(tmp_path / f"{digit}/{number}.png", b""))
     model = trained(load_dataset(tmp_path))
-    np.testing.assert_array_equal(prepared(tmp_path / "7/7.png", model.scaling), BRIGHT[7].ravel())
+    np.testing.assert_array_equal(picture_row(tmp_path / "7/7.png", model.preparation), BRIGHT[7].ravel())
     photographed(BRIGHT[7]).save(tmp_path / "7.jpg")
-    assert model.predict(prepared(tmp_path / "7.jpg", model.scaling)).tolist() == [7]
+    assert model.predict(picture_row(tmp_path / "7.jpg", model.preparation)).tolist() == [7]
 
 
 def test_what_cannot_be_prepared_is_refused(digits, tmp_path):
     path = tmp_path / "a.png"
     Image.new("RGB", (50, 50), "white").save(path)
     with pytest.raises(InputError, match="blank"):
-        prepared(path, digits.scaling)
-    with pytest.raises(InputError, match="trained on numbers"):
-        prepared(path, load_dataset(WINE).scaling)
+        picture_row(path, digits.preparation)
+    with pytest.raises(InputError, match="trained on 13 numbers"):
+        picture_row(path, load_dataset(WINE).preparation)
     path.write_bytes(path.read_bytes()[:60])
     with pytest.raises(InputError, match="damaged"):
-        prepared(path, digits.scaling)
+        picture_row(path, digits.preparation)

@@ -69,8 +69,7 @@ def titles(page):
 
 def test_a_network_on_images_shows_its_weights_and_features(tmp_path, visit):
     digits = load_dataset("digits")
-    few = replace(digits.test, inputs=digits.test.inputs[:60], labels=digits.test.labels[:60])
-    page = drawn(replace(digits, test=few), "12x14")
+    page = drawn(load_dataset(digits, (digits.test.inputs[:60], digits.test.labels[:60])), "12x14")
     assert {"The layers", "The most confident mistakes", "First-layer weights", "t-SNE maps"} < titles(page)
     page.write(tmp_path / "network.html")
     assert layout_faults(visit(tmp_path / "network.html", width=375)) == []

@@ -5,8 +5,9 @@ import pytest
 
 from nnlib import Activation, InputError, Range, Study, load_dataset
 from nnlib.core import ACTIVATIONS
-from nnlib.data import Examples
 from nnlib.models import Model
+from nnlib.search.plan import Plan
+from tests.data.helpers import shop_frame
 from tests.search.helpers import Inline, search, small
 
 
@@ -43,11 +44,22 @@ def test_the_same_study_again_trains_nothing(unbroken):
 
 def test_test_rows_choose_nothing(unbroken, tmp_path):
     digits = load_dataset("digits")
-    spoilt = replace(digits, test=Examples(digits.test.inputs, (digits.test.labels + 1) % 10))
+    spoilt = replace(digits, labels=np.concatenate([digits.train.labels, (digits.test.labels + 1) % 10]))
     record, honest = search(small(data=spoilt), tmp_path).record, unbroken[1].record
     assert record.trial_seeds.equals(honest.trial_seeds)
     assert (record.winner, list(record.finals["trial"])) == (honest.winner, list(honest.finals["trial"]))
     assert record.correct["8"].mean() < 0.1
+
+
+def test_a_trial_on_a_table_is_prepared_without_its_validation_rows():
+    study = Study("shop", data=shop_frame(), label="bought", drop=["day"], category=["OrderId"], split="ordered")
+    plan = Plan(study)
+    assert plan.dataset.raw.schema.kinds == ("category",) * 4 + ("number",)
+    folds = [plan.data._fold(seed) for seed in (0, 1)]
+    assert [split.scored[0] for _, split in folds] == [0, 19]
+    for examples, split in folds:
+        np.testing.assert_array_equal(examples.inputs, plan.dataset.prepared(split.train).inputs)
+    assert not np.array_equal(folds[0][0].inputs, folds[1][0].inputs)
 
 
 def test_a_diverged_seed_counts_as_all_wrong(tmp_path):

@@ -54,9 +54,10 @@ def without_nnlib(workspace, tmp_path):
 def test_models_load_without_nnlib_and_take_integers_floats_and_tables(workspace, model, save_model, without_nnlib):
     random = np.random.default_rng(1)
     table = pd.DataFrame({"acid": random.normal(size=40), "year": random.integers(1990, 2020, 40)})
+    table = table.assign(cask=["oak", "steel", None, "oak"] * 10, picked=["2020-09-30", "2021-10-13"] * 20)
     wine = save_model(0, (table, ["red", "rosé"] * 20))
     assert publish(workspace, about("wine", key="e" * 16), [], wine)[1] is None
-    given = json.dumps([PIXELS.tolist(), table[["year", "acid"]].to_dict("list")])
+    given = json.dumps([PIXELS.tolist(), table[table.columns[::-1]].astype(object).to_dict("list")])
     answers = json.loads(subprocess.check_output([sys.executable, "-c", LOAD], input=given, text=True, **without_nnlib))
     expected = Model.load(model).predict(PIXELS).tolist()
     assert len(set(expected)) > 2

@@ -9,8 +9,9 @@ from PIL import Image, ImageFilter, ImageOps
 from nnlib.common.errors import InputError
 from nnlib.data.images.decoding import pixels_of, read_picture, resized, survey
 from nnlib.data.images.framing import INK, Framing, mass_centre, rim, stroke_width
+from nnlib.data.images.scaling import Scaling
 from nnlib.data.limits import Location
-from nnlib.data.scaling import Scaling
+from nnlib.data.preparation import Preparation
 
 _FIGURE_SIDE = 120  # at which strokes are thickened
 _NOISE = 0.12  # of the ink's strength: paper's grain and JPEG's ripples
@@ -18,12 +19,12 @@ _FAINTEST = 0.04  # of full brightness
 _SPECK = 0.03  # of the figure's ink
 
 
-def prepared(file: Location, scaling: Scaling) -> NDArray[np.float32]:
+def picture_row(file: Location, scaling: Preparation) -> NDArray[np.float32]:
     """A picture as one raw row of the data that `scaling` was fitted on."""
-    schema, framing, top = scaling.schema, scaling.framing, scaling.pixel_range
-    if schema.shape is None or top is None:
+    schema, top = scaling.schema, scaling.pixel_range
+    if not isinstance(scaling, Scaling) or schema.shape is None or top is None:
         raise InputError(f"{file} is a picture, but the model was trained on {scaling.describe()}.")
-    image = read_picture(file, schema.levels)
+    image, framing = read_picture(file, schema.levels), scaling.framing
     pixels = pixels_of(image, schema.shape).astype(np.float32)
     if pixels.max() > top:
         pixels *= top / 255

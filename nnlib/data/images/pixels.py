@@ -14,7 +14,7 @@ _SMALLEST_SIDE = 8  # 4, 9 or 16 columns are far more often measurements than pi
 
 def pixel_range(values: NDArray[Any]) -> int | None:
     """The value of full brightness, if these can be pixels at all."""
-    if values.min() < 0:
+    if not values.min() >= 0:  # or a gap
         return None
     brightest = values.max()
     return next((top for top in RANGES if brightest <= top), None)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnlib.common.errors import InputError
-from nnlib.data.labels import Labels
+from nnlib.data.labels import WrittenLabels
 from nnlib.data.limits import Location, reading, require_memory
 from nnlib.data.raw import Ids, RawExamples, Schema
+from nnlib.data.readers.arrays import array_labels
 
 LARGEST_SIDE = 128  # photographs are reduced on reading: an MLP gains nothing from more
 _BYTES_A_PIXEL = 6  # three colours, held twice
@@ -22,7 +23,7 @@ def is_picture(location: Location) -> bool:
 def contents(folder: Location) -> list[Location]:
     """A folder's entries, `2.png` before `10.png`, without those that systems hide there."""
     with reading(str(folder)):
-        entries = [entry for entry in folder.iterdir() if not entry.name.startswith((".", "__MACOSX"))]
+        entries = [entry for entry in folder.iterdir() if not entry.name.startswith((".", "__MACOSX", "~$"))]
     return sorted(entries, key=lambda entry: (len(entry.name), entry.name))
 
 
@@ -36,15 +37,16 @@ class PictureFiles:
 
     origin: str
     files: list[Location]
-    labels: Labels | None
+    labels: WrittenLabels | None
 
     @classmethod
     def find(cls, folder: Location) -> "PictureFiles | None":
         classes = {one.name: files for one in contents(folder) if one.is_dir() and (files := pictures_in(one))}
         if not classes:
             return cls(str(folder), loose, None) if (loose := pictures_in(folder)) else None
-        codes = np.repeat(np.arange(len(classes)), [len(files) for files in classes.values()])
-        return cls(str(folder), [file for files in classes.values() for file in files], Labels(list(classes), codes))
+        names = np.repeat(list(classes), [len(files) for files in classes.values()])
+        files = [file for files in classes.values() for file in files]
+        return cls(str(folder), files, array_labels(names, len(names), str(folder)))
 
     def read(self, like: Schema | None) -> RawExamples:
         """As the training pictures were; else at their commonest size, and in colour if any has some."""

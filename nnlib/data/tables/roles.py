@@ -1,130 +1,111 @@
-"""From a table to examples: each column becomes a feature, the labels, or an id that is left out."""
+"""A training table: each column becomes a feature, the label or the group, or is left out."""
 
 import re
-from contextlib import suppress
+from dataclasses import replace
 
 from nnlib.common.errors import InputError
-from nnlib.data.images.pixels import are_called_pixels, are_numbered, image_shape
-from nnlib.data.labels import listed
-from nnlib.data.raw import Ids, RawExamples, Schema
-from nnlib.data.tables.guesses import (
-    LABEL_NAMES,
-    holds_classes,
-    id_columns,
-    label_by_name,
-    label_by_values,
-    named_column,
-    without_remarks,
-)
-from nnlib.data.tables.table import Column, Table, name_key
+from nnlib.data.images.pixels import are_called_pixels, image_shape
+from nnlib.data.options import DataOptions
+from nnlib.data.raw import ColumnSummary, RawExamples, Schema
+from nnlib.data.tables.column import Column, name_key
+from nnlib.data.tables.features import date_order, feature_values
+from nnlib.data.tables.ids import group_column, groups_in, id_columns, is_coded_category, submission_id, without_remarks
+from nnlib.data.tables.label_column import LABEL_NAMES, label_by_absence, label_by_name, label_by_values
+from nnlib.data.tables.table import Table, without
 
-_ROWS_TO_JUDGE_BY = 20
+KINDS = ("number", "category", "date")
 
 
-def table_examples(table: Table, label: str | None) -> RawExamples:
-    """A table read on its own, as training data is."""
-    target = None
-    if table.labels is None:
-        target = named_column(table, str(label)) if label is not None else label_by_name(table, table.columns)
-    ids = id_columns(table, _without(table.columns, [target]))
-    columns = without_remarks(_without(table.columns, ids))
-    if table.labels:  # given beside the table, which may still hold them too
-        columns = [column for column in columns if column.key not in LABEL_NAMES]
-    elif target is None:
-        target = label_by_name(table, columns) or label_by_values(table, columns)
-    return _examples(table, columns, _without(columns, [target]), target, ids)
-
-
-def matched_examples(table: Table, like: Schema, label: str | None, labelled: bool) -> RawExamples:
-    """A test or prediction table, with its features in the training data's order."""
-    features = _by_name(table, like)
-    others = without_remarks(_without(table.columns, features or []))
-    known = {name_key(name) for name in (like.label, label) if name}
-    target = next((column for column in others if column.key in known), None)
-    if target is None and (labelled or not features):
-        target = label_by_name(table, others)
-
-    if features:
-        ids = id_columns(table, _without(others, [target]))
-        spare = _without(others, [*ids, target])
-        if target is None and len(spare) == 1 and like.label is None:
-            target = spare[0]
-    else:
-        features = _without(others, [target])
-        ids = id_columns(table, features) if table.has_header or len(features) > like.features else []
-        if len(features) - len(ids) < like.features and not table.has_header:
-            ids = []
-        features = _without(features, ids)
-        if target is None and len(features) == like.features + 1:
-            target = _unnamed_label(table, features, like)
-            if target and not labelled and not holds_classes(target):  # the spare one may be an id at the other end
-                target = None
-            features = _without(features, [target])
-        like.require(len(features), table.origin)
-    return _examples(table, _without(table.columns, ids), features, target if labelled else None, ids)
-
-
-def _by_name(table: Table, like: Schema) -> list[Column] | None:
-    """The training data's features, or None where they go by position."""
-    if not (like.columns and table.has_header):
-        return None
-    by_key = {column.key: column for column in table.columns}
-    missing = [name for name in like.columns if name_key(name) not in by_key]
-    if not missing:
-        keys = [column.key for column in table.columns if column.key]
-        if len(set(keys)) < len(keys):
-            raise InputError(f"{table.origin} has columns of the same name, so its features cannot be matched by name.")
-        return [by_key[name_key(name)] for name in like.columns]
-    # Kaggle's pixel0 is OpenML's pixel1, and x1, x2, ... say nothing about what other names mean.
-    if like.shape or (len(missing) == len(like.columns) > 1 and are_numbered(like.columns)):
-        return None
-    raise InputError(
-        f"{table.origin} lacks {len(missing):,} of the training data's {like.features:,} features: {listed(missing)}."
-    )
-
-
-def _unnamed_label(table: Table, columns: list[Column], like: Schema) -> Column | None:
-    """The spare column: where training had its labels, unless there are enough rows to show otherwise."""
-    usual = None if like.label_at is None else columns[like.label_at]
-    if usual is None or (like.shape and len(table) >= _ROWS_TO_JUDGE_BY):
-        with suppress(InputError):
-            return label_by_values(table, columns) or usual
-    return usual
-
-
-def _examples(
-    table: Table, columns: list[Column], features: list[Column], target: Column | None, ids: list[Column]
-) -> RawExamples:
-    if are_called_pixels([column.key for column in features]):  # pixel10 may have been sorted before pixel2
-        features = sorted(features, key=lambda column: [(len(n), n) for n in re.findall(r"\d+", column.key)])
-    values = table.values(features)
-    keys = {column.key for column in features}
-    names = tuple(column.name or "" for column in features) if all(keys) and len(keys) == len(features) else None
+def table_examples(table: Table, options: DataOptions, test: Table | None = None) -> RawExamples:
+    roles, ids = _roles(table, options, test)
+    features = in_pixel_order([column for column, role in roles.items() if role in KINDS])
+    if not features:
+        raise InputError(f"{table.origin} has no columns of features. To keep one that was left out, use --category.")
+    label, group = (next((c for c, role in roles.items() if role == wanted), None) for wanted in ("label", "group"))
+    kept = [column for column, role in roles.items() if role in (*KINDS, "label")]
+    names = [column.name for column in features if column.key and column.name]
+    own_id = submission_id(without(ids, [group]))
     schema = Schema(
         features=len(features),
-        shape=image_shape(values, [column.name for column in features if column.name]),
-        columns=names,
-        label=target.name if target else None,
-        label_at=next((end for end in (0, -1) if columns[end] is target), None),
+        kinds=None if names and are_called_pixels(names) else tuple(roles[column] for column in features),
+        columns=tuple(names) if len(set(names)) == len(features) else None,
+        label=label.name if label else table.labels.name if table.labels else None,
+        label_at=next((end for end in (0, -1) if kept[end] is label), None),
+        id=own_id.name if own_id else None,
+        group=group.name if group else None,
+        roles=tuple(roles.values()),
+        decimal_mark=table.mark,
+        date_order=date_order([column for column in features if roles[column] == "date"]),
     )
-    labels = table.labels or (table.labels_in(target) if target and not target.is_empty else None)
-    notes = list(table.notes)
-    if target and labels:
-        notes.append(f"The labels of {table.origin} are in {target}.")
-    if left_out := _without(table.columns, [*features, target]):
-        notes.append(f"Left out of {table.origin}, as not features: {', '.join(map(str, left_out[:10]))}.")
-    return RawExamples(table.origin, values, labels, schema, _own_ids(ids), tuple(notes))
+    values, categories = feature_values(table, features, schema)
+    if schema.is_numeric and (shape := image_shape(values, names)):
+        schema = replace(schema, shape=shape, kinds=None)
+    else:
+        schema = replace(schema, kinds=schema.kinds or ("number",) * len(features))
+
+    notes = [*table.notes, *[f"The labels of {table.origin} are in {label}."] * bool(label)]
+    if left_out := [str(column) for column, role in roles.items() if role == "left out"]:
+        notes.append(f"Left out of {table.origin}, as not features: {', '.join(left_out[:10])}.")
+    if group:
+        notes.append(f"Rows with the same value in {group} stay on one side of every split.")
+    return RawExamples(
+        origin=table.origin,
+        values=values,
+        labels=table.labels_in(label) if label and label.kind != "empty" else table.labels,
+        schema=schema,
+        notes=tuple(notes),
+        categories=categories,
+        groups=groups_in(group) if group else None,
+        columns=[_summary(column, role, bool(schema.shape)) for column, role in roles.items()],
+    )
 
 
-def _own_ids(ids: list[Column]) -> Ids | None:
-    """An id that a submission should repeat. A DataFrame's index is none."""
-    for column in ids:
-        if column.name and column.key and not column.key.startswith(("index", "level")):
-            texts, codes = column.spellings
-            return Ids(column.name, [texts[code].strip() for code in codes])
-    return None
+def in_pixel_order(columns: list[Column]) -> list[Column]:
+    """pixel10 may have been sorted before pixel2."""
+    if not are_called_pixels([column.key for column in columns]):
+        return columns
+    return sorted(columns, key=lambda column: [(len(n), n) for n in re.findall(r"\d+", column.key)])
 
 
-def _without(columns: list[Column], unwanted: list[Column] | list[Column | None]) -> list[Column]:
-    excluded = set(unwanted)
-    return [column for column in columns if column not in excluded]
+def _roles(table: Table, options: DataOptions, test: Table | None) -> tuple[dict[Column, str], list[Column]]:
+    """Each column's role, and the columns that are ids."""
+    columns, roles = table.used_columns(), _stated_roles(table, options)
+    undecided = without(columns, list(roles))
+    ids = id_columns(table, [column for column in undecided if column.key not in LABEL_NAMES])
+    codes = [column for column in ids if is_coded_category(column)]
+    ids = without(ids, codes)
+    others = without_remarks(without(undecided, ids))
+    if table.labels:  # given beside the table, which may still hold them too
+        others = [c for c in others if not c.key or c.key not in {*LABEL_NAMES, name_key(table.labels.name or "")}]
+    elif "label" not in roles.values():
+        label = (
+            (label_by_absence(table, others, test) if test else None)
+            or label_by_name(table, others)
+            or label_by_values(table, [column for column in others if column.kind in KINDS])
+        )
+        if label is None and len(ids) == len(others) == 1 and ids[0].kind == "number" and not table.has_header:
+            label, others, ids = others[0], ids, []  # y against x
+        roles |= {label: "label"} if label else {}
+    if "group" not in roles.values() and (group := group_column(ids, options.split == "ordered")):
+        roles[group] = "group"
+    kinds = {column: "category" if column in codes else column.kind for column in others if column.kind in KINDS}
+    return {column: roles.get(column) or kinds.get(column, "left out") for column in columns}, ids
+
+
+def _stated_roles(table: Table, options: DataOptions) -> dict[Column, str]:
+    stated = [("left out", name) for name in options.drop] + [("category", name) for name in options.category]
+    stated += [("group", options.group), ("label", None if table.labels else options.label)]  # type: ignore[list-item]
+    roles: dict[Column, str] = {}
+    for role, name in stated:
+        if name is not None and roles.setdefault(column := table.column(str(name)), role) != role:
+            raise InputError(f"{table.origin}: {column} is given two roles, {roles[column]} and {role}. Give it one.")
+    return roles
+
+
+def _summary(column: Column, role: str, is_image: bool) -> ColumnSummary:
+    name = column.name or str(column.position)
+    if is_image and role == "number":
+        return ColumnSummary(name, role, 0, [])
+    gaps = column.where("^$") if role == "category" else column.gaps
+    cells = dict.fromkeys(column.cell(row) for row in (~gaps).nonzero()[0][:20].tolist())
+    return ColumnSummary(name, role, int(gaps.sum()), list(cells)[:3])

@@ -1,168 +1,95 @@
-"""A table of named or numbered columns, whether from CSV, Parquet or a DataFrame."""
+"""A table of named or numbered columns, whether from text, a workbook, Parquet or a DataFrame."""
 
-from __future__ import annotations
-
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from nnlib.common.errors import InputError
-from nnlib.data.labels import Labels
-from nnlib.data.limits import MAX_COLUMNS, file_limit, reading, require_memory, require_size
-from nnlib.data.tables.cells import column_numbers, is_number, spellings
+from nnlib.common.errors import InputError, unknown
+from nnlib.data.labels import WrittenLabels
+from nnlib.data.limits import MAX_COLUMNS, require_memory
+from nnlib.data.tables.column import Column, name_key
+from nnlib.data.tables.numbers import decimal_mark
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-BYTES_A_CELL = 16  # while a table is being read
-_BLOCK_COLUMNS = 64
-
-
-@dataclass(frozen=True, eq=False)
-class Column:
-    name: str | None  # None if the table has no header
-    position: int  # from 1
-    cells: pa.ChunkedArray
-    numbers: NDArray[Any]  # NaN where a cell holds no number
-
-    def __str__(self) -> str:
-        return f"column {self.position}" + (f" ({self.name[:60]!r})" if self.name else "")
-
-    @property
-    def key(self) -> str:
-        return name_key(self.name or "")
-
-    @cached_property
-    def spellings(self) -> tuple[list[str], NDArray[np.int32]]:
-        return spellings(self.cells)
-
-    @cached_property
-    def is_empty(self) -> bool:
-        return self._is_mostly_unread and all(text.strip() in ("", "?") for text in self.spellings[0])
-
-    @cached_property
-    def is_text(self) -> bool:
-        """Whether it mostly holds words, rather than numbers with gaps."""
-        if not self._is_mostly_unread:
-            return False
-        texts, codes = self.spellings
-        return bool(np.array([bool(text.strip()) and not is_number(text) for text in texts])[codes].mean() > 0.5)
-
-    @property
-    def _is_mostly_unread(self) -> bool:
-        return self.numbers.dtype.kind == "f" and bool(np.isnan(self.numbers).mean() > 0.5)
+BYTES_A_CELL = 24  # while a table is being read
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     origin: str
     columns: list[Column]
-    row_number: Callable[[int], int]  # where the user will find a row
+    row_number: Callable[[int], int] = lambda row: row + 1  # where the user will find a row
     notes: tuple[str, ...] = ()
-    labels: Labels | None = None  # given beside the table
+    labels: WrittenLabels | None = None  # given beside the table
+    is_mark_known: bool = False  # from the format, and not only from the cells
 
     @classmethod
     def of(
-        cls,
-        origin: str,
-        names: Sequence[str | None],
-        cells: list[pa.ChunkedArray],
-        row_number: Callable[[int], int] = lambda row: row + 1,
-        notes: tuple[str, ...] = (),
-    ) -> Table:
+        cls, origin: str, names: Sequence[str | None], cells: list[pa.ChunkedArray], categories: Collection[int] = ()
+    ) -> "Table":
         if not cells or not len(cells[0]):
             raise InputError(f"{origin} has no rows.")
         for name, column in zip(names, cells, strict=True):
-            if pa.types.is_nested(column.type):
-                raise InputError(f"{origin}: the column {name!r} holds lists or records. Give each number a column.")
-        fields = zip(names, range(1, len(cells) + 1), cells, column_numbers(cells), strict=True)
-        columns = [column for column in (Column(*each) for each in fields) if column.key or not column.is_empty]
-        if not columns:
-            raise InputError(f"{origin} has only empty cells.")
-        return cls(origin, columns, row_number, notes)
+            if pa.types.is_nested(column.type) or str(column.type).startswith("extension"):
+                raise InputError(f"{origin}: the column {name!r} holds lists or records. Give each value a column.")
+        columns = [Column(name, at + 1, cells[at], None, at in categories) for at, name in enumerate(names)]
+        return cls(origin, columns).with_mark(decimal_mark([one.cells for one in columns if one.is_written]))
 
     def __len__(self) -> int:
-        return len(self.columns[0].numbers)
+        return len(self.columns[0])
 
     @property
     def has_header(self) -> bool:
         return self.columns[0].name is not None
 
+    @property
+    def mark(self) -> str | None:
+        return self.columns[0].mark
+
+    def with_mark(self, mark: str | None) -> "Table":
+        return replace(self, columns=[replace(column, mark=mark) for column in self.columns])
+
+    def used_columns(self) -> list[Column]:
+        """Those with a name or a value."""
+        if used := [column for column in self.columns if column.key or column.kind != "empty"]:
+            return used
+        raise InputError(f"{self.origin} has only empty cells.")
+
+    def column(self, given: str) -> Column:
+        """The column that an option means: a name, a number from 1, `first` or `last`."""
+        columns = self.used_columns()
+        for found in ([c for c in columns if c.name == given], [c for c in columns if c.key == name_key(given)]):
+            if len(found) > 1:
+                raise InputError(f"{self.origin} has {len(found)} columns called {given!r}. Give its number instead.")
+            if found:
+                return found[0]
+        places = {"first": columns[0], "last": columns[-1]} | {str(column.position): column for column in columns}
+        if given.lower() in places:
+            return places[given.lower()]
+        names = [column.name for column in columns if column.name]
+        choices = names if len(names) <= 100 else [*names[:15], *names[-15:]]
+        raise unknown(f"column of {self.origin}", given, [*choices, "first", "last", f"1 to {columns[-1].position}"])
+
     def locate(self, row: int, column: Column) -> str:
         return f"{self.origin}, row {self.row_number(row)}, {column}"
 
-    def labels_in(self, column: Column) -> Labels:
-        return Labels.of(*column.spellings, locate=lambda row: self.locate(row, column))
-
-    def values(self, columns: list[Column]) -> NDArray[Any]:
-        """(rows, columns). The first cell that holds no finite number is refused."""
-        if not columns:
-            raise InputError(f"{self.origin} has no columns of features.")
-        floats = [column for column in columns if column.numbers.dtype.kind == "f"]
-        faults = [(int(good.argmin()), one) for one in floats if not (good := np.isfinite(one.numbers)).all()]
-        if faults:
-            row, column = min(faults, key=lambda fault: fault[0])
-            raise InputError(f"{self.locate(row, column)}: {_fault(column, row)}")
-        values = np.empty((len(self), len(columns)), np.float32 if floats else np.uint8)
-        for start in range(0, len(columns), _BLOCK_COLUMNS):  # in strips, which stay in the cache
-            strip = slice(start, start + _BLOCK_COLUMNS)
-            values[:, strip] = np.array([column.numbers for column in columns[strip]]).T
-        return values
+    def labels_in(self, column: Column) -> WrittenLabels:
+        return WrittenLabels(
+            name=column.name,
+            numbers=np.asarray(column.numbers, np.float64),
+            are_numbers=column.kind == "number",
+            spellings=lambda: (column.spellings[0].to_pylist(), column.spellings[1]),
+            locate=lambda row: self.locate(row, column),
+        )
 
 
-def name_key(name: str) -> str:
-    """What is left of a column's name without letter case and spacing. pandas calls a blank name "Unnamed: 0"."""
-    return "" if re.fullmatch(r"Unnamed: [\d.]+", name) else re.sub(r"[\s_]+", " ", name).strip().casefold()
-
-
-def _fault(column: Column, row: int) -> str:
-    texts, codes = column.spellings
-    cell = texts[codes[row]].strip()
-    if not cell:
-        return "the cell is empty. Fill it in, or remove the row."
-    if np.isinf(column.numbers[row]):
-        return f"{cell[:60]!r} is too large."
-    if is_number(cell):
-        return f"the decimal mark in {cell[:60]!r} is unclear. Use one mark throughout, and no thousands separators."
-    advice = " Features must be numbers: encode this column or remove it, or name it with --label." * column.is_text
-    return f"{cell[:60]!r} is not a number.{advice}"
+def without(columns: list[Column], unwanted: Sequence[Column | None]) -> list[Column]:
+    excluded = set(unwanted)
+    return [column for column in columns if column not in excluded]
 
 
 def require_room(origin: str, rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(f"{origin} has {columns:,} columns, over the limit of {MAX_COLUMNS:,}.")
     require_memory(rows * columns * BYTES_A_CELL, f"{origin} has {rows:,} rows of {columns:,} columns")
-
-
-def frame_table(frame: pd.DataFrame) -> Table:
-    """A DataFrame's columns. Its index is left out, and columns that pandas numbered count as unnamed."""
-    origin = "the DataFrame"
-    is_unnamed = np.array_equal(frame.columns, range(frame.shape[1]))
-    names = [None if is_unnamed else str(name) for name in frame.columns]
-    series = (column.astype("string") if column.dtype == object else column for _, column in frame.items())
-    with reading(origin, pa.ArrowException):
-        return Table.of(origin, names, [pa.chunked_array(pa.table({"cells": one})["cells"]) for one in series])
-
-
-def parquet_table(content: bytes, origin: str) -> Table:
-    import pyarrow.parquet as pq
-
-    with reading(origin, pa.ArrowException, KeyError):
-        about = pq.read_metadata(pa.BufferReader(content))
-        groups = [about.row_group(index) for index in range(about.num_row_groups)]
-        chunks = [group.column(index) for group in groups for index in range(about.num_columns)]
-        require_room(origin, sum(chunk.num_values for chunk in chunks) // max(about.num_columns, 1), about.num_columns)
-        widths = {column.path: max(column.length, 0) for column in about.schema}  # of fixed-length text
-        sizes = (max(one.total_uncompressed_size, one.num_values * widths[one.path_in_schema]) for one in chunks)
-        require_size(sum(sizes), file_limit(), origin)
-        # As dictionaries, so that a long text repeated in every row is held once.
-        table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=list(widths)).read()
-        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-        table = table.drop_columns([name for name in index if isinstance(name, str)])
-        return Table.of(origin, table.column_names, table.columns)

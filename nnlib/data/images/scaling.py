@@ -1,5 +1,6 @@
-"""From raw rows to a network's inputs. Fitted once on training rows, and stored with the model."""
+"""From images to a network's inputs. Format 1 scaled tables in this way too."""
 
+import math
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from nnlib.common.errors import InputError
 from nnlib.data.images.framing import INK, Framing, rim
 from nnlib.data.images.pixels import RANGES, pixel_range, shrunk
-from nnlib.data.raw import RawExamples, Schema
+from nnlib.data.raw import RawExamples, Schema, blocks, tupled
 
 _FRAMING_SAMPLE = 500
 _GROUNDS = {True: "dark on light", False: "light on dark"}
@@ -31,9 +32,11 @@ class Scaling:
     @classmethod
     def fit(cls, raw: RawExamples, train_rows: NDArray[np.intp], shrink: int | None = None) -> "Scaling":
         schema, shape = raw.schema, raw.schema.shape
-        if shrink is not None:
-            _check_shrink(raw, shrink)
-        if shape and (top := pixel_range(raw.values)):
+        assert shape, "only images are fitted"
+        height, width = shape[:2]
+        if shrink is not None and not (isinstance(shrink, int) and 1 <= shrink <= min(shape[:2])):
+            raise InputError(f"{height}x{width} images shrink to a side of 1 to {min(shape[:2])}, not {shrink!r}.")
+        if top := pixel_range(raw.values):
             ones, peaks = np.ones(schema.features, np.float32), raw.values.max(axis=1)
             scaling = cls(schema, 0 * ones, top * ones, top, shrink, dimmest=float(peaks[peaks > 0].min(initial=top)))
             if len(shape) == 3:
@@ -55,6 +58,20 @@ class Scaling:
         """Of the scaled images."""
         shape = self.schema.shape
         return (self.shrink, self.shrink, *shape[2:]) if shape and self.shrink else shape
+
+    @property
+    def width(self) -> int:
+        return math.prod(self.image_shape or [self.schema.features])
+
+    def inputs(self, raw: RawExamples) -> NDArray[np.float32]:
+        inputs = np.empty((len(raw), self.width), np.float32)
+        for block in blocks(*raw.values.shape):
+            inputs[block] = self.apply(raw.values[block])
+        return inputs
+
+    def example(self) -> NDArray[np.float64]:
+        """Three plausible raw rows."""
+        return np.asarray(self.offset + np.outer([0, 0.5, 1] if self.pixel_range else [-1, 0, 1], self.spread), float)
 
     def apply(self, raw: NDArray[Any]) -> NDArray[np.float32]:
         """(rows, raw features) -> (rows, features)."""
@@ -112,25 +129,13 @@ class Scaling:
 
     @classmethod
     def from_written(cls, written: dict[str, Any]) -> "Scaling":
-        def tupled(fields: dict[str, Any]) -> dict[str, Any]:
-            return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
-
         fields = tupled(written)
         fields["offset"], fields["spread"] = np.array([written["offset"], written["spread"]], np.float32)
-        fields["schema"] = Schema(**tupled(written["schema"]))
+        fields["schema"] = Schema.from_written(written["schema"])
         fields["framing"] = Framing(**tupled(written["framing"])) if written["framing"] else None
-        del fields["kind"]
         return cls(**fields)
 
 
 def _dim(dimmest: float) -> float:
     """The top of the widest range that lies below every training image's brightest pixel."""
     return max((top for top in RANGES if top < dimmest), default=0)
-
-
-def _check_shrink(raw: RawExamples, side: int) -> None:
-    if raw.schema.shape is None:
-        raise InputError(f"Only images can be shrunk, and {raw.origin} holds other numbers.")
-    height, width = raw.schema.shape[:2]
-    if not isinstance(side, int) or not 1 <= side <= min(height, width):
-        raise InputError(f"{height}x{width} images shrink to a side of 1 to {min(height, width)} pixels, not {side!r}.")
