@@ -132,7 +132,7 @@ class Mistake:
 class ErrorAnalysis:
     """What one classifier gets wrong on the scored rows. If cross-fitted: the winner's first seed, fold by fold."""
 
-    counts: list[list[int]]  # [true class][predicted class], in the order of DataFacts.classes
+    confusion: list[list[int]]  # [true class][predicted class], in the order of DataFacts.classes
     mistakes: list[Mistake]  # the most confident first
 
 

@@ -28,8 +28,7 @@ def _from_1(notes: Stored, trials: dict[int, Stored], finals: dict[int, Stored])
         is_whole = len(pairs) == len(choice["finals"])
         choice = {"left_out": sorted(trials.keys() - choice["trials"]), "finals": pairs, "winner": choice["winner"]}
     if model:
-        errors = {"counts": model["portrait"]["confusion"], "mistakes": model["portrait"]["mistakes"]}
-        model = {"path": model["path"], "submission": model.get("submission"), **errors}
+        model = {"path": model["path"], "submission": model.get("submission"), **model["portrait"]}
     seed = 2000 * about["content"]["seed"]
     return (
         notes | {"about": about, "choice": choice, "model": model, "finished": is_whole and notes.get("finished")},

@@ -52,7 +52,7 @@ def test_format_1_opens_with_the_same_tables_and_verdict(expected, old):
         pd.testing.assert_frame_equal(given[table.columns], table, rtol=1e-5)
     assert journal.read_bytes() == content
     if result.model:
-        assert np.sum(result.findings.record.confusion.counts) == 18
+        assert np.sum(result.findings.record.errors.confusion) == 18
 
 
 @pytest.mark.parametrize("name", EXPECTED["probabilities"])
