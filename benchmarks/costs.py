@@ -22,7 +22,7 @@ if __name__ == "__main__":
             optimizer=random.choice(["sgd", "adam"]),
             batch_size=random.choice([1, 8, 16, 32, 128, 256]),
         )
-        training = plan.data.training(settings, 0, "final")
+        training = plan.data.fold("final").training(settings, 0)
         training.advance(3)
         steps, layers = math.ceil(costs.rows / settings.batch_size), len(settings.hidden) + 1
         counts.append(

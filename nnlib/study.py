@@ -67,7 +67,7 @@ class Study(Definition):
         run_script(self, sys.argv)
 
     def objective(self, trial: BaseTrial) -> float:
-        """For `optuna.create_study().optimize`: validation accuracy if it maximises, the error rate if it minimises."""
+        """For `optuna.create_study().optimize`: the validation score, or for the other direction its opposite."""
         return self._objective(trial)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -123,7 +123,7 @@ class Runner:
         with self.store.writing(plan.study.name, self.progress.say) as storage:
             revision, others = begin(storage, plan.about())
             revision.set("recipe", to_recipe(plan.study))
-            self._introduce(revision, others)
+            self._introduce(plan, revision, others)
             publication = publisher.study(revision.about)
             checkpoints = Checkpoints(workspace / "optuna" / "checkpoints" / revision.file_stem)
             dispatcher = Dispatcher(workers, checkpoints, self.progress, self._chores)
@@ -132,7 +132,7 @@ class Runner:
 
             trials = run_trials(objective, revision, publication.add)
             winner = run_finals(objective, revision, trials, publication.add)
-            Models(plan, workspace, objective.network, self.progress.say).save_winner(revision, winner)
+            Models(plan, workspace, objective.network).save_winner(revision, winner)
             revision.set("finished", True)
             checkpoints.clear()
         untouched = {trial.key for trial in known} - {key for key, _ in dispatcher.trained}
@@ -154,7 +154,7 @@ class Runner:
         with self.progress.hidden():
             self.on_result(result)
 
-    def _introduce(self, revision: Revision, others: list[Revision]) -> None:
+    def _introduce(self, plan: Plan, revision: Revision, others: list[Revision]) -> None:
         name = revision.reference if others else revision.about.name
         self.progress.begin(name)
         if others and not revision.trials:
@@ -163,7 +163,7 @@ class Runner:
             if last.about.engine != revision.about.engine:
                 why = f"{last.reference} was trained by another version of nnlib, whose networks differ. It is kept"
             self.progress.say(f"{why}: this is {name}.")
-        for note in revision.about.data.notes:
+        for note in plan.notes():
             self.progress.say(note)
 
 

@@ -2,23 +2,25 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnlib import engine
 from nnlib.common import machine
 from nnlib.common import workspace as own
 from nnlib.common.files import is_stream, require_writable
+from nnlib.common.metrics import ACCURACY
 from nnlib.common.outputs import checked_output
 from nnlib.common.progress import Progress
 from nnlib.common.records import NetworkRecord
 from nnlib.common.versions import library_versions
 from nnlib.core import Network
-from nnlib.engine import Curves
-from nnlib.execution.jobs import Purpose
+from nnlib.execution.folds import Purpose
+from nnlib.execution.jobs import predictions_of
 from nnlib.models import Model, confusion
 from nnlib.results.saving import Models
 from nnlib.search.definition import Definition
@@ -72,6 +74,7 @@ def train(
     category: Sequence[str] | None = None,
     group: str | None = None,
     split: str | None = None,
+    metric: str | None = None,
     seed: int = 0,
     name: str = "train",
     notes: str = "",
@@ -83,6 +86,7 @@ def train(
 ) -> NetworkResult:
     """Train on all training rows and on all cores, scoring on the test rows after each epoch."""
     reading: dict[str, Any] = {"task": task, "drop": drop, "category": category, "group": group, "split": split}
+    reading |= {"metric": metric}
     network = Definition(
         name, data=data, test=test, label=label, shrink=shrink, seed=seed, fixed=settings, notes=notes, **reading
     )
@@ -94,32 +98,34 @@ def train_definition(
 ) -> NetworkResult:
     """`train`, for a definition that fixes every setting."""
     plan = Plan(definition)
-    check_feasible(plan, machine.memory())
+    plan.dataset = replace(plan.dataset, folds=1)  # one network has one set of test rows
+    check_feasible(plan, machine.memory(), validates=False)
     save = save and checked_output(save, workspace, [definition.data, definition.test], is_for_model=True)
     require_writable(workspace)
 
     dataset, seed = plan.dataset, definition.seed
     model = model_path = submission = report_path = None
+    is_refitted = False
     with Progress() as progress:
-        for note in dataset.facts().notes:
+        for note in plan.notes():
             progress.say(note)
         engine.prepare(progress.say)
-        models = Models(plan, workspace, lambda _, seed, purpose: _fit(plan, seed, purpose, progress)[0], progress.say)
+        models = Models(plan, workspace, lambda _, seed, purpose: _fit(plan, seed, purpose, progress).network)
         stem = models.stem({}, seed, "final")
-        network, curves = _fit(plan, seed, "final", progress)
-        if network:
+        fitted = _fit(plan, seed, "final", progress)
+        if network := fitted.network:
             model = Model.of(network, plan.settings({}), dataset)
             if save and is_stream(save):  # MLflow needs a copy that it can read
                 model.save(save)
                 save = None
             model.save(model_path := save or models.path({}, seed, "final"))
-            submission = models.submit(model, {}, seed, stem)
+            submission, is_refitted = models.submit(model, {}, seed, stem)
 
     with Publisher(workspace) as publisher:
         publisher.start()  # only now: it would have slowed the epochs that were being timed
-        record = _record(plan, curves, model)
+        record = _record(plan, fitted, model, is_refitted)
         params = {**record.settings, "seed": seed}
-        publication = publisher.network(record.name, params, _tracked(curves), record.data, record.versions, not model)
+        publication = publisher.network(record.name, params, _tracked(fitted), record.data, record.versions, not model)
         if model_path:
             publication.add_model(model_path, register)
         if report:
@@ -138,45 +144,58 @@ def train_definition(
     return NetworkResult(record, model, model_path, submission, report_path, links.run_id if links else None)
 
 
-def _fit(plan: Plan, seed: int, purpose: Purpose, progress: Progress) -> tuple[Network | None, Curves]:
-    """No network if it diverges."""
-    settings, cores = plan.settings({}), machine.cores()
-    training = plan.data.training(settings, seed, purpose)
+class _Fitted(NamedTuple):
+    network: Network | None  # None if it diverged
+    curves: dict[str, NDArray[np.float64]]
+    seconds: NDArray[np.float64]
+    predictions: NDArray[Any] | None
+
+
+def _fit(plan: Plan, seed: int, purpose: Purpose, progress: Progress) -> _Fitted:
+    settings, cores, fold = plan.settings({}), machine.cores(), plan.data.fold(purpose)
+    accuracies: list[float] = []  # beside another metric of classes
+    watch = (lambda epochs: accuracies.extend(ACCURACY.score(epochs, fold.truth))) if plan.dataset.classes else None
+    training = fold.training(settings, seed, watch=watch)
     progress.begin("refitting on all labelled rows" if purpose == "refit" else "training")
     progress.expect(settings.epochs)
     while (epoch := training.epoch) < settings.epochs and not training.diverged:
         training.advance(settings.epochs, threads=cores, seconds=0.25)
         progress.advance(training.epoch - epoch)
-    return None if training.diverged else training.network(), training.curves
+    train_loss, loss, score, seconds = training.curves
+    curves = {"train_loss": train_loss, "test_loss": loss, plan.metric.test: score}
+    curves |= {ACCURACY.test: np.array(accuracies)} if accuracies else {}
+    if training.diverged:
+        return _Fitted(None, curves, seconds, None)
+    return _Fitted(training.network(), curves, seconds, predictions_of(training, fold) if purpose == "final" else None)
 
 
-def _record(plan: Plan, curves: Curves, model: Model | None) -> NetworkRecord:
+def _record(plan: Plan, fitted: _Fitted, model: Model | None, is_refitted: bool) -> NetworkRecord:
     import pandas as pd
 
     dataset, settings, study = plan.dataset, plan.settings({}), plan.study
     options = {field: value for field, value in differences(study).items() if field != "name" or value != "train"}
     return NetworkRecord(
         name=study.name,
-        data=dataset.facts(),
+        data=dataset.facts(plan.metric),
         settings=settings.written(),
         seed=study.seed,
-        widths=list(settings.widths(dataset.features, len(dataset.classes))),
+        widths=list(settings.widths(dataset.features, dataset.outputs)),
         parameters=plan.costs.parameters(settings),
         curves=pd.DataFrame(
-            {"epoch": range(1, len(curves.loss) + 1), **_named(curves), "epoch_seconds": curves.seconds}
+            {"epoch": range(1, len(fitted.seconds) + 1), **fitted.curves, "epoch_seconds": fitted.seconds}
         ),
         diverged=model is None,
-        errors=confusion(model, dataset) if model else None,
+        errors=confusion(model, dataset) if model and dataset.classes else None,
         command=f"nnlib train {command_options(options)}".strip() if to_recipe(study) else f"python {running_script()}",
         versions=library_versions(),
         notes=study.notes,
+        metric=plan.metric.name,
+        scored=dataset.scored(),
+        predictions=fitted.predictions,
+        is_refitted=is_refitted,
     )
 
 
-def _tracked(curves: Curves) -> dict[str, list[float]]:
-    tracked = _named(curves) | {"solo_seconds": curves.seconds.cumsum()}
+def _tracked(fitted: _Fitted) -> dict[str, list[float]]:
+    tracked = fitted.curves | {"solo_seconds": fitted.seconds.cumsum()}
     return {name: curve[np.isfinite(curve)].tolist() for name, curve in tracked.items()}
-
-
-def _named(curves: Curves) -> dict[str, Any]:
-    return {"train_loss": curves.train_loss, "test_loss": curves.loss, "test_accuracy": curves.score}

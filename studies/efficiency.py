@@ -1,10 +1,10 @@
-"""Depth, width, activation and rate, searched together for accuracy against cost."""
+"""Depth, width, activation and rate, searched together for score against cost."""
 
 from nnlib import Range, Study
 
 study = Study(
     "efficiency",
-    question="Which network gives the most accuracy for the least training time?",
+    question="Which network gives the best score for the least training time?",
     data="digits",
     tune={
         "depth": [1, 2, 3],

@@ -24,7 +24,8 @@ def planned(base: Definition, changes: dict[str, Any], source: str | None = None
 
 def named(source: str, changes: dict[str, Any], store: Store) -> Plan:
     if source.lower() in (*ON_DIGITS, *ON_MNIST):
-        return planned(built_in(source.lower()), changes, source.lower())
+        own_data = {"target": None} if "data" in changes else {}  # a built-in target is for the built-in data
+        return planned(built_in(source.lower()), own_data | changes, source.lower())
     if source.lower().endswith(".py"):
         return planned(from_script(Path(source)), changes, source)
     return planned(_from_store(source, store), changes)

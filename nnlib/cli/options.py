@@ -20,6 +20,9 @@ Category = Annotated[list[str] | None, Option(metavar="COLUMN", help="Take a col
 Group = Annotated[str | None, Option(metavar="COLUMN", help="Keep rows with one value on one side of every split.")]
 Split = Annotated[str | None, Option(metavar="HOW", help="random, or ordered: in blocks, testing on the last rows.")]
 Folds = Annotated[int | None, Option(metavar="N", help="Cross-fit a study in this many folds; 1 for none.")]
+Metric = Annotated[
+    str | None, Option(metavar="NAME", help="accuracy, balanced_accuracy, auc or log_loss; rmse, mae or r2.")
+]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Fix a setting. Repeats.")]
 Register = Annotated[str | None, Option(metavar="NAME", help="Register the model in MLflow under this name.")]
 Workspace = Annotated[Path, Option(metavar="DIR", help="Where studies, models, reports and MLflow's files are.")]

@@ -35,6 +35,7 @@ def run(
     group: options.Group = None,
     split: options.Split = None,
     folds: options.Folds = None,
+    metric: options.Metric = None,
     name: Annotated[str | None, Option(help="Keep the study under this name.")] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="Networks a trial; 5 by default.")] = None,
     final_seeds: Annotated[int | None, Option(metavar="N", help="Networks a final; 10 by default.")] = None,
@@ -44,8 +45,8 @@ def run(
     sampler: Annotated[str | None, Option(metavar="NAME", help="grid, quasi-random or tpe.")] = None,
     halving: Annotated[bool | None, Option(help="Stop an option's weaker trials early.")] = None,
     widen: Annotated[int | None, Option(metavar="N", help="Let ranges widen themselves up to N times.")] = None,
-    trade_off: Annotated[bool | None, Option(help="Search for accuracy against cost.")] = None,
-    target: Annotated[float | None, Option(metavar="ACCURACY", help="Time the learning to this accuracy.")] = None,
+    trade_off: Annotated[bool | None, Option(help="Search for score against cost.")] = None,
+    target: Annotated[float | None, Option(metavar="SCORE", help="Time the learning to this score.")] = None,
     register: options.Register = None,
     workers: Annotated[int | None, Option(metavar="N", help="Threads that train; one a core by default.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Train on this Dask cluster.")] = None,
@@ -75,7 +76,7 @@ def run(
     given |= {"final_seeds": final_seeds, "trials": trials, "sampler": sampler, "widen": widen}
     reading = {"task": task, "drop": drop, "category": category, "group": group, "split": split, "folds": folds}
     changes: dict[str, Any] = {**given, **reading, "time": time, "halving": halving}
-    changes |= {"trade_off": trade_off, "target": target}
+    changes |= {"trade_off": trade_off, "target": target, "metric": metric}
     changes = {field: value for field, value in changes.items() if value is not None}
     changes["compare"], changes["tune"] = _searched("--compare", compare), _searched("--tune", tune)
     changes["fixed"] = options.assignments("--set", fixed)

@@ -19,6 +19,7 @@ def train(
     category: options.Category = None,
     group: options.Group = None,
     split: options.Split = None,
+    metric: options.Metric = None,
     fixed: options.Set = None,
     seed: Annotated[int, Option(metavar="N", help="Where all randomness starts.")] = 0,
     name: Annotated[str, Option(help="The MLflow experiment, and the start of the files' names.")] = "train",
@@ -40,6 +41,7 @@ def train(
 
     settings: dict[str, Any] = options.assignments("--set", fixed)
     reading: dict[str, Any] = {"task": task, "drop": drop, "category": category, "group": group, "split": split}
+    reading |= {"metric": metric}
     network = Definition(name, data=data, test=test, label=label, shrink=shrink, seed=seed, fixed=settings, **reading)
     result = train_definition(network, workspace.resolve(), save, register, report)
     if as_json:

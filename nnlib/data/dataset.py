@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnlib.common.errors import InputError
-from nnlib.common.records import DataFacts
+from nnlib.common.metrics import Metric, choose_metric
+from nnlib.common.records import DataFacts, ScoredRows
 from nnlib.data.limits import require_memory
 from nnlib.data.preparation import Preparation, Target, fit_preparation
 from nnlib.data.raw import RawExamples
@@ -62,6 +63,7 @@ class Dataset:
     fingerprint: str  # of all labelled rows in the order read, whatever the format
     split_key: str  # of the fingerprint, the preparation and every split
     notes: tuple[str, ...]  # how it was read
+    test_notes: tuple[str, ...]  # those of the notes that cross-fitting makes untrue
     arguments: dict[str, Any]  # of `load_dataset`, to read it again in another way
 
     @property
@@ -87,6 +89,10 @@ class Dataset:
     def features(self) -> int:
         """Inputs a row. Another fold's preparation may have a few more or fewer."""
         return self.preparation.width
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes) or 1
 
     @property
     def image_shape(self) -> tuple[int, ...] | None:
@@ -123,13 +129,25 @@ class Dataset:
             return Prepared(self.standard.inputs, *_targets(self.labels, rows), self.preparation)
         return Prepared.of(self.raw, self.labels, rows, fit_preparation(self.raw, rows, self.arguments["shrink"]))
 
-    def facts(self) -> DataFacts:
-        """`chance` is what a constant answer scores: its accuracy, or its RMSE."""
-        train, test = self.train.labels, self.test.labels
-        if self.classes:
-            chance = np.mean(test == np.bincount(train).argmax())
-        else:
-            chance = np.sqrt(np.mean((test - train.mean()) ** 2))
+    def scored_rows(self) -> Rows:
+        """The test rows or, to cross-fit, all labelled rows in the order read."""
+        return self.test_split().scored if self.folds == 1 else np.argsort(self.positions)
+
+    def scored(self) -> ScoredRows:
+        rows = self.scored_rows()
+        groups = self.groups[rows] if len(np.unique(self.groups[rows])) < len(rows) else None
+        return ScoredRows(self.labels[rows], groups, self.repeats if self.folds == 1 and self.repeats.any() else None)
+
+    def facts(self, metric: Metric | None = None) -> DataFacts:
+        """To cross-fit, every row is both trained and tested on."""
+        metric, schema = metric or choose_metric(None, self.task, self.train.labels), self.raw.schema
+        train, test, notes = self.train.labels, self.test.labels, list(self.notes)
+        if self.folds > 1:
+            train = test = self.labels
+            notes = [note for note in notes if note not in self.test_notes]
+            notes.append(
+                f"All {len(test):,} labelled rows are test rows in turn, by cross-fitting in {self.folds} folds."
+            )
         return DataFacts(
             name=self.name,
             fingerprint=self.fingerprint,
@@ -137,8 +155,12 @@ class Dataset:
             test_rows=len(test),
             features=self.features,
             classes=list(self.classes),
-            chance=float(chance),
-            notes=list(self.notes),
+            chance=metric.chance(train, test),
+            notes=notes,
+            train_chance=metric.chance(train, train),
+            label=schema.label or "",
+            group=schema.group or "",
+            validation="blocks" if self.is_ordered else "folds",
         )
 
     def _folds(self, rows: Rows, count: int, *stream: int) -> Rows:

@@ -130,11 +130,13 @@ def assemble(read: RawDataset, options: DataOptions, seed: int = 0) -> Dataset:
         fingerprint=hashing.result(),
         split_key=_digest([*form, len(train_rows)], [order.astype("<i8"), groups.astype("<i8")]),
         notes=(),
+        test_notes=(),
         arguments=asdict(options) | {"seed": seed},
     )
     if options.folds:
         dataset.outer_splits()  # refuses too many
-    return replace(dataset, notes=tuple(dict.fromkeys([*notes, *on_repeats, *_on_test_rows(dataset, raw.groups)])))
+    test_notes = tuple(_on_test_rows(dataset, raw.groups))
+    return replace(dataset, notes=tuple(dict.fromkeys([*notes, *on_repeats, *test_notes])), test_notes=test_notes)
 
 
 def fingerprint(raw: RawExamples, preparation: Preparation | None, labels: NDArray[Any], classes: list[str]) -> str:

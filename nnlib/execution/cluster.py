@@ -13,7 +13,8 @@ from distributed.protocol import pickle
 from nnlib import engine
 from nnlib.common.errors import InputError, NnlibError
 from nnlib.core import Activation
-from nnlib.execution.jobs import Data, Outcome, Starts, work
+from nnlib.execution.folds import Data
+from nnlib.execution.jobs import Outcome, Starts, work
 from nnlib.execution.workers import Pending
 
 _PATIENCE = 10  # seconds

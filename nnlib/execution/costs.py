@@ -19,13 +19,13 @@ class Costs:
 
     rows: int
     features: int
-    classes: int
+    outputs: int
 
     def parameters(self, settings: Settings) -> int:
-        return settings.parameters(self.features, self.classes)
+        return settings.parameters(self.features, self.outputs)
 
     def epoch_flops(self, settings: Settings) -> float:
-        return float(self.rows * settings.flops(self.features, self.classes))
+        return float(self.rows * settings.flops(self.features, self.outputs))
 
     def epoch_cost(self, settings: Settings) -> float:
         """The matrix products' operations, and the rest of the work as so many more."""
@@ -34,4 +34,4 @@ class Costs:
         return self.epoch_flops(settings) + steps * step_cost + self.rows * layers * _LAYER_ROW
 
     def memory(self, settings: Settings) -> int:
-        return engine.memory_needed(settings, self.features, self.classes, self.rows)
+        return engine.memory_needed(settings, self.features, self.outputs, self.rows)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from nnlib.common.progress import Progress
 from nnlib.execution.checkpoints import Checkpoints
 from nnlib.execution.costs import FLOPS_A_SECOND
-from nnlib.execution.jobs import Data, Job, Outcome
+from nnlib.execution.folds import KEPT_BYTES, Data
+from nnlib.execution.jobs import Job, Outcome
 from nnlib.execution.workers import Pending, Workers
 
 _BUNDLE_COST = 0.05 * FLOPS_A_SECOND  # at which a journey to a worker no longer counts
@@ -50,7 +51,10 @@ class Dispatcher:
         """Each job's outcome, in the order of `jobs`, whichever ends first. It may have got further than was asked."""
         if self._progress:
             self._progress.expect(sum(job.cost for job in jobs) * (1 + self.networks_to_follow / len(jobs)))
-        queue = _Queue(deque(_bundles(jobs, self._workers.count)), {}, {})
+        # Where the validation folds cannot all be kept, each is done with before the next is prepared.
+        are_kept = len({job.seed for job in jobs if job.purpose == "trial"}) * data.fold_bytes <= KEPT_BYTES
+        in_turn = jobs if are_kept else sorted(jobs, key=lambda job: job.seed)
+        queue = _Queue(deque(_bundles(in_turn, self._workers.count)), {}, {})
         try:
             for job in jobs:
                 while (job.key, job.seed) not in queue.done:

@@ -2,22 +2,17 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnlib.core import Network, Settings
-from nnlib.data import Dataset, Split
-from nnlib.engine import Examples, Training
-
-Purpose = Literal["trial", "final", "refit"]
-Checkpoint = dict[str, NDArray[Any]]
+from nnlib.engine import Training
+from nnlib.execution.folds import Checkpoint, Data, Fold, Purpose
 
 CHECKPOINT_SECONDS = 10.0
 _STOPPING_SECONDS = 0.25  # between two looks at whether the job is still wanted
-_MOST_FOLD_BYTES = 200_000_000  # that are kept, over all seeds
 
 
 class Job(NamedTuple):
@@ -31,6 +26,7 @@ class Job(NamedTuple):
     epoch_cost: float
     memory: int
     wants_network: bool = False
+    fold: int | None = None  # the outer one that it must not learn from, in a cross-fitted study
 
     @property
     def cost(self) -> float:
@@ -46,41 +42,13 @@ class Outcome(NamedTuple):
     """How far a job has come."""
 
     curves: NDArray[np.float32]  # (curve, epoch): training loss, scored loss, score, seconds
-    predictions: NDArray[np.float16] | None = None  # of a finished final; see `log_probabilities`
+    predictions: NDArray[Any] | None = None  # of a finished final: the measurement, or `log_probabilities`
     checkpoint: Checkpoint | None = None  # if it may be needed again
     network: Network | None = None  # if it was wanted, and did not diverge
 
     @property
     def epochs(self) -> int:
         return int(self.curves.shape[1])
-
-
-class Data:
-    """A dataset as workers get it: the training rows, followed by the test rows."""
-
-    def __init__(self, dataset: Dataset) -> None:
-        self._dataset = replace(dataset, unlabelled=None, arguments={"shrink": dataset.arguments["shrink"]})
-        self.examples = Examples(dataset.standard.inputs, dataset.labels, len(dataset.classes), dataset.image_shape)
-        self._folds: dict[int, tuple[Examples, Split]] = {}
-
-    def training(self, settings: Settings, seed: int, purpose: Purpose, start: Checkpoint | None = None) -> Training:
-        """A trial neither learns from a test row nor is scored on one; a refit learns from every row."""
-        if purpose == "refit":
-            return Training(self.examples, settings, seed, np.arange(len(self.examples.labels)), checkpoint=start)
-        examples, split = self._fold(seed) if purpose == "trial" else (self.examples, self._dataset.test_split())
-        return Training(examples, settings, seed, *split, checkpoint=start)
-
-    def _fold(self, seed: int) -> tuple[Examples, Split]:
-        """A seed's validation rows, and inputs prepared without them."""
-        if seed in self._folds:
-            return self._folds[seed]
-        split = self._dataset.validation_split(seed)
-        inputs = self._dataset.prepared(split.train).inputs
-        is_shared = inputs is self.examples.inputs
-        fold = self.examples if is_shared else replace(self.examples, inputs=inputs), split
-        if len(self._folds) * (split.train.nbytes if is_shared else inputs.nbytes) < _MOST_FOLD_BYTES:
-            self._folds[seed] = fold
-        return fold
 
 
 Starts = Sequence[tuple[Job, Checkpoint | None]]  # small jobs travel together, each with where it starts from
@@ -92,7 +60,8 @@ def work(data: Data, starts: Starts, is_cancelled: Callable[[], bool] = bool) ->
 
 def _train(data: Data, job: Job, start: Checkpoint | None, is_cancelled: Callable[[], bool]) -> Outcome:
     """Until the job ends, or a checkpoint is due."""
-    training = data.training(job.settings, job.seed, job.purpose, start)
+    fold = data.fold(job.purpose, job.seed, job.fold)
+    training = fold.training(job.settings, job.seed, start)
     first_epoch, due = training.epoch, time.monotonic() + CHECKPOINT_SECONDS
     while training.epoch < job.until:
         training.advance(job.until, seconds=_STOPPING_SECONDS)
@@ -102,10 +71,17 @@ def _train(data: Data, job: Job, start: Checkpoint | None, is_cancelled: Callabl
     has_new_predictions = job.purpose == "final" and is_finished and first_epoch < training.epoch
     return Outcome(
         curves=np.array(training.curves, np.float32),
-        predictions=log_probabilities(training.probabilities()) if has_new_predictions else None,
+        predictions=predictions_of(training, fold) if has_new_predictions else None,
         checkpoint=training.checkpoint() if job.wants_network or not is_finished else None,
         network=training.network() if job.wants_network and is_finished and not training.diverged else None,
     )
+
+
+def predictions_of(training: Training, fold: Fold) -> NDArray[Any]:
+    """Of the scored rows, as they are recorded."""
+    if training.settings.is_regression:
+        return fold.predictions(training.outputs(), training.settings)
+    return log_probabilities(training.probabilities())
 
 
 def log_probabilities(probabilities: NDArray[np.float32]) -> NDArray[np.float16]:

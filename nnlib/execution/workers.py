@@ -7,14 +7,18 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Protocol
 from weakref import WeakSet
+
+import numpy as np
 
 from nnlib import engine
 from nnlib.common import machine
 from nnlib.common.errors import InputError, NnlibError
-from nnlib.core import Activation, Settings
-from nnlib.execution.jobs import Data, Outcome, Starts, work
+from nnlib.core import Activation
+from nnlib.execution.folds import Data
+from nnlib.execution.jobs import Outcome, Starts, work
 
 Pending = Future[list[Outcome]]
 
@@ -70,7 +74,8 @@ class Threads:
         with self._lock:
             if not self._is_prepared:
                 engine.prepare(self._say)
-                data.training(Settings(hidden=()), 0, "refit")  # Numba loads now: imports on two threads can deadlock
+                # Numba loads now: imports on two threads can deadlock.
+                engine.Training(data.examples, replace(starts[0][0].settings, hidden=()), 0, np.arange(1))
                 self._is_prepared = True
             self._submitted.add(pending)
             self._queue.append((pending, data, starts))

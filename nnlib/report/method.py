@@ -121,7 +121,8 @@ def _finals(record: StudyRecord) -> str:
         text += (
             f"The study is cross-fitted: all of this was done {about.folds} times, each time with another fold as the "
             "test rows, so every row is scored by networks whose training and tuning never saw it. Test scores pool "
-            "the folds' predictions; learning curves and validation scores are means over the folds."
+            "the folds' predictions; their curves are means over the folds. The trials shown, and the saved model's "
+            "settings, come from one more search, on all rows."
         )
     else:
         text += "Only these finals were scored on the test rows, which chose no setting."

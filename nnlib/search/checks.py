@@ -6,6 +6,8 @@ from collections import Counter
 from numbers import Real
 
 from nnlib.common.errors import InputError, unknown
+from nnlib.common.metrics import Metric
+from nnlib.common.records import Value
 from nnlib.core.settings import SETTINGS
 from nnlib.search.definition import ROLES, WORDS, Definition, check_roles
 from nnlib.search.space import MOST_OPTIONS, MOST_TRIALS, Dimensions, Range, grid_size
@@ -45,10 +47,22 @@ def check_numbers(study: Definition) -> None:
             raise InputError(f"{name} is a whole number from {least} to {most:,}, not {count!r}.")
     if study.time is not None and not (isinstance(study.time, Real) and 0 < study.time < math.inf):
         raise InputError(f"time is a number of seconds above zero, not {study.time!r}.")
-    if study.target is not None and not (isinstance(study.target, Real) and 0 < study.target <= 1):
-        raise InputError(f"target is an accuracy between 0 and 1, such as 0.9, not {study.target!r}.")
     if study.trade_off and (study.compare or study.halving):
         raise InputError("A trade-off search tunes every setting and trains each trial fully: no compare, no halving.")
+
+
+def check_task(metric: Metric, target: object, losses: list[Value], class_weights: list[Value]) -> None:
+    """What can be told only once the data is read."""
+    is_regression = metric.task == "regression"
+    for loss in losses:
+        if (loss == "mse") != is_regression:
+            raise InputError(f"loss={loss} does not suit {metric.task}. Leave loss out, or set --task.")
+    if is_regression and class_weights != ["none"]:
+        raise InputError("class_weight weighs classes, but this is regression. Leave it out, or set --task.")
+    low, high = sorted((metric.worst, metric.perfect))
+    if target is not None and not (isinstance(target, Real) and low < float(target) <= high and math.isfinite(target)):
+        span = "between 0 and 1, such as 0.9" if metric.is_share else "of 1 or less" if high == 1 else "above 0"
+        raise InputError(f"target is the {metric.noun} to reach, a number {span}, not {target!r}.")
 
 
 def check_grid(study: Definition, compare: Dimensions, tuned_on_grid: Dimensions) -> None:

@@ -1,17 +1,16 @@
 """The search from its first trial to its finals. Each step takes what the record has, so running again resumes."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
 from optuna.trial import FixedTrial
 
 from nnlib.common.records import Run
 from nnlib.search.halving import halve
 from nnlib.search.objective import Objective
 from nnlib.search.rounds import Rounds
-from nnlib.search.selection import choose
+from nnlib.search.selection import choose, counterpart
 from nnlib.store.encoding import packed
 from nnlib.store.revisions import Revision
 from nnlib.store.runs import final_run, trial_run
@@ -22,18 +21,25 @@ Publish = Callable[[Iterable[Run]], None]
 _PUBLISHED_TOGETHER = 8  # quick trials; one that took a second goes at once
 
 
-def run_trials(objective: Objective, revision: Revision, publish: Publish) -> list[Trial]:
-    """Round by round, until the budget or the space is used up."""
-    study, dispatcher = objective.plan.study, objective.dispatcher
-    rounds = Rounds(objective.plan, revision.trials.values())
-    recorded = {tuple(trial.params.values()) for trial in revision.trials.values()}
+def run_trials(objective: Objective, revision: Revision, publish: Publish, like: Sequence[Trial] = ()) -> list[Trial]:
+    """Round by round, until the budget or the space is used up.
+
+    An outer fold's search is `like` the one on all rows in its options and, for a time budget, in its length. It is
+    told none of that one's scores or settings.
+    """
+    plan, study, dispatcher, fold = objective.plan, objective.plan.study, objective.dispatcher, objective.fold
+    earlier = [one for one in revision.recorded() if one.fold == fold and not one.is_final]
+    rounds = Rounds(plan, earlier, objective.space.compare if like else None)
+    recorded = {tuple(trial.params.values()) for trial in earlier}
+    searches_left, folds_left = plan.searches - (1 if fold is None else fold + 2), plan.dataset.folds - (fold or 0)
     for batch in rounds:
         started, spent, count = time.monotonic(), revision.get("search_seconds", 0.0), len(revision.trials)
         is_new = recorded.isdisjoint(tuple(params.values()) for params in batch)
-        if study.time and spent >= study.time and rounds.trials and is_new:
+        is_late = len(rounds.trials) >= len(like) if like else is_new and spent * plan.searches >= (study.time or 0)
+        if study.time and rounds.trials and is_late:
             break
-        later = 0 if study.time else max(0, rounds.expected - len(rounds.trials) - len(batch))
-        dispatcher.networks_to_follow = later * study.seeds + len(rounds.space.options) * study.final_seeds
+        later = 0 if study.time else max(0, (1 + searches_left) * rounds.expected - len(rounds.trials) - len(batch))
+        dispatcher.networks_to_follow = later * study.seeds + len(rounds.space.options) * study.final_seeds * folds_left
 
         objective.space, asked, runs = rounds.space, [FixedTrial(params) for params in batch], []
         for trial in halve(asked, objective.evaluate) if study.halving else objective.evaluate(asked):
@@ -54,16 +60,23 @@ def run_trials(objective: Objective, revision: Revision, publish: Publish) -> li
 def run_finals(objective: Objective, revision: Revision, trials: Sequence[Trial], publish: Publish) -> Trial:
     """Train each chosen trial again, with fresh seeds. Returns the final that validation prefers."""
     plan = objective.plan
-    chosen = choose(objective.space, trials, trade_off=bool(plan.study.trade_off))
+    chosen = _choose(objective, trials)
     winner = next(option for option, best in chosen.items() if best is best_of(chosen.values()))
-    jobs = {option: plan.jobs(best.params, "final") for option, best in chosen.items()}
-    jobs[winner][0] = jobs[winner][0]._replace(wants_network=True)  # it will be saved
-    revision.set("labels", packed(plan.dataset.test.labels.astype(np.int32)))
+    revision.set("scored", {name: packed(one) for name, one in vars(plan.dataset.scored()).items() if one is not None})
+    by_fold: dict[str, list[Trial]] = {}
+    if plan.dataset.folds > 1:
+        for option, final in _fold_finals(objective, revision, trials, chosen):
+            by_fold.setdefault(option, []).append(final)
+        trained: Iterable[Trial] = (objective.pool(best.params, by_fold[option]) for option, best in chosen.items())
+    else:
+        jobs = {option: plan.jobs(best.params, "final") for option, best in chosen.items()}
+        jobs[winner][0] = jobs[winner][0]._replace(wants_network=True)  # it will be saved
+        trained = objective.train([(best.params, jobs[option]) for option, best in chosen.items()])
 
     finals: list[tuple[str, int, int]] = []
     left_out = sorted(revision.trials.keys() - {trial.number for trial in trials})
-    choice = {"left_out": left_out, "finals": finals, "winner": winner}
-    trained = objective.train([(best.params, jobs[option]) for option, best in chosen.items()])
+    fold_params = {option: [final.params for final in own] for option, own in by_fold.items()}
+    choice = {"left_out": left_out, "finals": finals, "winner": winner, "folds": fold_params}
     for (option, best), final in zip(chosen.items(), trained, strict=True):
         final = revision.add(final)
         finals.append((option, best.number, final.number))
@@ -71,3 +84,23 @@ def run_finals(objective: Objective, revision: Revision, trials: Sequence[Trial]
             revision.set("choice", choice)
         publish([final_run(option, best, final)])
     return revision.chosen()[winner][1]
+
+
+def _fold_finals(
+    objective: Objective, revision: Revision, trials: Sequence[Trial], chosen: dict[str, Trial]
+) -> Iterator[tuple[str, Trial]]:
+    """Each outer fold's finals, with the settings that a search without its rows chooses."""
+    plan = objective.plan
+    for fold in range(plan.dataset.folds):
+        blind, own = objective.without(fold), chosen
+        if plan.searches > 1:
+            own = _choose(blind, run_trials(blind, revision, lambda runs: None, like=trials))
+        picks = [counterpart(option, own).params for option in chosen]
+        trained = blind.train([(params, plan.jobs(params, "final", fold=fold)) for params in picks])
+        yield from zip(chosen, map(revision.add, trained), strict=True)
+
+
+def _choose(objective: Objective, trials: Sequence[Trial]) -> dict[str, Trial]:
+    plan = objective.plan
+    labels = plan.dataset.labels[plan.data.split("final", outer=objective.fold).train]
+    return choose(objective.space, trials, plan.metric.chance(labels, labels), trade_off=bool(plan.study.trade_off))

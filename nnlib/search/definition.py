@@ -34,6 +34,7 @@ class Definition:
     group: str | None = None
     split: str | None = None
     folds: int | None = None
+    metric: str | None = None  # by default RMSE, or accuracy, which is balanced where one class dominates
     compare: Mapping[str, Values] = field(default_factory=dict)
     tune: Mapping[str, Values] = field(default_factory=dict)
     fixed: Mapping[str, Any] = field(default_factory=dict)
@@ -43,13 +44,13 @@ class Definition:
     sampler: "str | BaseSampler | None" = None  # by default "grid", or "tpe" where a range has no count
     halving: bool = False
     widen: int = 0  # how often the ranges may widen themselves
-    trade_off: bool = False  # search for accuracy against cost
+    trade_off: bool = False  # search for score against cost
 
     # Budgets and words: changing them continues the study, where the above make a new revision.
     trials: int | None = None  # in all, shared evenly among the options
     time: float | None = None  # seconds of search
     final_seeds: int = 10
-    target: float | None = None
+    target: float | None = None  # in the metric's units
     title: str = ""
     author: str = ""
     notes: str = ""
@@ -72,6 +73,8 @@ class Definition:
             changes[role] = {**kept, **given}
         if repr(changes["compare"]) != repr(dict(self.compare)):
             changes.setdefault("question", "")  # it was asked of other options
+        if any(changes.get(name, stated) != stated for name, stated in (("metric", self.metric), ("task", self.task))):
+            changes.setdefault("target", None)  # it was in other units
         if "data" in changes:
             changes = dict.fromkeys(("test", "label", "task", "drop", "category", "group")) | changes
         return replace(self, **{"activations": tuple(self.own_activations().values()), **changes})

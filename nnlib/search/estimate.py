@@ -11,6 +11,7 @@ from nnlib.common.errors import InputError
 from nnlib.core.settings import SETTINGS
 from nnlib.engine import Training
 from nnlib.execution.costs import FLOPS_A_SECOND
+from nnlib.execution.folds import KEPT_BYTES
 from nnlib.execution.jobs import Job
 from nnlib.search.halving import SHARE_OF_EPOCHS
 from nnlib.search.plan import Plan
@@ -36,12 +37,13 @@ class Estimate:
     memory: int
 
 
-def check_feasible(plan: Plan, memory: int) -> None:
+def check_feasible(plan: Plan, memory: int, *, validates: bool = True) -> None:
     """Refuse a study if any network that it could try is impossible, or larger than a worker's `memory`."""
     study, dataset = plan.study, plan.dataset
     if set(plan.values_of("augment")) != {"none"} and dataset.image_shape is None:
         raise InputError(f"augment distorts images, but {dataset.name} holds other numbers.")
     memory -= 2 * (dataset.train.inputs.nbytes + dataset.test.inputs.nbytes)  # as read, and as the workers hold it
+    memory -= _fold_memory(plan, machine.cores()) if validates else 0
     sizing = {name: plan.values_of(name) for name in plan.space.dimensions if SETTINGS[name].takes_memory}
     if (layouts := math.prod(map(len, sizing.values()))) > MOST_TRIALS:
         raise InputError(f"The study allows {layouts:,} layouts; the limit is {MOST_TRIALS:,}.")
@@ -54,8 +56,12 @@ def check_feasible(plan: Plan, memory: int) -> None:
             )
     trials = Rounds(plan).expected if study.trials or not study.time else 1
     finals = grid_size(plan.space.compare) * study.final_seeds
-    needed = _BYTES_A_POINT * (trials * study.seeds + finals) * max(map(int, plan.values_of("epochs")))
-    needed += _BYTES_A_PREDICTION * finals * len(dataset.test) * len(dataset.classes)
+    needed = (
+        _BYTES_A_POINT
+        * (plan.searches * trials * study.seeds + dataset.folds * finals)
+        * max(map(int, plan.values_of("epochs")))
+    )
+    needed += _BYTES_A_PREDICTION * finals * len(dataset.scored_rows()) * max(dataset.outputs, 4)
     if needed > machine.memory():
         raise InputError(
             f"The predictions and the curves of {trials:,} trials would take {machine.size_text(needed)}, "
@@ -74,17 +80,27 @@ def estimate(plan: Plan, workers: int) -> Estimate:
 
     trained_share = 0.8  # of the rows: the rest validate
     trial_seconds = network_seconds * study.seeds * trained_share * (SHARE_OF_EPOCHS if study.halving else 1)
-    trials = rounds.expected
+    trials, trial_seconds = rounds.expected, trial_seconds * plan.searches
     if study.time:
         trials = min(trials, len(batch) * (1 + int(study.time / (trial_seconds * len(batch)))))
     finals = study.final_seeds * (min(_RECOMMENDATIONS, trials) if study.trade_off else grid_size(plan.space.compare))
+    finals *= plan.dataset.folds
+    data_bytes = 3 * plan.data.examples.inputs.nbytes + _fold_memory(plan, workers)
     return Estimate(
         study=study.name,
         trials=trials,
-        networks=trials * study.seeds + finals,
+        networks=plan.searches * trials * study.seeds
+        + finals
+        + (plan.dataset.folds > 1),  # the saved model is one more
         seconds=trials * trial_seconds + finals * network_seconds,
-        memory=workers * max(job.peak_memory for job in jobs) + 3 * plan.data.examples.inputs.nbytes + _PROCESS_BYTES,
+        memory=workers * max(job.peak_memory for job in jobs) + data_bytes + _PROCESS_BYTES,
     )
+
+
+def _fold_memory(plan: Plan, workers: int) -> int:
+    """The prepared folds that are kept, and those that workers still train on."""
+    each = plan.data.fold_bytes
+    return min((plan.searches * plan.study.seeds + plan.dataset.folds) * each, KEPT_BYTES + workers * each)
 
 
 def _epoch_seconds(plan: Plan, job: Job) -> float:

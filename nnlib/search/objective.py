@@ -3,6 +3,7 @@
 `nnlib run` hands it a batch of trials at a time. Your own Optuna study calls it with one.
 """
 
+import copy
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,11 +12,15 @@ import numpy as np
 import optuna
 from optuna.trial import BaseTrial
 
+from nnlib.common.digests import digest
+from nnlib.common.metrics import ACCURACY
 from nnlib.common.records import Params
 from nnlib.core import Network
 from nnlib.execution.costs import FLOPS_A_SECOND
 from nnlib.execution.dispatch import Dispatcher
-from nnlib.execution.jobs import Job, Outcome, Purpose
+from nnlib.execution.folds import Purpose
+from nnlib.execution.jobs import Job, Outcome
+from nnlib.search.crossfitting import pooled
 from nnlib.search.plan import Plan
 from nnlib.search.space import suggest
 from nnlib.store.trials import Curves, Trial
@@ -29,14 +34,20 @@ class Objective:
     def __init__(self, plan: Plan, dispatcher: Dispatcher, known: Iterable[Trial] = ()) -> None:
         self.plan, self.dispatcher = plan, dispatcher
         self.space = plan.space  # a search may widen it
+        self.fold: int | None = None  # the outer fold whose rows it never sees
         self._known: dict[str, list[Trial]] = {}
         for trial in known:
             self._known.setdefault(trial.key, []).append(trial)
 
+    def without(self, fold: int) -> "Objective":
+        """The same, on the rows that an outer fold leaves to learn from."""
+        (other := copy.copy(self)).fold = fold
+        return other
+
     def evaluate(self, trials: Iterable[BaseTrial], share: float = 1.0) -> Iterator[Trial]:
         """Each trial in turn, scored on validation rows after that share of its epochs. They train side by side."""
         configurations = [suggest(trial, self.space.dimensions) for trial in trials]
-        return self.train([(params, self.plan.jobs(params, "trial", share)) for params in configurations])
+        return self.train([(params, self.plan.jobs(params, "trial", share, self.fold)) for params in configurations])
 
     def __call__(self, trial: BaseTrial) -> float:
         """One trial of an Optuna study, whose pruner hears of every epoch."""
@@ -65,6 +76,11 @@ class Objective:
             self._known[trial.key] = [trial, *(one for one in self._known.get(trial.key, ()) if _adds(one, trial))]
             yield trial
 
+    def pool(self, params: Params, finals: Sequence[Trial]) -> Trial:
+        """The outer folds' finals as one, under the settings that were chosen on all rows."""
+        job = self.plan.jobs(params, "final")[0]._replace(key=digest([final.key for final in finals]))
+        return self._scored(params, job, pooled(self.plan, finals, job.until))
+
     def network(self, params: Params, seed: int, purpose: Purpose) -> Network | None:
         """From its checkpoint, or trained again to the same bits. None if it diverges."""
         job = self.plan.jobs(params, purpose)[0]._replace(seed=seed, wants_network=True)
@@ -86,8 +102,9 @@ class Objective:
         predictions = correct = None
         if job.purpose == "final":
             predictions = np.array([outcome.predictions for outcome in outcomes])
-            likeliest = np.array([seed.astype(np.float32).argmax(axis=1) for seed in predictions])
-            correct = (likeliest == self.plan.dataset.test.labels) & ~diverged[:, None]
+            if (dataset := self.plan.dataset).classes:
+                rows = dataset.scored_rows() if job.fold is None else self.plan.data.outer_splits[job.fold].scored
+                correct = np.array([ACCURACY.terms(seed, dataset.labels[rows]) > 0 for seed in predictions])
         return Trial(
             key=job.key,
             first_seed=job.seed,
@@ -106,6 +123,7 @@ class Objective:
             curves=curves,
             correct=correct,
             predictions=predictions,
+            fold=job.fold,
         )
 
 

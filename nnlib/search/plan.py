@@ -12,15 +12,16 @@ import numpy as np
 from nnlib import engine
 from nnlib.common.digests import digest
 from nnlib.common.errors import InputError, unknown
-from nnlib.common.metrics import ACCURACY
+from nnlib.common.metrics import Metric, choose_metric
 from nnlib.common.records import About, Axis, Params, Value
 from nnlib.common.versions import library_versions
 from nnlib.core import ACTIVATIONS, Settings
 from nnlib.core.settings import SETTINGS
 from nnlib.data import DATA_OPTIONS, Dataset, load_dataset
 from nnlib.execution.costs import Costs
-from nnlib.execution.jobs import Data, Job, Purpose
-from nnlib.search.checks import MOST_SEEDS, check_grid, check_names, check_numbers
+from nnlib.execution.folds import Data, Purpose
+from nnlib.execution.jobs import Job
+from nnlib.search.checks import MOST_SEEDS, check_grid, check_names, check_numbers, check_task
 from nnlib.search.definition import Definition, Values
 from nnlib.search.fingerprints import activation_digest, curve_of, sampler_digest
 from nnlib.search.space import Dimension, Dimensions, Range, Space
@@ -37,7 +38,7 @@ class Plan:
     def __init__(self, study: Definition, command: str = "") -> None:
         check_names(study)
         check_numbers(study)
-        self.study, self.command, self.metric = study, command, ACCURACY
+        self.study, self.command = study, command
         self._own = {name: own for name, own in study.own_activations().items() if not own.is_built_in}
         self._digests = {name: activation_digest(own) for name, own in self._own.items()}
         self._fixed = {name: self._checked(name, value) for name, value in study.fixed.items()}
@@ -55,39 +56,64 @@ class Plan:
     @cached_property
     def dataset(self) -> Dataset:
         study = self.study
-        dataset = load_dataset(study.data, study.test, seed=study.seed, **_data_options(study))
-        if not dataset.classes:
-            raise InputError(f"The label of {dataset.name} is a measurement. For classes, use --task classification.")
-        return dataset
+        return load_dataset(study.data, study.test, seed=study.seed, **_data_options(study))
+
+    @cached_property
+    def metric(self) -> Metric:
+        metric = choose_metric(self.study.metric, self.dataset.task, self.dataset.train.labels)
+        losses = self.values_of("loss") if "loss" in self._fixed | self.space.dimensions else []
+        check_task(metric, self.study.target, losses, self.values_of("class_weight"))
+        return metric
 
     @cached_property
     def data(self) -> Data:
-        return Data(self.dataset)
+        return Data(self.dataset, self.metric)
 
     @cached_property
     def costs(self) -> Costs:
-        return Costs(len(self.dataset.train), self.dataset.features, len(self.dataset.classes))
+        return Costs(len(self.dataset.train), self.dataset.features, self.dataset.outputs)
+
+    @property
+    def searches(self) -> int:
+        """One on all the rows that may be learnt from and, if there is anything to tune, one for each outer fold."""
+        return 1 + self.dataset.folds * (self.dataset.folds > 1 and bool(self.space.tune))
 
     def settings(self, params: Mapping[str, Any]) -> Settings:
-        """The network at one point of the search."""
-        return self._settings({**self._fixed, **params})
+        """The network at one point of the search. Unless the study says otherwise, its loss serves the metric."""
+        suited = {"loss": "mse"} if self.metric.task == "regression" else {}
+        suited |= {"class_weight": "balanced"} if self.metric.name == "balanced_accuracy" else {}
+        return self._settings({**suited, **self._fixed, **params})
+
+    def notes(self) -> list[str]:
+        """How the data was read, and what was taken for its task and its metric."""
+        weights = ", with classes weighted in training" * (self.settings({}).class_weight == "balanced")
+        weights *= "class_weight" not in self.space.dimensions
+        task = f"{self.metric.task.capitalize()}, scored by {self.metric.noun}{weights}."
+        return [*self.dataset.facts(self.metric).notes, task]
 
     def values_of(self, name: str) -> list[Value]:
-        """What a setting can be, whatever its role. For a sampled range, its ends."""
+        """What the study lets a setting be, whatever its role. For a sampled range, its ends."""
         if dimension := self.space.dimensions.get(name):
             return dimension.values or [dimension.between(0), dimension.between(1)]
-        return [self.settings({}).written()[name]]
+        return [self._settings({**self._fixed}).written()[name]]
 
-    def jobs(self, params: Params, purpose: Purpose, share: float = 1.0) -> list[Job]:
+    def jobs(self, params: Params, purpose: Purpose, share: float = 1.0, fold: int | None = None) -> list[Job]:
         """One for each seed, up to a share of the epochs. Options share seeds; finals get some that no trial saw."""
         study, settings = self.study, self.settings(params)
         in_effect = {name: value for name, value in _unusual(settings).items() if settings.applies(name)}
-        key = digest([self._origin, purpose, in_effect, self._digests.get(settings.activation.name)])
+        key = digest(
+            [
+                self._origin,
+                purpose if fold is None else [purpose, fold],
+                in_effect,
+                self._digests.get(settings.activation.name),
+            ]
+        )
         first = MOST_SEEDS * (2 * study.seed + (purpose != "trial"))
         seeds = range(first, first + (study.seeds if purpose == "trial" else study.final_seeds))
         until, costs = max(1, round(share * settings.epochs)), self.costs
         epoch_cost, memory = costs.epoch_cost(settings), costs.memory(settings)
-        return [Job(key, seed, purpose, settings, until, epoch_cost, memory) for seed in seeds]
+        return [Job(key, seed, purpose, settings, until, epoch_cost, memory, fold=fold) for seed in seeds]
 
     def identity(self) -> list[Any]:
         """All that makes this study another one, apart from its data. Budgets and words do not."""
@@ -105,7 +131,7 @@ class Plan:
         """The study as the store keeps it, which then gives it its revision number."""
         study, varied = self.study, set(self.space.dimensions)
         varied |= {"hidden"} if varied & {"width", "depth"} else set()
-        activations = [self.settings({"activation": name}).activation for name in self.values_of("activation")]
+        activations = [self._settings({"activation": name}).activation for name in self.values_of("activation")]
         return About(
             name=study.name,
             revision=0,
@@ -114,14 +140,14 @@ class Plan:
             title=study.title,
             author=study.author,
             notes=study.notes,
-            data=self.dataset.facts(),
+            data=self.dataset.facts(self.metric),
             compare=_axes(self.space.compare),
             tune=_axes(self.space.tune),
             fixed={name: value for name, value in self.settings({}).written().items() if name not in varied},
             seed=study.seed,
             seeds=study.seeds,
             final_seeds=study.final_seeds,
-            validation_rows=len(self.dataset.validation_split(0).scored),
+            validation_rows=len(self.data.split("trial").scored),
             sampler=self.sampler,
             halving=bool(study.halving),
             trade_off=bool(study.trade_off),
@@ -131,11 +157,13 @@ class Plan:
             activation_curves={one.name: curve_of(one, np.linspace(-4, 4, 161)) for one in activations},
             metric=self.metric.name,
             engine=engine.VERSION,
+            folds=self.dataset.folds,
         )
 
-    @property
+    @cached_property
     def _origin(self) -> list[object]:
-        return [self.dataset.split_key, engine.VERSION]
+        is_default = self.metric is choose_metric(None, self.dataset.task, self.dataset.train.labels)
+        return [self.dataset.split_key, engine.VERSION, *([] if is_default else [self.metric.name])]
 
     def _settings(self, values: dict[str, Any]) -> Settings:
         if isinstance(activation := values.get("activation"), str):

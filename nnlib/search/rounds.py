@@ -8,7 +8,7 @@ import numpy as np
 from nnlib.common.records import Params
 from nnlib.search.plan import Plan
 from nnlib.search.samplers import make_sampler
-from nnlib.search.space import MOST_OPTIONS, MOST_TRIALS, Space, combinations, grid_size, size
+from nnlib.search.space import MOST_OPTIONS, MOST_TRIALS, Dimensions, Space, combinations, grid_size, size
 from nnlib.search.widening import widen
 from nnlib.store.trials import Trial, by_option
 
@@ -17,10 +17,11 @@ _TIMED_ROUND = 16  # cells for each option between two looks at the clock
 
 
 class Rounds:
-    """Iterate, and add each round's trials to `trials` before asking for the next."""
+    """Iterate, and add each round's trials to `trials` before asking for the next. Given options do not widen."""
 
-    def __init__(self, plan: Plan, recorded: Iterable[Trial] = ()) -> None:
-        self.space = plan.space
+    def __init__(self, plan: Plan, recorded: Iterable[Trial] = (), compare: Dimensions | None = None) -> None:
+        self.space = plan.space if compare is None else Space(compare, plan.space.tune)
+        self._widens_options = compare is None
         self._widenings = 0
         self.trials: list[Trial] = []
         self._plan, self._study = plan, plan.study
@@ -96,7 +97,8 @@ class Rounds:
         compare = self.space.compare
         tune = {name: widen(self._plan, dimension, self.trials) for name, dimension in self.space.tune.items()}
         if self._plan.sampler == "grid":  # a sampled search could not give a late option the same budget
-            compare = {name: widen(self._plan, dimension, self.trials) for name, dimension in compare.items()}
+            if self._widens_options:
+                compare = {name: widen(self._plan, dimension, self.trials) for name, dimension in compare.items()}
             trials = grid_size(compare) * min(grid_size(tune), self.trials_each)
             if grid_size(compare) > MOST_OPTIONS or trials > (self._study.trials or MOST_TRIALS):
                 return False

@@ -39,7 +39,7 @@ def _ties(best: Trial, other: Trial) -> bool:
     """Whether the gap is within two standard errors, paired by seed."""
     gaps = best.curves.score[:, -1].astype(float) - other.curves.score[:, -1]
     noise = gaps.std(ddof=1) / math.sqrt(len(gaps)) if len(gaps) > 1 else 0.0
-    return bool(abs(gaps.mean()) <= 2 * noise + 1e-7)
+    return bool(abs(gaps.mean()) <= 2 * noise + 1e-7 * abs(best.score))
 
 
 def _is_valid(plan: Plan, name: str, value: Value) -> bool:

@@ -11,7 +11,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from nnlib.common.records import About, Axis, DataFacts, Value
-from nnlib.store.trials import Curves, Trial
+from nnlib.store.trials import Curves, Trial, rounded
 
 FORMAT = 2
 Stored = dict[str, Any]
@@ -29,10 +29,11 @@ def to_optuna(trial: Trial, about: About, values: list[float]) -> FrozenTrial:
         values=values,
         params=trial.params,
         distributions={name: _distribution(axes[name], value) for name, value in trial.params.items()},
-        intermediate_values=dict(enumerate(trial.curves.score.mean(axis=0, dtype=float).round(6).tolist(), 1)),
+        intermediate_values=dict(enumerate(map(rounded, trial.curves.score.mean(axis=0, dtype=float)), 1)),
         user_attrs={
             "option": trial.option,
             "status": trial.status,
+            **({} if trial.fold is None else {"fold": trial.fold}),
             "trial": {name: getattr(trial, name) for name in _PLAIN},
             "scores": {name: packed(array) for name, array in scores.items() if array is not None},
             "timing": {"span": [trial.started, trial.ended], "epoch": trial.epoch_seconds, "seconds": seconds},
@@ -54,6 +55,7 @@ def trial_from(stored: Stored, number: int) -> Trial:
         curves=Curves(scores["train_loss"], scores["loss"], scores["score"], unpacked(timing["seconds"])),
         correct=scores.get("correct"),
         predictions=scores.get("predictions"),
+        fold=stored.get("fold"),
         number=number,
     )
 

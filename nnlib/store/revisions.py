@@ -1,4 +1,4 @@
-"""The record of a study: for each revision, one Optuna study of trials and one of finals."""
+"""The record of a study: for each revision, one Optuna study of trials, one of finals, and one of outer folds."""
 
 import json
 import re
@@ -26,9 +26,9 @@ class Revision:
     about, recipe   the definition, as reports show it and as it can be run again
     last_run        Unix time
     search_seconds  spent so far, for a time budget
-    labels          the truth for each row that the finals predict
+    scored          the rows that the finals predict, as in ScoredRows
     choice          the trials left out by the last run's budget; each final so far, as its option and the numbers of
-                    its trial and of itself; and the winner
+                    its trial and of itself; the winner; and the settings that each outer fold chose
     model           the winner's file and submission within the workspace, and what it gets wrong
     finished
     """
@@ -53,16 +53,20 @@ class Revision:
         if known := self._by_identity.get(_identity(trial)):
             return known
         self.set("finished", False)
-        if trial.correct is None:
+        if trial.fold is not None:
+            study, recorded = self._folds_study, self._of_folds
+        elif trial.is_final:
+            study, recorded = self._finals_study, self.finals
+        else:
             self.set("choice", None)
-        study, recorded = (self._study, self.trials) if trial.correct is None else (self._finals_study, self.finals)
+            study, recorded = self._study, self.trials
         trial = replace(trial, number=next(reversed(recorded), -1) + 1)
         study.add_trial(to_optuna(trial, self.about, trial.values(study)))
         recorded[trial.number] = self._by_identity[_identity(trial)] = trial
         return trial
 
     def recorded(self) -> list[Trial]:
-        return [*self.trials.values(), *self.finals.values()]
+        return [*self.trials.values(), *self.finals.values(), *self._of_folds.values()]
 
     def counted(self) -> list[Trial]:
         """The trials of the last run, or all if that did not get as far as choosing."""
@@ -93,6 +97,16 @@ class Revision:
     @cached_property
     def _by_identity(self) -> dict[object, Trial]:
         return {_identity(trial): trial for trial in self.recorded()}
+
+    @cached_property
+    def _of_folds(self) -> dict[int, Trial]:
+        """The outer folds' own trials and finals. Only a search reads them."""
+        return {number: trial_from(one, number) for number, one in self._stored(f"{self.reference} folds").items()}
+
+    @cached_property
+    def _folds_study(self) -> optuna.Study:
+        directions = self.about.scoring.directions(self.about.trade_off)
+        return create_study(directions, storage=self._storage, study_name=f"{self.reference} folds")
 
     @cached_property
     def _finals_study(self) -> optuna.Study:

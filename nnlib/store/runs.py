@@ -6,7 +6,7 @@ from dataclasses import replace
 from nnlib.common.metrics import ACCURACY
 from nnlib.common.records import About, Run
 from nnlib.store.revisions import Revision
-from nnlib.store.trials import Trial
+from nnlib.store.trials import Trial, rounded
 
 
 def stored_runs(revision: Revision) -> list[Run]:
@@ -30,7 +30,7 @@ def final_run(option: str, best: Trial, final: Trial) -> Run:
 
 def _run(trial: Trial, name: str, rows: str) -> Run:
     train_loss, _, score, seconds = (curve.mean(axis=0, dtype=float) for curve in trial.curves)
-    curves = {"train_loss": train_loss.round(7), f"{rows}_{trial.metric}": score.round(7)}
+    curves = {"train_loss": train_loss, f"{rows}_{trial.metric}": score}
     curves |= {"solo_seconds": seconds.cumsum()} if trial.epoch_seconds else {}
     summary = {"parameters": trial.parameters, "flops": trial.flops, "diverged_seeds": int(trial.diverged.sum())}
     return Run(
@@ -41,7 +41,7 @@ def _run(trial: Trial, name: str, rows: str) -> Run:
         status=trial.status,
         params={**trial.settings, **trial.params, "seeds": len(trial.seeds)},
         summary={name: float(value) for name, value in summary.items()},
-        curves={name: list(filter(math.isfinite, curve.tolist())) for name, curve in curves.items()},
+        curves={name: [rounded(x) for x in curve.tolist() if math.isfinite(x)] for name, curve in curves.items()},
         started=trial.started,
         ended=trial.ended,
     )

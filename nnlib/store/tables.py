@@ -28,7 +28,9 @@ def read_record(revision: Revision) -> StudyRecord:
     final_rows = [rows[chosen[option]] | {"option": option} | _measured(final) for option, final in finals.items()]
     seed_rows = [(trial.number, *seed) for trial in trials for seed in enumerate(trial.curves.score[:, -1].tolist())]
     finished = bool(revision.get("finished"))
-    model, winner = revision.get("model") if finished else None, (revision.get("choice") or {}).get("winner")
+    model, choice = (finished and revision.get("model")) or {}, revision.get("choice") or {}
+    winner, scored = choice.get("winner"), {name: unpacked(one) for name, one in revision.get("scored", {}).items()}
+    mistakes = [Mistake(**one) for one in model.get("mistakes", ())]
     return StudyRecord(
         about=about,
         finished=finished,
@@ -39,9 +41,11 @@ def read_record(revision: Revision) -> StudyRecord:
         tuning_curves=_curves(chosen, {"train_loss": "train_loss", "val_loss": "loss", val_score: "score"}),
         correct={option: final.correct for option, final in finals.items() if final.correct is not None},
         winner=winner if winner in finals else None,
-        errors=ErrorAnalysis(model["confusion"], [Mistake(**one) for one in model["mistakes"]]) if model else None,
-        scored=ScoredRows(unpacked(revision.get("labels"))) if revision.get("labels") else None,
+        errors=ErrorAnalysis(model["confusion"], mistakes) if "confusion" in model else None,
+        scored=ScoredRows(**scored) if scored else None,
         predictions={option: final.predictions for option, final in finals.items() if final.predictions is not None},
+        fold_params=choice.get("folds", {}),
+        is_refitted=model.get("is_refitted", False),
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsFloat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,10 +40,15 @@ class Trial:
     started: float  # Unix time
     ended: float
     curves: Curves
-    correct: NDArray[np.bool_] | None = None  # a final's (seed, test row)
-    predictions: NDArray[Any] | None = None  # a final's (seed, test row, class), as logarithms of probabilities
+    correct: NDArray[np.bool_] | None = None  # a final's (seed, test row), for classes
+    predictions: NDArray[Any] | None = None  # a final's, as in a StudyRecord
+    fold: int | None = None  # the outer fold whose rows it did not learn from, if it serves that one alone
     widening: int = 0  # how often the ranges had widened, if it lies beyond the stated ones
     number: int = -1  # Optuna's, once it is recorded
+
+    @property
+    def is_final(self) -> bool:
+        return self.predictions is not None or self.correct is not None
 
     @property
     def seeds(self) -> range:
@@ -61,7 +66,7 @@ class Trial:
     @cached_property
     def score(self) -> float:
         """The mean at the last epoch, diverged seeds included. Rounded, so that equal counts of right answers tie."""
-        return round(float(self.curves.score[:, -1].mean(dtype=np.float64)), 7)
+        return rounded(self.curves.score[:, -1].mean(dtype=np.float64))
 
     @property
     def merit(self) -> float:
@@ -76,6 +81,11 @@ class Trial:
     def values(self, study: Any) -> list[float]:
         """What an Optuna study is told: the score and, if it has a second direction, the cost."""
         return [self.score, self.cost][: len(study.directions)]
+
+
+def rounded(score: SupportsFloat) -> float:
+    """To the seven digits that single precision holds, whatever the label's units."""
+    return float(f"{float(score):.7g}")
 
 
 def best_of(trials: Iterable[Trial]) -> Trial:

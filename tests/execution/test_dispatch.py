@@ -45,7 +45,7 @@ def test_small_jobs_travel_together_leave_no_file_and_come_back_in_order(tmp_pat
     assert 2 * workers.count <= len(workers.sizes) <= 2 * workers.count + 1
     assert not list(tmp_path.iterdir())
     for job, outcome in zip(jobs[::13], outcomes[::13], strict=True):
-        (alone := plan.data.training(job.settings, job.seed, "trial")).advance(1)
+        (alone := plan.data.fold("trial", job.seed).training(job.settings, job.seed)).advance(1)
         assert outcome.curves[0] == np.float32(alone.curves.train_loss)
     wait_for_no_workers()
 

@@ -48,7 +48,7 @@ class Inline(Threads):
     def submit(self, data, starts):
         future = Future()
         future.set_result(outcomes := work(data, starts))
-        begun = (data.training(job.settings, job.seed, job.purpose, start).epoch for job, start in starts)
+        begun = (int(start["epoch"]) for _, start in starts if start)
         self.epochs += sum(outcome.epochs for outcome in outcomes) - sum(begun)
         return future
 

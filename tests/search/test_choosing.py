@@ -18,7 +18,7 @@ def test_the_front_is_what_nothing_dominates(points):
 
 def test_recommendations_follow_their_rules():
     points = {"useless": (0.2, 1), "small": (0.9, 10), "knee": (0.96, 20), "close": (0.97, 300), "top": (0.98, 1000)}
-    picks = recommend([made_up([accuracy], cost=cost, name=name) for name, (accuracy, cost) in points.items()])
+    picks = recommend([made_up([accuracy], cost=cost, name=name) for name, (accuracy, cost) in points.items()], 0.1)
     named = {role: pick.params["name"] for role, pick in picks.items()}
     assert named == {"most accurate": "top", "fastest within a point": "close", "best balance": "knee"}
 

@@ -61,7 +61,6 @@ def test_a_range_survives_being_written_and_stays_within_its_ends(low, factor, p
         ({"trials": 1}, "shared among 2 options"),
         ({"seeds": 0}, "seeds is a whole number"),
         ({"sampler": "tpx"}, "Did you mean 'tpe'"),
-        ({"target": 90}, "between 0 and 1"),
         ({"name": "shape@2"}, "revision"),
         ({"trade_off": True}, "no compare"),
         ({"fixed": {"activation": Activation("relu", np.sin, lambda x, y: np.cos(x))}}, "built in"),
