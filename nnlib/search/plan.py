@@ -61,7 +61,7 @@ class Plan:
     @cached_property
     def metric(self) -> Metric:
         metric = choose_metric(self.study.metric, self.dataset.task, self.dataset.train.labels)
-        losses = self.values_of("loss") if "loss" in self._fixed | self.space.dimensions else []
+        losses = self.values_of("loss") if "loss" in (*self._fixed, *self.space.dimensions) else []
         check_task(metric, self.study.target, losses, self.values_of("class_weight"))
         return metric
 
