@@ -32,7 +32,7 @@ def test_a_sorted_table_is_held_out_by_class_and_by_seed():
     first, again, other = (load_dataset(WINE, seed=seed) for seed in (0, 0, 1))
     assert first.held_out
     assert np.bincount(first.test.labels).tolist() == [12, 14, 10]
-    assert any("held out" in note for note in first.facts().notes)
+    assert any("held out" in note for note in first.notes)
     assert first.fingerprint == other.fingerprint
     assert first.split_key == again.split_key != other.split_key
 

@@ -139,7 +139,9 @@ def test_a_data_file_is_not_taken_for_a_model(tmp_path):
 
 def test_the_confusion_counts_as_scikit_learn_does(digits, digits_model):
     drawn = confusion(digits_model, digits)
-    assert drawn.counts == confusion_matrix(digits.test.labels, digits_model.predict(digits.test.inputs * 16)).tolist()
+    assert (
+        drawn.confusion == confusion_matrix(digits.test.labels, digits_model.predict(digits.test.inputs * 16)).tolist()
+    )
     assert drawn.mistakes == sorted(drawn.mistakes, key=lambda mistake: -mistake.confidence)
     worst = drawn.mistakes[0]
     assert worst.predicted != worst.truth == str(digits.test.labels[worst.row - 1])

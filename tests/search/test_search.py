@@ -55,7 +55,7 @@ def test_a_trial_on_a_table_is_prepared_without_its_validation_rows():
     study = Study("shop", data=shop_frame(), label="bought", drop=["day"], category=["OrderId"], split="ordered")
     plan = Plan(study)
     assert plan.dataset.raw.schema.kinds == ("category",) * 4 + ("number",)
-    folds = [plan.data._fold(seed) for seed in (0, 1)]
+    folds = [((fold := plan.data.fold("trial", seed)).examples, fold.split) for seed in (0, 1)]
     assert [split.scored[0] for _, split in folds] == [0, 19]
     for examples, split in folds:
         np.testing.assert_array_equal(examples.inputs, plan.dataset.prepared(split.train).inputs)

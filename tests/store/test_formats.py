@@ -66,7 +66,7 @@ def test_running_an_old_study_again_makes_a_revision_and_says_why(old, monkeypat
     before = load_study("halved", old).answer
     searched = search(Study(**from_recipe(find(Store(old), "halved").get("recipe"))), old)
     assert "halved@1 was trained by another version of nnlib" in capsys.readouterr().err
-    assert (searched.revision.reference, searched.networks) == ("halved@2", 6 * 2 + 2 * 2)
+    assert (searched.revision.reference, searched.networks) == ("halved@2", 6 * 6 * 2 + 5 * 2 * 2 + 1)  # cross-fitted
     assert load_study("halved@1", old).answer == before
 
 
