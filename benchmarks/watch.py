@@ -19,7 +19,7 @@ class Watched:
     output: str
 
 
-def watch(*command, cwd):
+def watch(*command, cwd, env=None):
     peak, done = 0, threading.Event()
 
     def sample(root):
@@ -30,7 +30,9 @@ def watch(*command, cwd):
                 peak = max(peak, sum(getattr(size, "pss", size.rss) for size in sizes))
 
     started = time.perf_counter()
-    process = psutil.Popen(list(map(str, command)), cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    process = psutil.Popen(
+        list(map(str, command)), cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
     threading.Thread(target=sample, args=(process,), daemon=True).start()
     output, errors = process.communicate()
     seconds = time.perf_counter() - started
