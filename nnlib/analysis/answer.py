@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from nnlib.analysis import cautions
-from nnlib.analysis.effects import merits
+from nnlib.analysis.effects import is_off_scale, merits
 from nnlib.analysis.estimates import SEED_BUDGETS
 from nnlib.analysis.speed import is_slower
 from nnlib.analysis.verdict import ENOUGH_SEEDS, Verdict, judge
@@ -23,7 +23,7 @@ def sentences(record: StudyRecord, verdict: Verdict | None, options: pd.DataFram
     else:
         said = _comparison(record, verdict, options)
     if not record.has_only_diverged:
-        said += [_below_chance(about, verdict), _widened_tuning(record), _approximate(verdict)]
+        said += [_diverged(about, options), _below_chance(about, verdict), _widened_tuning(record), _approximate(verdict)]
         said.append(cautions.few_rows(about.data, verdict.score))
         said += cautions.of_rows(record, named(about, verdict.top), record.predictions.get(verdict.top))
     if not record.finished:
@@ -169,6 +169,11 @@ def _stated_ranges(about: About, *, compared: bool) -> str:
     axes = about.compare if compared else about.tune
     ranges = [(axis.low, axis.high) for axis in axes.values() if axis.low is not None and axis.high is not None]
     return f"the stated {rounded(ranges[0][0])} to {rounded(ranges[0][1])}" if len(ranges) == 1 else "the stated ranges"
+
+
+def _diverged(about: About, options: pd.DataFrame) -> str:
+    failed = options["option"][is_off_scale(about, options)]
+    return f"With {named(about, *failed)}, a diverged seed counts as the worst possible score." if len(failed) else ""
 
 
 def _below_chance(about: About, verdict: Verdict) -> str:

@@ -15,6 +15,11 @@ def merits(about: About, trials: pd.DataFrame) -> "pd.Series[float]":
     return about.scoring.sign * trials[about.scoring.val]
 
 
+def is_off_scale(about: About, table: pd.DataFrame) -> "pd.Series[bool]":
+    """Where a diverged seed makes a score so vast that it would hide every other. A share has no such scores."""
+    return (table["diverged_seeds"] > 0) & (not about.scoring.is_share)
+
+
 def levels(values: "pd.Series[float]", axis: Axis, bins: int) -> "pd.Series[float]":
     """Each trial's value of a setting. Sampled values are pooled in equally full bins, each known by its median."""
     if axis.values or not is_numeric(values) or values.nunique() <= bins:
@@ -30,14 +35,17 @@ def effects(record: StudyRecord) -> pd.DataFrame:
     """
     about, trials = record.about, record.trials
     deviations = record.trial_seeds.groupby("trial")[about.scoring.val].std()
+    scores, is_off = merits(about, trials), is_off_scale(about, trials)
+    scores = scores.mask(is_off, min([about.scoring.sign * about.data.validation_chance, *scores[~is_off]]))
+    deviations = deviations.drop(trials["trial"][is_off], errors="ignore")
     rows = []
     for name, axis in (about.compare | about.tune).items():
         if trials[name].nunique() < 2:
             continue
         within = trials["option"] if name in about.tune else pd.Series("", trials.index)
-        best = merits(about, trials).groupby([within, levels(trials[name], axis, bins=4)], sort=False).idxmax()
+        best = scores.groupby([within, levels(trials[name], axis, bins=4)], sort=False).idxmax()
         leaders = trials.loc[best]
-        effect = leaders[about.scoring.val].groupby(within).agg(np.ptp).mean()
+        effect = scores.loc[best].groupby(within).agg(np.ptp).mean()
         spread = deviations.reindex(leaders["trial"]).dropna()
         rows.append((name, effect, spread.median() if len(spread) else np.nan))
     table = pd.DataFrame(rows, columns=["setting", "effect", "noise"])

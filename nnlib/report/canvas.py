@@ -141,8 +141,9 @@ def log_scale(axes: Axes, which: Literal["x", "y"], *, is_large: bool = False) -
 def crop_failures(axes: Axes, scores: Iterable[float], about: About) -> None:
     """Keep scores far worse than these, which are as they are shown, from squeezing them into a line."""
     sign, point = about.scoring.sign, about.scoring.scale * about.scoring.point(about.data.chance)
-    low, high = np.percentile(sign * np.array(list(scores)), [0, 100])
-    low = max(low, high - 150 * point)  # a diverged seed's score has no such bound as 0%
+    merits = sign * np.array(list(scores))
+    high = merits.max()
+    low = merits[merits >= high - 150 * point].min()  # a diverged seed's error has no such bound as 0%
     if (floor := low - max(5 * point, (high - low) / 4)) > min(sign * np.array(axes.get_ylim())):
         axes.set_ylim(*sorted([sign * floor, sign * (high + (high - floor) / 15)]))
 

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from nnlib.analysis import Findings
+from nnlib.analysis.effects import is_off_scale
 from nnlib.analysis.speed import target_text
 from nnlib.analysis.wording import capital, count, named, seconds_text, setting_name, value_text
-from nnlib.common.metrics import ACCURACY, Metric
+from nnlib.common.metrics import ACCURACY
+from nnlib.common.records import About
 from nnlib.report.blocks import Column, Figure, Panel, Table
 from nnlib.report.canvas import GREY, dots, panel, row_axes
 from nnlib.report.cells import formatted, intervals, score_cells, setting_column
@@ -19,6 +21,11 @@ def drawn_options(findings: Findings) -> pd.DataFrame:
     """The best options, as many as a figure can hold, in the study's order."""
     options, metric = findings.options, findings.record.about.scoring
     return options[options[metric.test].rank(ascending=metric.sign < 0, method="first") <= MOST_DRAWN]
+
+
+def _on_scale(about: About, options: pd.DataFrame) -> pd.DataFrame:
+    is_off = is_off_scale(about, options)
+    return options if is_off.all() else options[~is_off]
 
 
 def option_heading(findings: Findings) -> str:
@@ -69,13 +76,15 @@ def verdict_figure(findings: Findings, colours: Palette) -> Figure | None:
     )
     if len(options) < len(findings.options):
         caption += f" Figures show the {len(options)} best of {len(findings.options)} options."
-    panels = [score_panel(findings, colours), _gap_panel(about.scoring, options, colours)]
+    if len(_on_scale(about, options)) < len(options):
+        caption += " Options with a diverged seed are off the scale."
+    panels = [score_panel(findings, colours), _gap_panel(about, options, colours)]
     return Figure(f"Test {about.scoring.noun}, and whether the differences are real", caption, panels)
 
 
 def score_panel(findings: Findings, colours: Palette, title: str = "") -> Panel:
     assert findings.verdict
-    options, metric = drawn_options(findings), findings.record.about.scoring
+    options, metric = _on_scale(findings.record.about, drawn_options(findings)), findings.record.about.scoring
     axes, rows = row_axes(list(options["option"]), title), np.arange(len(options))
     paint = [colours[option].colour for option in options["option"]]
     seeds = np.array([findings.verdict.scores[option].by_seed for option in options["option"]])
@@ -87,7 +96,8 @@ def score_panel(findings: Findings, colours: Palette, title: str = "") -> Panel:
     return panel(axes, f"Test {metric.noun} with 95% intervals: {scores}.", metric.heading("Test"))
 
 
-def _gap_panel(metric: Metric, options: pd.DataFrame, colours: Palette) -> Panel:
+def _gap_panel(about: About, options: pd.DataFrame, colours: Palette) -> Panel:
+    metric, options = about.scoring, _on_scale(about, options)
     axes, rows = row_axes(list(options["option"])), np.arange(len(options))
     paint = [colours[option].colour for option in options["option"]]
     gaps, margins = -metric.sign * metric.scale * options["behind"], metric.scale * options["behind_margin"]

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from nnlib.analysis import Findings
-from nnlib.analysis.effects import is_numeric, levels, merits
-from nnlib.analysis.wording import capital, listing, setting_name, value_text
+from nnlib.analysis.effects import is_numeric, is_off_scale, levels, merits
+from nnlib.analysis.wording import capital, count, listing, setting_name, value_text
 from nnlib.common.records import About
 from nnlib.report.blocks import Figure, Key, Panel
 from nnlib.report.canvas import (
@@ -38,12 +38,13 @@ def drawn_trials(findings: Findings) -> pd.DataFrame:
 
 
 def summary(findings: Findings) -> str | None:
-    metric = findings.record.about.scoring
-    scores, effects = findings.record.trials[metric.val], findings.effects
-    if effects.empty:
+    about, trials, effects = findings.record.about, findings.record.trials, findings.effects
+    metric, scores = about.scoring, trials[about.scoring.val][~is_off_scale(about, trials)]
+    if effects.empty or scores.empty:
         return None
+    which = f"{count(len(scores), 'trial')}{' that did not diverge' * (len(scores) < len(trials))}"
     text = (
-        f"Over the {len(scores):,} trials, validation {metric.noun} runs from {metric.text(scores.min())} "
+        f"Over the {which}, validation {metric.noun} runs from {metric.text(scores.min())} "
         f"to {metric.text(scores.max())}."
     )
     if len(effects) > 1:
@@ -119,6 +120,8 @@ def effects_figure(findings: Findings) -> Figure | None:
     caption += ", on average over the options." if findings.record.about.compare else "."
     if findings.record.about.sampler != "grid":
         caption += " The search sampled: a value that it seldom tried can look worse than it is."
+    if is_off_scale(findings.record.about, findings.record.trials).any():
+        caption += " A diverged trial counts as the worst of the others, or as chance if that is worse."
     if effects["noise"].notna().any():
         caption += " The black tick is the standard deviation between seeds: a bar near it may be noise."
     drawn = panel(axes, _most_important(findings), metric.gap_heading(f"Validation {metric.noun} at stake"))

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from nnlib.analysis.convergence import convergence, network_answer
-from nnlib.common.records import NetworkRecord
+from nnlib.analysis.convergence import convergence, network_answer, network_cautions
+from nnlib.common.records import NetworkRecord, ScoredRows
 from nnlib.core import Settings, fit
 from nnlib.data import load_dataset
 from nnlib.report import draw_network
@@ -54,6 +54,31 @@ def test_convergence_is_stated_plainly(accuracy, test_loss, statement):
 def test_the_interval_is_the_exact_binomial_one():
     low, high = stats.binomtest(540, 600).proportion_ci()
     assert f"90.0% test accuracy (95% interval {low:.1%} to {high:.1%})" in network_answer(record_of())
+
+
+def regression():
+    labels = np.random.default_rng(0).gamma(4, 50_000, 400)
+    predictions = labels + np.random.default_rng(1).normal(0, 20_000, 400)
+    curves = record_of().curves.drop(columns="test_accuracy")
+    return record_of(
+        data=replace(study().about.data, classes=[], test_rows=400, chance=labels.std(), label="price"),
+        widths=[64, 12, 1],
+        metric="mae",
+        curves=curves.assign(test_mae=np.abs(predictions - labels).mean() + 80_000 * np.exp(-EPOCHS)),
+        scored=ScoredRows(labels),
+        predictions=predictions,
+    )
+
+
+def test_a_measurement_is_reported_in_its_own_units():
+    record = regression()
+    errors = np.abs(record.predictions - record.scored.labels)
+    low, high = stats.ttest_1samp(errors, 0).confidence_interval()
+    assert f"a test MAE of {errors.mean():,.0f} (95% interval {low:,.0f} to {high:,.0f})" in network_answer(record)
+    assert network_cautions(record)[0].startswith("Always answering the median")
+    page = draw_network(record, None, None)
+    assert "Predicted against true values, and residuals" in titles(page)
+    assert "accuracy" not in " ".join([*page.answer, *titles(page)])
 
 
 def drawn(dataset, hidden):
