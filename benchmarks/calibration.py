@@ -4,14 +4,14 @@ python benchmarks/calibration.py [STUDIES]
 """
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from nnlib.analysis.estimates import Estimate, Sample, difference
+from nnlib.analysis.estimates import Estimate, Sample, difference, split_inflation
 from nnlib.common.influence import Array
 from nnlib.common.metrics import METRICS
 from nnlib.common.records import ScoredRows
@@ -96,14 +96,16 @@ class Table:
         for metric, (count, rows) in product(METRICS.values(), [(1, folds[groups] == 0), (FOLDS, groups >= 0)]):
             predictions, labels = tasks[metric.task]
             first, second, twin = metric.terms(predictions[:, :, rows], labels[rows])
-            sample = Sample(metric, ScoredRows(labels[rows], groups[rows]), count)
-            leads[metric.name, "cross-fitted" if count > 1 else "a fifth"] = difference(first, second, 2, sample)
+            sample = Sample(metric, ScoredRows(labels[rows], groups[rows]), split_inflation(count, 1 / FOLDS))
+            leads[metric.name, "cross-fitted" if count > 1 else "a fifth held out"] = difference(
+                first, second, 2, sample
+            )
             if count == 1:
-                leads[metric.name, "a fifth, equal as trained"] = difference(first, twin, 2, sample)
+                leads[metric.name, "given test rows"] = difference(first, twin, 2, replace(sample, inflation=1))
         return leads
 
 
-DESIGNS = ("a fifth, equal as trained", "a fifth", "cross-fitted")
+DESIGNS = ("given test rows", "a fifth held out", "cross-fitted")
 TABLES = [
     Table("150 rows", 150, signal=1),
     Table("600 rows", 600, signal=1),
@@ -117,7 +119,7 @@ def _cross_fit(halves: Array, targets: Array, folds: Array, random: np.random.Ge
     """[option, seed, row, target], each row from a fit to the other folds. A seed fits its own nine tenths of those.
 
     A third option is fitted to the first half and applied to the second: whatever the training rows, it is as good as
-    the first, though it errs on other rows.
+    the first, though it errs on other rows. That is the case of a given test file, whose split is not in question.
     """
     inputs = np.concatenate([halves, np.ones((2, len(folds), 1))], axis=2)[:, None]
     inputs, applied = inputs[[0, 1, 0]], inputs[[0, 1, 1]]
@@ -131,12 +133,15 @@ def _cross_fit(halves: Array, targets: Array, folds: Array, random: np.random.Ge
 
 def trained(table: Table, studies: int) -> dict[str, list[float]]:
     """For each metric: the false differences in each design, and how many times as tight cross-fitting is."""
-    random = np.random.default_rng(2)
+    random = np.random.default_rng(3)
     leads = [table.study(random) for _ in range(studies)]
     false = {key: float(np.mean([lead[key].is_significant for lead in leads])) for key in leads[0]}
     margin = {key: float(np.mean([lead[key].margin for lead in leads])) for key in leads[0]}
     return {
-        name: [*(false[name, design] for design in DESIGNS), margin[name, "a fifth"] / margin[name, "cross-fitted"]]
+        name: [
+            *(false[name, design] for design in DESIGNS),
+            margin[name, "given test rows"] / margin[name, "cross-fitted"],
+        ]
         for name in METRICS
     }
 

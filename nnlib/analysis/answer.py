@@ -23,7 +23,12 @@ def sentences(record: StudyRecord, verdict: Verdict | None, options: pd.DataFram
     else:
         said = _comparison(record, verdict, options)
     if not record.has_only_diverged:
-        said += [_diverged(about, options), _below_chance(about, verdict), _widened_tuning(record), _approximate(verdict)]
+        said += [
+            _diverged(about, options),
+            _below_chance(about, verdict),
+            _widened_tuning(record),
+            _approximate(verdict),
+        ]
         said.append(cautions.few_rows(about.data, verdict.score))
         said += cautions.of_rows(record, named(about, verdict.top), record.predictions.get(verdict.top))
     if not record.finished:

@@ -7,7 +7,7 @@ from scipy.special import stdtrit
 
 from nnlib.common.influence import Array
 from nnlib.common.metrics import ACCURACY, Metric
-from nnlib.common.records import ScoredRows
+from nnlib.common.records import ScoredRows, StudyRecord
 
 ALPHA = 0.05
 SEED_BUDGETS = (10, 20, 30, 50, 100)
@@ -19,12 +19,14 @@ class Sample:
 
     metric: Metric = ACCURACY
     scored: ScoredRows | None = None
-    folds: int = 1
+    inflation: float = 1  # of the rows' variance
 
-    @property
-    def overlap(self) -> float:
-        """Nadeau and Bengio's factor on the rows' variance, as cross-fitted folds share their training rows."""
-        return 1 + self.folds / (self.folds - 1) if self.folds > 1 else 1
+    @classmethod
+    def of(cls, record: StudyRecord) -> "Sample":
+        about, data = record.about, record.about.data
+        held_out = data.test_rows / (data.train_rows + data.test_rows) if data.held_out else 0
+        test_share = 1 / about.folds if about.folds > 1 else held_out
+        return cls(about.scoring, record.scored, split_inflation(about.folds, test_share))
 
     @property
     def is_grouped(self) -> bool:
@@ -38,6 +40,13 @@ class Sample:
         groups, means = np.unique(self.scored.groups, return_inverse=True)[1], terms.mean(axis=1, keepdims=True)
         sums = np.array([np.bincount(groups, seed) for seed in terms - means])
         return np.asarray(means + sums * sums.shape[1] / len(groups))
+
+    def freedom(self, deviations: Array) -> float:
+        """Of the rows' variance: less where a rare class or a few outliers make most of it (Pan and Wall)."""
+        rows, squares = len(deviations), deviations**2
+        if (self.metric is ACCURACY and not self.is_grouped) or not squares.any():  # a count has no outliers
+            return max(rows - 1, 1)
+        return float(max(min(rows - 1, 2 * rows / ((squares / squares.mean()).var() or 1)), 1))
 
     def unseen(self, rows: int, alpha: float) -> float:
         """The margin where every row agrees: Clopper and Pearson's bound on the share of others that might not."""
@@ -58,6 +67,7 @@ class Estimate:
     rows: int  # or groups of them
     seed_variance: float  # of the seeds' means; 0 with one seed, where it cannot be measured
     row_variance: float  # of the rows' means
+    row_freedom: float
     residual_variance: float  # of what neither the seed nor the row explains
     alpha: float
     sample: Sample = field(repr=False, compare=False)
@@ -85,11 +95,11 @@ class Estimate:
         """The margin to expect from this many seeds, on the same test rows."""
         # A row's mean carries the residual noise of its seeds, which more seeds average away.
         row_variance = self.row_variance - self.residual_variance * (1 / self.seeds - 1 / seeds)
-        seed_term, row_term = self.seed_variance / seeds, self.sample.overlap * max(row_variance, 0) / self.rows
+        seed_term, row_term = self.seed_variance / seeds, self.sample.inflation * max(row_variance, 0) / self.rows
         variance = seed_term + row_term
         if variance <= (1e-15 if self.sample.metric.is_share else 0):
             return self.sample.unseen(self.rows, self.alpha)
-        freedom = variance**2 / (seed_term**2 / max(seeds - 1, 1) + row_term**2 / max(self.rows - 1, 1))
+        freedom = variance**2 / (seed_term**2 / max(seeds - 1, 1) + row_term**2 / self.row_freedom)
         return critical_t(freedom, self.alpha) * float(np.sqrt(variance))
 
     def seeds_to_settle(self) -> int | None:
@@ -106,6 +116,11 @@ def difference(first: Array, second: Array, options: int, sample: Sample = _PLAI
     """By how much `first` is better, paired by seed and by row, as one of all the pairs among so many options."""
     gaps = sample.metric.sign * np.subtract(first, second, dtype=np.float64)
     return _estimate(gaps, sample, alpha_for_pairs(options))
+
+
+def split_inflation(folds: int, test_share: float) -> float:
+    """Nadeau and Bengio's factor, for the luck of which rows were trained on. Folds share most of them."""
+    return 1 + folds * test_share / (1 - test_share)
 
 
 def alpha_for_pairs(options: int) -> float:
@@ -129,6 +144,7 @@ def _estimate(terms: Array, sample: Sample, alpha: float) -> Estimate:
         rows=rows,
         seed_variance=float(seed_means.var(ddof=1)) if seeds > 1 else 0.0,
         row_variance=float(row_means.var(ddof=1)) if rows > 1 else 0.0,
+        row_freedom=sample.freedom(row_means - mean),
         residual_variance=float(np.square(residuals).sum()) / max((seeds - 1) * (rows - 1), 1),
         alpha=alpha,
         sample=sample,

@@ -49,7 +49,7 @@ class Verdict:
 
 def judge(record: StudyRecord, options: Iterable[str]) -> Verdict:
     """Compare these finals, correcting for all the pairs in the study."""
-    sample = Sample(record.about.scoring, record.scored, record.about.folds)
+    sample = Sample.of(record)
     terms = {option: record.terms(option) for option in options}
     top, *rest = sorted(terms, key=lambda option: -sample.metric.sign * terms[option].mean())
     leads = {option: difference(terms[top], terms[option], len(record.finals), sample) for option in rest}

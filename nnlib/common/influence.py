@@ -1,6 +1,6 @@
 """Each metric as one term a row: their mean is the score, and a term's distance from it is that row's influence.
 
-So the standard error of any score, or of a difference of two, is that of a plain mean (Hampel's influence function).
+So the standard error of any score, or of a difference of two, is that of a plain mean (as in the jackknife).
 Labels are (row,). Predictions are (..., row) for a measurement, and (..., row, class) for classes: logarithms of
 probabilities, give or take a constant in each row. A prediction that is NaN is as wrong as any can be.
 """
@@ -27,7 +27,7 @@ def balanced_accuracy(predictions: Array, labels: Array) -> Array:
     is_right = accuracy(predictions, labels)
     _, places, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     recalls = np.add.reduceat(is_right[..., np.argsort(places)], np.cumsum(sizes) - sizes, axis=-1) / sizes
-    weights = len(labels) / (len(sizes) * sizes[places])
+    weights = _weight(len(labels), sizes[places]) / len(sizes)
     return np.asarray(recalls.mean(axis=-1, keepdims=True) + weights * (is_right - recalls[..., places]))
 
 
@@ -63,7 +63,8 @@ def r2(predictions: Array, labels: Array) -> Array:
     if labels.min() == labels.max():  # nothing to explain
         return -squares
     unexplained = squares.mean(axis=-1, keepdims=True) / spreads.mean()
-    return np.asarray(1 - unexplained - (squares - unexplained * spreads) / spreads.mean())
+    influences = (unexplained * spreads - squares) * (len(labels) - 1) / (spreads.sum() - spreads)
+    return np.asarray(1 - unexplained + influences - influences.mean(axis=-1, keepdims=True))
 
 
 def log_softmax(predictions: Array) -> Array:
@@ -79,13 +80,19 @@ def log_odds(predictions: Array) -> Array:
 
 def _class_against_rest(scores: Array, is_own: Array) -> Array:
     scores = np.where(np.isnan(scores), np.where(is_own, -np.inf, np.inf), scores)
-    terms, share = np.empty(scores.shape), is_own.mean()
+    terms, weights = np.empty(scores.shape), _weight(len(is_own), np.bincount(is_own)[is_own.astype(int)])
     for at in np.ndindex(scores.shape[:-1]):
         own, rest = scores[at][is_own], scores[at][~is_own]
         wins, losses = _share_below(rest, own), _share_below(own, rest)
         area = wins.mean()
-        terms[at][is_own], terms[at][~is_own] = area + (wins - area) / share, area + (1 - losses - area) / (1 - share)
+        terms[at][is_own], terms[at][~is_own] = wins, 1 - losses
+        terms[at] = area + weights * (terms[at] - area)
     return terms
+
+
+def _weight(rows: int, class_sizes: Array) -> Array:
+    """A row's on the mean of its class, against its weight on the mean of all rows."""
+    return np.asarray((rows - 1) / np.maximum(class_sizes - 1, 1))
 
 
 def _share_below(others: Array, scores: Array) -> Array:

@@ -34,6 +34,7 @@ class DataFacts:
     chance: float  # `Metric.chance` of the study's or network's metric on the test rows; if cross-fitted, on all rows
     notes: list[str]  # sentences, such as "20% of the rows were held out to test on."
     train_chance: float | None = None  # the same on the training rows, to hold validation scores against
+    held_out: bool = False  # nnlib cut the test rows from the training file
     label: str = ""  # its column's name, if it has one
     group: str = ""  # the name of the column whose equal values stay on one side of every split
     validation: Literal["draws", "folds", "blocks"] = "draws"  # a draw a seed; disjoint at random; consecutive

@@ -130,7 +130,7 @@ def _finals(record: StudyRecord) -> str:
 
 
 def _statistics(record: StudyRecord) -> str:
-    options, sample = len(record.finals), Sample(record.about.scoring, record.scored, record.about.folds)
+    options, sample = len(record.finals), Sample.of(record)
     text = (
         "Intervals allow both for luck between seeds and for the finite test set: the squared standard error is "
         "var(seed means)/seeds + var(row means)/rows, used with Student's t at Satterthwaite's degrees of freedom."
@@ -139,8 +139,8 @@ def _statistics(record: StudyRecord) -> str:
         text += f" A row's value is its influence on the {sample.metric.noun}."
     if sample.is_grouped:
         text += " Rows that belong together count as one."
-    if sample.folds > 1:
-        text += f" As the folds share training rows, the rows' term is multiplied by {sample.overlap:.3g}"
+    if sample.inflation > 1:
+        text += f" For the luck of which rows were trained on, the rows' term is multiplied by {sample.inflation:.3g}"
         text += " (Nadeau and Bengio)."
     if options > 1:
         text += " Differences are paired by seed and by row, and tested at the 5% level"

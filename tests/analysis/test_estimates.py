@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,6 +10,7 @@ from scipy import stats
 from benchmarks.calibration import TABLES, WORLDS, false_differences, power, trained
 from nnlib.analysis.estimates import Sample, difference, score
 from nnlib.common.records import ScoredRows
+from tests.analysis.synthetic import study
 
 
 def test_the_margin_is_welchs_for_seed_means_and_row_means():
@@ -62,9 +65,15 @@ def test_copies_of_a_row_in_its_group_add_no_certainty():
     assert score(terms.repeat(4, axis=1), copied).margin == pytest.approx(score(terms).margin)
 
 
-def test_cross_fitting_has_nadeau_and_bengios_variance():
+@pytest.mark.parametrize(
+    ("folds", "held_out", "variance"), [(5, True, 1 / 5 + 1 / 4), (1, True, 1 + 600 / 1200), (1, False, 1)]
+)
+def test_a_split_that_nnlib_made_has_nadeau_and_bengios_variance(folds, held_out, variance):
+    record = study()
+    about = replace(record.about, folds=folds, data=replace(record.about.data, held_out=held_out))
+    sample = Sample.of(replace(record, about=about))
     terms = np.random.default_rng(0).random((1, 500))
-    assert score(terms, Sample(folds=5)).margin / score(terms).margin == pytest.approx(np.sqrt((1 / 5 + 1 / 4) * 5))
+    assert score(terms, sample).margin / score(terms).margin == pytest.approx(np.sqrt(folds * variance))
 
 
 def test_every_metric_is_calibrated_when_cross_fitted():
