@@ -157,6 +157,7 @@ class Dataset:
             classes=list(self.classes),
             chance=metric.chance(train, test),
             notes=notes,
+            held_out=self.held_out,
             train_chance=metric.chance(train, train),
             label=schema.label or "",
             group=schema.group or "",

@@ -73,7 +73,8 @@ def regression():
 def test_a_measurement_is_reported_in_its_own_units():
     record = regression()
     errors = np.abs(record.predictions - record.scored.labels)
-    low, high = stats.ttest_1samp(errors, 0).confidence_interval()
+    freedom = 2 * len(errors) / (stats.kurtosis(errors, fisher=False) - 1)
+    low, high = stats.t.interval(0.95, freedom, errors.mean(), stats.sem(errors))
     assert f"a test MAE of {errors.mean():,.0f} (95% interval {low:,.0f} to {high:,.0f})" in network_answer(record)
     assert network_cautions(record)[0].startswith("Always answering the median")
     page = draw_network(record, None, None)
