@@ -57,7 +57,7 @@ def options_table(findings: Findings, colours: Palette) -> Table:
     columns += [setting_column(name, record.finals[name]) for name in record.about.tune]
     if record.about.tune:
         caption += " The settings on the right were chosen on validation"
-        caption += ", over all folds; each fold was scored with its own choice." if record.about.folds > 1 else "."
+        caption += " among all rows; each fold was scored with its own." if record.about.folds > 1 else "."
     if is_contest := len(options) > 1:
         caption += " Bold rows are not shown to be worse than the top one."
     swatches = [colours[option].colour for option in options["option"]]
