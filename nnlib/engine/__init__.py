@@ -1,7 +1,7 @@
 """The core, compiled. Numba is loaded only once something is to be trained.
 
-`training` is the way in, and `program` says what is compiled. The rest are the tuned twins of the core's primitives
-(`products`, `batches`, `reductions`, `elementwise`, `resampling`) and what those are made of.
+`training` is the way in, and `program` says what is compiled. `products`, `batches`, `reductions`, `elementwise` and
+`resampling` hold the tuned twins of the core's primitives.
 """
 
 from nnlib.engine.examples import Examples

@@ -9,11 +9,22 @@ from typing import Any
 from numba import types
 
 from nnlib.core import algebra
-from nnlib.engine.compiling import Function, helper, twin_of
-from nnlib.engine.matrices import LINE, WORKSPACE, cast, matrix_at, new, part_of, run
+from nnlib.engine.extensions.compiling import Function, helper, twin_of
+from nnlib.engine.extensions.matrices import LINE, WORKSPACE, cast, matrix_at, new, part_of, run
+from nnlib.engine.extensions.tiles import list_lit
+from nnlib.engine.extensions.vectors import (
+    FLOATS,
+    INTEGERS,
+    LANES,
+    Pointer,
+    first,
+    load,
+    load_exactly,
+    prefetch,
+    spread,
+    store,
+)
 from nnlib.engine.sizes import AHEAD, NARROW, SCRATCH
-from nnlib.engine.tiles import list_lit
-from nnlib.engine.vectors import FLOATS, INTEGERS, LANES, Pointer, first, load, load_exactly, prefetch, spread, store
 
 _ROW_NUMBERS = Pointer(types.int64)
 _PLACES = Pointer(types.uint16)

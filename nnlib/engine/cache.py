@@ -11,7 +11,7 @@ from filelock import FileLock
 
 _ENGINE = Path(__file__).parent
 # Numba notices a change to a function's own file, but not to the files of what it calls.
-_FILES = sorted([*_ENGINE.glob("*.py"), *_ENGINE.with_name("core").glob("*.py")])
+_FILES = sorted([*_ENGINE.rglob("*.py"), *_ENGINE.with_name("core").glob("*.py")])
 SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in _FILES)).hexdigest()[:10]
 _CHECKSUMS = f"nnlib-{SOURCES}.json"
 

@@ -9,11 +9,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from nnlib.core import activations, optimizers, randomness
-from nnlib.engine import exponentials  # noqa: F401 (gives vectors np.exp and np.tanh)
-from nnlib.engine.compiling import Function, define, helper, twin_of
-from nnlib.engine.matrices import MATRIX, WORKSPACE, Matrix, cast, new, part_of, run
-from nnlib.engine.records import OPTIMIZER
-from nnlib.engine.vectors import LANES, load, spread, store
+from nnlib.engine.extensions import exponentials  # noqa: F401 (gives vectors np.exp and np.tanh)
+from nnlib.engine.extensions.compiling import Function, define, helper, twin_of
+from nnlib.engine.extensions.matrices import MATRIX, WORKSPACE, Matrix, cast, new, part_of, run
+from nnlib.engine.extensions.mirror import OPTIMIZER
+from nnlib.engine.extensions.vectors import LANES, load, spread, store
 
 _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _AT_LEAST, _SQRT, _EXP, _TANH = range(8)
 _NEGLIGIBLE = 1e-32  # what belongs to an idle input decays towards denormal numbers, which can be slow

@@ -9,11 +9,11 @@ from nnlib.core.algebra import take
 from nnlib.core.layers import forward
 from nnlib.core.randomness import shuffle
 from nnlib.core.training import step, targets_of
-from nnlib.engine.clock import now
-from nnlib.engine.compiling import helper
-from nnlib.engine.matrices import cast
-from nnlib.engine.records import TRAINING
-from nnlib.engine.vectors import FLOATS, LANES, Pointer, first, load, spread, total
+from nnlib.engine.extensions.clock import now
+from nnlib.engine.extensions.compiling import helper
+from nnlib.engine.extensions.matrices import cast
+from nnlib.engine.extensions.mirror import TRAINING
+from nnlib.engine.extensions.vectors import FLOATS, LANES, Pointer, first, load, spread, total
 
 TRAIN_LOSS, LOSS, SCORE, SECONDS = range(4)
 _DOUBLES = Pointer(types.float64)

@@ -13,10 +13,10 @@ import numpy as np
 
 from nnlib.core import Activation
 from nnlib.core.activations import activate, scale_by_slope
-from nnlib.engine.compiling import OPTIONS, Function
 from nnlib.engine.elementwise import activation_kernels
-from nnlib.engine.matrices import KERNEL_SIGNATURE, WORKSPACE, cast, part_of
-from nnlib.engine.vectors import LANES
+from nnlib.engine.extensions.compiling import OPTIONS, Function
+from nnlib.engine.extensions.matrices import KERNEL_SIGNATURE, WORKSPACE, cast, part_of
+from nnlib.engine.extensions.vectors import LANES
 
 _Kernel = ctypes.CFUNCTYPE(None, *[ctypes.c_ssize_t] * 3)
 _PROBE = np.sinh(np.linspace(-4.01, 4.02, 4 * LANES), dtype=np.float32)[None]

@@ -9,11 +9,11 @@ from typing import Any
 from numba import types
 
 from nnlib.core import algebra
-from nnlib.engine.compiling import helper, twin_of
-from nnlib.engine.matrices import WORKSPACE, cast, new, part_of, run
+from nnlib.engine.extensions.compiling import helper, twin_of
+from nnlib.engine.extensions.matrices import WORKSPACE, cast, new, part_of, run
+from nnlib.engine.extensions.tiles import ROWS, STRIP, dense, list_lit, sparse, transpose
+from nnlib.engine.extensions.vectors import INTEGERS, LANES, load, store
 from nnlib.engine.sizes import NARROW, SCRATCH
-from nnlib.engine.tiles import ROWS, STRIP, dense, list_lit, sparse, transpose
-from nnlib.engine.vectors import INTEGERS, LANES, load, store
 
 PLAIN, LEFT_TRANSPOSED, RIGHT_TRANSPOSED = range(3)
 _TERMS = 64  # so many rows of a strip fit the first cache,

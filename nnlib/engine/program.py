@@ -16,9 +16,9 @@ from numba.core.caching import FunctionCache
 from nnlib.core import ACTIVATIONS, activations, augment, layers, losses, optimizers, randomness, training
 from nnlib.engine import batches, elementwise, epochs, products, reductions, resampling
 from nnlib.engine.cache import guarded
-from nnlib.engine.compiling import TWINS, compiled, helper
-from nnlib.engine.matrices import KERNEL, KERNEL_SIGNATURE
-from nnlib.engine.records import LOSS_SIGNATURE
+from nnlib.engine.extensions.compiling import TWINS, compiled, helper
+from nnlib.engine.extensions.matrices import KERNEL, KERNEL_SIGNATURE
+from nnlib.engine.extensions.mirror import LOSS_SIGNATURE
 
 # Whatever has no twin is compiled as it is written.
 for _module in (training, layers, losses, activations, optimizers, randomness, augment):

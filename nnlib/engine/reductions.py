@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from nnlib.core import algebra
-from nnlib.engine.compiling import twin_of
-from nnlib.engine.exponentials import log_of_total
-from nnlib.engine.matrices import WORKSPACE, Matrix, cast, new, part_of, run
+from nnlib.engine.extensions.compiling import twin_of
+from nnlib.engine.extensions.exponentials import log_of_total
+from nnlib.engine.extensions.matrices import WORKSPACE, Matrix, cast, new, part_of, run
+from nnlib.engine.extensions.tiles import transpose
+from nnlib.engine.extensions.vectors import LANES, first, load, spread, store, total
 from nnlib.engine.sizes import SCRATCH
-from nnlib.engine.tiles import transpose
-from nnlib.engine.vectors import LANES, first, load, spread, store, total
 
 _ABREAST = 2 * LANES
 

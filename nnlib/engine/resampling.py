@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from nnlib.core import augment
-from nnlib.engine.compiling import twin_of
-from nnlib.engine.matrices import WORKSPACE, cast, new, part_of, run
+from nnlib.engine.extensions.compiling import twin_of
+from nnlib.engine.extensions.matrices import WORKSPACE, cast, new, part_of, run
+from nnlib.engine.extensions.vectors import LANES, load, store
 from nnlib.engine.sizes import SCRATCH
-from nnlib.engine.vectors import LANES, load, store
 
 _PIXELS = 256  # at a time
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numba
 
-from nnlib.engine.compiling import compiled
-from nnlib.engine.matrices import SHARE_SIGNATURE, WORKSPACE, cast
+from nnlib.engine.extensions.compiling import compiled
+from nnlib.engine.extensions.matrices import SHARE_SIGNATURE, WORKSPACE, cast
 from nnlib.engine.program import cache_guard
 
 _PATIENCE = 20  # times as long as cores were missing, before all are tried again

@@ -53,7 +53,8 @@ class Training:
         scorer: Callable[[Floats], ArrayLike] | None = None,
         weights: ArrayLike | None = None,
     ) -> None:
-        from nnlib.engine import own_activations, program, records
+        from nnlib.engine import own_activations, program
+        from nnlib.engine.extensions.mirror import Mirror
 
         inputs, labels = examples.matrices
         rows, scored = (_row_numbers(given, len(inputs)) for given in (train_rows, scored_rows))
@@ -89,7 +90,7 @@ class Training:
             batch_rows=settings.batch_rows(len(rows)),
             scored_at_once=sizes.scored_at_once(settings, examples.classes),
         )
-        self._mirror = records.Mirror(self._program.addresses)
+        self._mirror = Mirror(self._program.addresses)
         self._mirror.fill(self._held)
         self._fields = self._mirror.fields
         if self._own:

@@ -79,7 +79,7 @@ training.advance(1)
 def test_training_needs_no_writable_cache_and_no_particular_processor():
     chosen = {"hidden": "20-90-50", "optimizer": "sgd", "dropout": 0.5, "epochs": 2}
     script = f"""
-from nnlib.engine.vectors import LANES
+from nnlib.engine.extensions.vectors import LANES
 print(LANES, *trained(images(90, (12, 12), lit=0.2), **{chosen}).probabilities().ravel())
 """
     # A locator that finds no folder for an ordinary file is what a read-only installation and home leave Numba with.
@@ -92,7 +92,8 @@ print(LANES, *trained(images(90, (12, 12), lit=0.2), **{chosen}).probabilities()
 
 def test_a_damaged_cache_is_compiled_again(tmp_path):
     script = """
-from nnlib.engine import compiling, matrices, program, reductions
+from nnlib.engine import program, reductions
+from nnlib.engine.extensions import compiling, matrices
 with program.cache_guard():
     print(compiling.compiled(reductions.sum_columns, matrices.KERNEL_SIGNATURE).cache_hits)
 """
@@ -108,5 +109,5 @@ with program.cache_guard():
 
 
 def test_the_cache_is_named_after_the_core_and_the_engine():
-    assert {path.parent.name for path in cache._FILES} == {"core", "engine"}
+    assert {path.parent.name for path in cache._FILES} == {"core", "engine", "extensions"}
     assert all(code.__qualname__.endswith(cache.SOURCES) for code in program.load().code.values())

@@ -16,7 +16,7 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from nnlib.engine.compiling import Function, define
+from nnlib.engine.extensions.compiling import Function, define
 
 _FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
 LANES = 16 if "+avx512f" in _FEATURES else 8  # numbers in a vector; Arm and old x86 take two registers for one

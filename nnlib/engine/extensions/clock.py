@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from nnlib.engine.compiling import helper
+from nnlib.engine.extensions.compiling import helper
 
 
 @intrinsic(prefer_literal=True)

@@ -9,8 +9,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from nnlib.engine.compiling import helper, twin_of
-from nnlib.engine.vectors import LANES, Vector
+from nnlib.engine.extensions.compiling import helper, twin_of
+from nnlib.engine.extensions.vectors import LANES, Vector
 
 _BITS = ir.VectorType(ir.IntType(32), LANES)
 _LN2 = math.log(2)

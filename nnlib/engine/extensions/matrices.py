@@ -11,8 +11,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, make_attribute_wrapper, models, overload_attribute, register_model
 
-from nnlib.engine.compiling import OPTIONS, helper, twin_of
-from nnlib.engine.vectors import FLOATS, Pointer
+from nnlib.engine.extensions.compiling import OPTIONS, helper, twin_of
+from nnlib.engine.extensions.vectors import FLOATS, Pointer
 
 LINE = 16  # numbers in a cache line
 WORTH_A_THREAD = 15_000  # cycles

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from nnlib.engine.matrices import KERNEL, MATRIX, WORKSPACE, Record, function_type, layout_of
-from nnlib.engine.vectors import Pointer
+from nnlib.engine.extensions.matrices import KERNEL, MATRIX, WORKSPACE, Record, function_type, layout_of
+from nnlib.engine.extensions.vectors import Pointer
 
 _INT, _FLOAT = types.intp, types.float64
 LOSS_SIGNATURE = types.Tuple([_FLOAT, MATRIX])(MATRIX, MATRIX)

@@ -9,8 +9,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from nnlib.engine.compiling import Function, helper
-from nnlib.engine.vectors import LANES, Vector, below, call, load, read, splat, store, write
+from nnlib.engine.extensions.compiling import Function, helper
+from nnlib.engine.extensions.vectors import LANES, Vector, below, call, load, read, splat, store, write
 
 ROWS = 8  # enough independent sums to keep two multipliers of four cycles busy
 STRIP = ROWS * LANES  # as many sums again, in one row
