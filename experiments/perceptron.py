@@ -33,7 +33,16 @@ def main() -> None:
     for epoch in range(EPOCHS):
         perceptron.learn(*training, epoch=epoch)
         learning.append((perceptron.predict(test[0]) == test[1]).mean())
-    mlp = train(training, test, name="perceptron", hidden=25, activation="sigmoid", epochs=EPOCHS, report=False)
+    mlp = train(
+        training,
+        test,
+        name="perceptron",
+        metric="accuracy",
+        hidden=25,
+        activation="sigmoid",
+        epochs=EPOCHS,
+        report=False,
+    )
 
     accuracy = {
         "always no": [(test[1] == 0).mean()] * EPOCHS,
