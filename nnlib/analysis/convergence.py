@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from nnlib.analysis import cautions
-from nnlib.analysis.estimates import ALPHA, Sample, score
+from nnlib.analysis.estimates import ALPHA, Estimate, Sample, score
 from nnlib.analysis.trends import Trend
 from nnlib.analysis.wording import count, last_epochs
 from nnlib.common.metrics import ACCURACY
@@ -28,6 +28,8 @@ def score_text(record: NetworkRecord) -> str:
 
 def network_cautions(record: NetworkRecord) -> list[str]:
     said = [cautions.constant_answer(record.data, record.scoring), cautions.missed_classes(record.data, record.errors)]
+    if estimate := _estimate(record):
+        said.append(cautions.few_rows(record.data, estimate))
     return list(filter(None, said + cautions.of_rows(record, "the network", record.predictions)))
 
 
@@ -36,10 +38,16 @@ def is_binomial(record: NetworkRecord) -> bool:
     return record.scoring is ACCURACY and not Sample(scored=record.scored).is_grouped
 
 
+def _estimate(record: NetworkRecord) -> Estimate | None:
+    if record.scored is None or record.predictions is None or is_binomial(record):
+        return None
+    terms = record.scoring.terms(record.predictions[None], record.scored.labels)
+    return score(terms, Sample(record.scoring, record.scored))
+
+
 def _interval(record: NetworkRecord) -> tuple[float, float]:
-    if record.scored and record.predictions is not None and not is_binomial(record):
-        terms = record.scoring.terms(record.predictions[None], record.scored.labels)
-        return score(terms, Sample(record.scoring, record.scored)).interval
+    if estimate := _estimate(record):
+        return estimate.interval
     rows = record.data.test_rows
     right = round(record.score * rows)
     # Clopper and Pearson's exact interval.

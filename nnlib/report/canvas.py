@@ -97,9 +97,9 @@ def panel(axes: Axes, alt: str, x: str = "", y: str = "") -> Panel:
     """Label the axes and draw them."""
     axes.set_xlabel(x, visible=True)
     axes.set_ylabel(y, visible=True)
-    for axis in (axes.xaxis, axes.yaxis):  # a label's own units can make ticks too long for the margins
+    for axis, least in ((axes.xaxis, 0), (axes.yaxis, 0.01)):  # a label's own units can make ticks too long
         is_plain = isinstance(axis.get_major_formatter(), ticker.ScalarFormatter)
-        if is_plain and not 0.01 < np.abs(axis.get_view_interval()).max() < 1e4:
+        if is_plain and not least < np.abs(axis.get_view_interval()).max() < 1e4:
             axis.set_major_formatter(ticker.EngFormatter())
     figure = axes.get_figure(root=True)
     assert figure is not None

@@ -77,6 +77,8 @@ def test_a_measurement_is_reported_in_its_own_units():
     low, high = stats.t.interval(0.95, freedom, errors.mean(), stats.sem(errors))
     assert f"a test MAE of {errors.mean():,.0f} (95% interval {low:,.0f} to {high:,.0f})" in network_answer(record)
     assert network_cautions(record)[0].startswith("Always answering the median")
+    grouped = replace(record, scored=replace(record.scored, groups=np.arange(400) % 8))
+    assert "With only 8 groups of test rows" in network_cautions(grouped)[1]
     page = draw_network(record, None, None)
     assert "Predicted against true values, and residuals" in titles(page)
     assert "accuracy" not in " ".join([*page.answer, *titles(page)])
