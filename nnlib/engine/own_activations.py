@@ -2,6 +2,7 @@
 
 import ctypes
 import dis
+import inspect
 import threading
 import warnings
 from collections.abc import Callable
@@ -72,16 +73,21 @@ def _array(address: int, rows: int, columns: int) -> Any:
 
 
 def _compile_once(activation: Activation) -> tuple[Any, ...] | None:
-    """A worker gets a new copy of the activation with each job, so it is known by its code and its values."""
+    """A worker gets a new copy of the activation with each job, so it is known by its code, constants and values."""
     outputs, slopes = np.ones((2, *_PROBE.shape), np.float32)
     try:
         with np.errstate(all="ignore"):
-            outputs[:] = activate(activation, _PROBE.copy())
-            scale_by_slope(activation, slopes, _PROBE.copy(), outputs.copy())
+            outputs[:] = activate(activation, sums := _PROBE.copy())
+            scale_by_slope(activation, slopes, sums, outputs.copy())
     except Exception as error:
         raise activation.failure(error) from error
-    formulas = activation.function, activation.derivative
-    key = outputs.tobytes(), slopes.tobytes(), *(getattr(formula, "__code__", None) for formula in formulas)
+    formulas: tuple[Function, Function] = activation.function, activation.derivative
+    constants = [constant for formula in formulas for constant in _constants(formula)]
+    # Compiled code could not pass an error on, and checks no index.
+    if any(map(_can_raise, formulas)) or any(isinstance(constant, np.ndarray) for constant in constants):
+        return None
+    codes = (getattr(formula, "__code__", None) for formula in formulas)
+    key = outputs.tobytes(), slopes.tobytes(), repr(constants), *codes
     with _compiling:
         if key not in _compiled:
             attempts = (_attempt(make, formulas) for make in (activation_kernels, _number_kernels))
@@ -90,8 +96,6 @@ def _compile_once(activation: Activation) -> tuple[Any, ...] | None:
 
 
 def _attempt(make: Function, formulas: tuple[Function, Function]) -> tuple[Any, ...] | None:
-    if any(_can_raise(formula) for formula in formulas):  # compiled code could not pass the error on
-        return None
     try:
         with warnings.catch_warnings(action="ignore"):
             jitted = [
@@ -100,6 +104,16 @@ def _attempt(make: Function, formulas: tuple[Function, Function]) -> tuple[Any, 
             return tuple(numba.cfunc(KERNEL_SIGNATURE, **OPTIONS)(kernel) for kernel in make(*jitted))
     except Exception:  # Numba has many ways to say no
         return None
+
+
+def _constants(formula: Function) -> list[object]:
+    """The numbers that it takes from around it. Numba writes them into the machine code."""
+    if not inspect.isfunction(formula):
+        return []
+    around = inspect.getclosurevars(formula)
+    named = [*around.nonlocals.values(), *around.globals.values(), *(formula.__defaults__ or ())]
+    each = (one for value in named for one in (value if isinstance(value, tuple) else [value]))
+    return [one for one in each if isinstance(one, int | float | str | np.generic | np.ndarray)]
 
 
 def _can_raise(formula: Function) -> bool:

@@ -50,3 +50,33 @@ def test_one_that_raises_in_training_is_named(raises_in):
     function, derivative = (fragile, np.exp) if raises_in == "function" else (np.exp, fragile)
     with pytest.raises(InputError, match="'fragile' raised RuntimeError: too many"):
         trained(images(), activation=Activation("fragile", function, lambda x, y: derivative(x)))
+
+
+def capped(cap):
+    return Activation("capped", lambda x: np.minimum(np.maximum(x, 0), cap), lambda x, y: (x > 0) * (x < cap))
+
+
+def test_a_constant_that_shows_only_for_large_sums_is_not_taken_from_an_earlier_one():
+    examples = images()
+    examples.inputs[:] *= 100
+    for cap in (40.0, 80.0):
+        training = trained(examples, activation=capped(cap), epochs=1)
+        np.testing.assert_allclose(training.outputs(), training.network().scores(examples.inputs[60:]), atol=1e-3)
+
+
+def test_one_that_looks_past_its_table_is_named():
+    table = np.linspace(-50, 50, 101)
+    lookup = Activation("lookup", lambda x: x + 0 * table[np.int64(x + 50)], lambda x, y: 1 + 0 * x)
+    examples = images()
+    examples.inputs[:] *= 1e9
+    with pytest.raises(InputError, match="'lookup' raised IndexError"):
+        trained(examples, activation=lookup)
+
+
+def test_one_that_writes_into_its_argument_trains_as_in_numpy():
+    def steep(x):
+        x *= 2
+        return np.tanh(x)
+
+    activation = Activation("steep", steep, lambda x, y: 2 - 2 * np.tanh(x) ** 2)
+    assert_trains_as_the_core(images(), **BASE | {"activation": activation})
