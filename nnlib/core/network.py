@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -21,8 +21,8 @@ _WORTH_A_SEARCH = 256  # rows, and units
 class Network:
     """Dense layers with one activation between them. Batch normalisation is folded into the weights."""
 
-    weights: list[Floats]  # each (units, inputs)
-    biases: list[Floats]  # each (units,)
+    weights: list[Floats] = field(repr=False)  # each (units, inputs)
+    biases: list[Floats] = field(repr=False)  # each (units,)
     activation: Callable[[Array], Array]
     loss: str = "cross_entropy"
 

@@ -54,3 +54,7 @@ def test_damaged_arrays_are_refused(damage):
 def test_the_wrong_number_of_features_is_refused():
     with pytest.raises(InputError, match="rows of 5 features"):
         fit(INPUTS, LABELS, epochs=1).predict(INPUTS[:, :4])
+
+
+def test_it_prints_without_its_weights():
+    assert len(repr(Network([np.zeros((30, 30), np.float32)], [np.zeros(30, np.float32)], np.tanh))) < 100

@@ -1,7 +1,7 @@
 """From images to a network's inputs. Format 1 scaled tables in this way too."""
 
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -21,8 +21,8 @@ class Scaling:
     """inputs = (raw - offset) / spread, then shrunk."""
 
     schema: Schema
-    offset: NDArray[np.float32]  # (raw features,)
-    spread: NDArray[np.float32]
+    offset: NDArray[np.float32] = field(repr=False)  # (raw features,)
+    spread: NDArray[np.float32] = field(repr=False)
     pixel_range: int | None = None  # 255, 16 or 1; None where features are standardised
     shrink: int | None = None  # the side that images are shrunk to
     framing: Framing | None = None
