@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from nnlib import engine
 from nnlib.analysis import csv_text
 from nnlib.common.digests import digest
 from nnlib.common.errors import InputError, raise_failed_reports
@@ -85,7 +86,8 @@ def write_reports(names: Sequence[str], store: Store, say: Callable[[str], None]
             except Exception as error:
                 failures[revision.reference] = error
             if not revision.get("finished"):
-                say(f"{revision.reference} is unfinished. To finish it, run: {revision.about.command}")
+                how = "To finish it" if revision.about.engine == engine.VERSION else "To train it anew in this version"
+                say(f"{revision.reference} is unfinished. {how}, run: {revision.about.command}")
     if publisher.problem:
         say(publisher.problem)
     raise_failed_reports(failures)

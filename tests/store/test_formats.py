@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import numpy as np
 import optuna
@@ -15,6 +16,7 @@ from sklearn.metrics import log_loss
 
 from nnlib import InputError, Study, load_dataset, load_model, load_study
 from nnlib.common.errors import NnlibError
+from nnlib.results import delivery
 from nnlib.search.recipes import from_recipe
 from nnlib.store.backends import Store
 from nnlib.store.revisions import find
@@ -68,6 +70,15 @@ def test_running_an_old_study_again_makes_a_revision_and_says_why(old, monkeypat
     assert "halved@1 was trained by another version of nnlib" in capsys.readouterr().err
     assert (searched.revision.reference, searched.networks) == ("halved@2", 6 * 6 * 2 + 5 * 2 * 2 + 1)  # cross-fitted
     assert load_study("halved@1", old).answer == before
+
+
+def test_an_unfinished_old_study_is_not_promised_to_be_continued(old, monkeypatch):
+    journal, said = old / "optuna" / "halved.journal", []
+    journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:6]))
+    monkeypatch.setattr(delivery, "Publisher", MagicMock())
+    monkeypatch.setattr(delivery, "deliver", MagicMock())
+    delivery.write_reports(["halved"], Store(old), said.append)
+    assert said[0].startswith("halved@1 is unfinished. To train it anew in this version, run: ")
 
 
 def test_a_newer_format_is_refused(old):
