@@ -45,11 +45,12 @@ class Progress:
 
     def begin(self, name: str) -> None:
         self._bar.remove_task(self._task)
-        self._task = self._bar.add_task(name, total=None)
+        self._task = self._bar.add_task(name, start=False, total=None)
         self._tenths = 0
 
     def expect(self, work: float) -> None:
-        """This much more is to come."""
+        """This much more is to come. The clock starts with the first call."""
+        self._bar.start_task(self._task)
         self._bar.update(self._task, total=self._bar.tasks[0].completed + work)
         self.advance(0)
 

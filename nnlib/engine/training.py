@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnlib.common.errors import InputError
-from nnlib.core import Network, Settings
+from nnlib.core import Activation, Network, Settings
 from nnlib.core.algebra import Floats, Integers
 from nnlib.core.network import probabilities_of
 from nnlib.core.optimizers import learning_rates
@@ -23,6 +23,7 @@ from nnlib.engine.examples import Examples
 VERSION = 2  # raised whenever the same settings, rows and seed would give another network
 _OPERATIONS_A_CALL = 5_000_000_000  # some hundredths of a second, after which Python sees Ctrl-C and the time
 _OPERATIONS_A_STEP = 50_000  # beside its arithmetic
+_OPERATIONS_A_CALLBACK = 2_000_000  # as long as an activation takes that is left to NumPy
 _WORTH_THREADS = 10_000_000  # operations a step
 
 
@@ -123,7 +124,7 @@ class Training:
         self._fields["curves"] = self._curves.ctypes.data
         done, last = self.epoch * an_epoch + int(self._fields["position"]) // batch_rows, until_epoch * an_epoch
         scores_shape = len(self._held.scored), self._shape[1]
-        at_once = 1 + _OPERATIONS_A_CALL // operations
+        at_once = 1 + _OPERATIONS_A_CALL // (operations + self._overhead(an_epoch))
         if self._scorer:
             at_once = min(at_once, an_epoch * (1 + sizes.KEPT_SCORES // math.prod(scores_shape)))
         while done < last:
@@ -184,6 +185,12 @@ class Training:
             arrays |= {f"mean_{depth}": layer.mean, f"variance_{depth}": layer.variance}
         return state | {name: (array, ...) for name, array in arrays.items()}
 
+    def _overhead(self, an_epoch: int) -> int:
+        """Operations beside each step: its share of the scoring, and calls back into Python."""
+        is_called_back = self._own is not None and not self._own.is_compiled
+        scoring = 2 * self._learner.mlp.parameters.size * len(self._held.scored) // an_epoch
+        return scoring + is_called_back * 2 * len(self.settings.hidden) * _OPERATIONS_A_CALLBACK
+
     def _claim(self, threads: int) -> AbstractContextManager[int]:
         if threads == 1:
             return nullcontext(1)
@@ -203,12 +210,14 @@ class Training:
         assert not workspace["overflowed"], "sizes.arena_size is too small"
 
 
-def prepare(say: Callable[[str], object]) -> None:
-    """Compile now what is not in the cache, with a word to the user. Call it before workers start."""
-    if not cache.is_warm():
-        from nnlib.engine.program import load
+def prepare(say: Callable[[str], object], activation: Activation | None = None) -> None:
+    """Compile now what is not in the cache, with a word to the user. Given an activation, load all that it needs."""
+    if activation or not cache.is_warm():
+        from nnlib.engine import own_activations, program
 
-        load(say)
+        program.load(say)
+        if activation and not activation.is_built_in:
+            own_activations.OwnActivation(activation)
 
 
 def _padded_zeros(spare: int, rows: int, columns: int) -> Floats:

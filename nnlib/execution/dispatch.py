@@ -49,13 +49,14 @@ class Dispatcher:
 
     def run(self, data: Data, jobs: Sequence[Job]) -> Iterator[Outcome]:
         """Each job's outcome, in the order of `jobs`, whichever ends first. It may have got further than was asked."""
-        if self._progress:
-            self._progress.expect(sum(job.cost for job in jobs) * (1 + self.networks_to_follow / len(jobs)))
         # Where the validation folds cannot all be kept, each is done with before the next is prepared.
         are_kept = len({job.seed for job in jobs if job.purpose == "trial"}) * data.fold_bytes <= KEPT_BYTES
         in_turn = jobs if are_kept else sorted(jobs, key=lambda job: job.seed)
         queue = _Queue(deque(_bundles(in_turn, self._workers.count)), {}, {})
         try:
+            self._submit(data, queue)  # before the bar's clock starts, as it may have to compile
+            if self._progress:
+                self._progress.expect(sum(job.cost for job in jobs) * (1 + self.networks_to_follow / len(jobs)))
             for job in jobs:
                 while (job.key, job.seed) not in queue.done:
                     self._submit(data, queue)

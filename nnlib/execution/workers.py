@@ -7,11 +7,8 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, Protocol
 from weakref import WeakSet
-
-import numpy as np
 
 from nnlib import engine
 from nnlib.common import machine
@@ -60,7 +57,7 @@ class Threads:
         self.count = min(count or machine.cores(), machine.cores())
         self.memory = machine.memory()
         self._say = say
-        self._is_prepared = False
+        self._prepared: set[str] = set()  # activations
         self._queue: deque[tuple[Pending, Data, Starts]] = deque()
         self._submitted: WeakSet[Pending] = WeakSet()
         self._lock = threading.Lock()
@@ -72,11 +69,11 @@ class Threads:
     def submit(self, data: Data, starts: Starts) -> Pending:
         pending = Pending()
         with self._lock:
-            if not self._is_prepared:
-                engine.prepare(self._say)
-                # Numba loads now: imports on two threads can deadlock.
-                engine.Training(data.examples, replace(starts[0][0].settings, hidden=()), 0, np.arange(1))
-                self._is_prepared = True
+            # Not on a worker: imports on two threads can deadlock, and compiling swaps the process's warning filters.
+            for activation in (job.settings.activation for job, _ in starts):
+                if activation.name not in self._prepared:
+                    engine.prepare(self._say, activation)
+                    self._prepared.add(activation.name)
             self._submitted.add(pending)
             self._queue.append((pending, data, starts))
             if self._busy < self.count:

@@ -11,6 +11,7 @@ from nnlib.core import Settings
 from nnlib.engine import Examples, Training, memory_needed, threads
 from nnlib.engine import training as engine
 from tests.engine.helpers import assert_same_bits, images, trained, untrained
+from tests.engine.test_own_activations import ERF
 
 EVERYTHING = {"batch_norm": True, "dropout": 0.2, "augment": "elastic", "schedule": "cosine", "weight_decay": 0.01}
 
@@ -129,3 +130,13 @@ def test_threads_give_way_while_other_programs_have_the_cores(monkeypatch):
 
     assert [second_with(4) for _ in range(3)] == [4, 4, 4]
     assert [second_with(2) for _ in range(13)] == [4, *[2] * 10, 4, 2]
+
+
+@pytest.mark.parametrize(("scored", "activation"), [(300_000, "tanh"), (1, ERF)], ids=["scoring", "called back"])
+def test_a_call_is_kept_short_whatever_takes_the_time(monkeypatch, scored, activation):
+    """Ctrl-C waits for its end."""
+    settings = Settings.of(hidden="4x40", batch_size=1, activation=activation)
+    training, steps = Training(images(), settings, 0, np.arange(2), np.zeros(scored, int)), []
+    monkeypatch.setattr(training, "_call", lambda entry, threads, rates, count, score: steps.append(count))
+    training.advance(1000)
+    assert sum(steps) == 2000 and max(steps) < 100

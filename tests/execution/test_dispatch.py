@@ -3,12 +3,16 @@ import threading
 import numpy as np
 import pytest
 
+from nnlib import engine
+from nnlib.common.progress import Progress
+from nnlib.engine import own_activations
 from nnlib.execution.checkpoints import Checkpoints
 from nnlib.execution.dispatch import Dispatcher
 from nnlib.execution.jobs import log_probabilities
 from nnlib.execution.workers import Threads
 from nnlib.search.plan import Plan
 from nnlib.store.revisions import Revision
+from tests.engine.test_own_activations import ELU, SOFTSIGN
 from tests.search.helpers import search, small
 
 
@@ -69,3 +73,23 @@ def test_stored_probabilities_keep_their_digits_and_their_likeliest_class():
     assert (logs.argmax(axis=1) == given.argmax(axis=1)).all()
     np.testing.assert_allclose(np.exp(logs, dtype=float), given, atol=5e-4)
     assert logs[1] == pytest.approx(np.log(given[1]), rel=1e-3)
+
+
+def test_compiling_is_not_taken_for_training(monkeypatch, capsys):
+    clock, plan, progress = [1.0], Plan(small(seeds=8)), Progress()
+    progress._bar.get_time = lambda: clock[0]
+    monkeypatch.setattr(engine, "prepare", lambda *_: clock.__setitem__(0, 1000.0))
+    progress.begin("study")
+    jobs = plan.jobs({"hidden": "4", "learning_rate": 0.1}, "trial")
+    for _ in Dispatcher(Watched(), Checkpoints(), progress).run(plan.data, jobs):
+        clock[0] += 0.1
+    assert progress._bar.tasks[0].elapsed < 1 and "study:" not in capsys.readouterr().err
+
+
+def test_no_worker_compiles_an_activation(tmp_path, monkeypatch):
+    """Compiling swaps the warning filters of the whole process, as drawing a report does meanwhile."""
+    compilers = []
+    monkeypatch.setattr(own_activations, "_compiled", {})
+    monkeypatch.setattr(own_activations, "_attempt", lambda *_: compilers.append(threading.current_thread()))
+    search(small(compare={"activation": ["tanh", SOFTSIGN, ELU]}), tmp_path)
+    assert set(compilers) == {threading.current_thread()}
