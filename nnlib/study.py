@@ -76,6 +76,7 @@ class Study(Definition):
     @cached_property
     def _objective(self) -> Objective:
         check_feasible(plan := Plan(self), (workers := Threads(None, Progress().say)).memory)
+        plan.data.room = max(plan.data.room, workers.memory // 4)  # for a pruner, all folds take each epoch together
         return Objective(plan, Dispatcher(workers, Checkpoints()))
 
 

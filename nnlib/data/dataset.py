@@ -146,7 +146,8 @@ class Dataset:
             train = test = self.labels
             notes = [note for note in notes if note not in self.test_notes]
             notes.append(
-                f"All {len(test):,} labelled rows are test rows in turn, by cross-fitting in {self.folds} folds."
+                f"All {len(test):,} labelled rows are test rows in turn, by cross-fitting in {self.folds} folds. "
+                "The saved model is trained on all of them; its score is that of the folds' networks."
             )
         return DataFacts(
             name=self.name,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nnlib.common.progress import Progress
 from nnlib.execution.checkpoints import Checkpoints
 from nnlib.execution.costs import FLOPS_A_SECOND
-from nnlib.execution.folds import KEPT_BYTES, Data
+from nnlib.execution.folds import Data
 from nnlib.execution.jobs import Job, Outcome
 from nnlib.execution.workers import Pending, Workers
 
@@ -50,7 +50,7 @@ class Dispatcher:
     def run(self, data: Data, jobs: Sequence[Job]) -> Iterator[Outcome]:
         """Each job's outcome, in the order of `jobs`, whichever ends first. It may have got further than was asked."""
         # Where the validation folds cannot all be kept, each is done with before the next is prepared.
-        are_kept = len({job.seed for job in jobs if job.purpose == "trial"}) * data.fold_bytes <= KEPT_BYTES
+        are_kept = len({job.seed for job in jobs if job.purpose == "trial"}) * data.fold_bytes <= data.room
         in_turn = jobs if are_kept else sorted(jobs, key=lambda job: job.seed)
         queue = _Queue(deque(_bundles(in_turn, self._workers.count)), {}, {})
         try:

@@ -16,7 +16,6 @@ from nnlib.engine import Examples, Training
 Purpose = Literal["trial", "final", "refit"]
 Checkpoint = dict[str, NDArray[Any]]
 
-KEPT_BYTES = 300_000_000  # of prepared folds; the newest is kept whatever its size
 _preparing = threading.Lock()
 
 
@@ -50,7 +49,9 @@ class Fold(NamedTuple):
 
 
 class Data:
-    """A dataset as workers get it. It keeps the folds that were last used."""
+    """A dataset as workers get it. It keeps the folds that were last prepared."""
+
+    room = 300_000_000  # bytes of those; the newest is kept whatever its size
 
     def __init__(self, dataset: Dataset, metric: Metric) -> None:
         self._dataset = replace(dataset, unlabelled=None, arguments={"shrink": dataset.arguments["shrink"]})
@@ -74,7 +75,7 @@ class Data:
             return fold
         with _preparing:
             if key not in self._kept:
-                while self._kept and (len(self._kept) + 1) * self.fold_bytes > KEPT_BYTES:
+                while self._kept and (len(self._kept) + 1) * self.fold_bytes > self.room:
                     del self._kept[next(iter(self._kept))]
                 self._kept[key] = self._prepared(self.split(*key))
             return self._kept[key]

@@ -11,7 +11,6 @@ from nnlib.common.errors import InputError
 from nnlib.core.settings import SETTINGS
 from nnlib.engine import Training
 from nnlib.execution.costs import FLOPS_A_SECOND
-from nnlib.execution.folds import KEPT_BYTES
 from nnlib.execution.jobs import Job
 from nnlib.search.halving import SHARE_OF_EPOCHS
 from nnlib.search.plan import Plan
@@ -100,7 +99,7 @@ def estimate(plan: Plan, workers: int) -> Estimate:
 def _fold_memory(plan: Plan, workers: int) -> int:
     """The prepared folds that are kept, and those that workers still train on."""
     each = plan.data.fold_bytes
-    return min((plan.searches * plan.study.seeds + plan.dataset.folds) * each, KEPT_BYTES + workers * each)
+    return min((plan.searches * plan.study.seeds + plan.dataset.folds) * each, plan.data.room + workers * each)
 
 
 def _epoch_seconds(plan: Plan, job: Job) -> float:

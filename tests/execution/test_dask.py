@@ -2,6 +2,7 @@
 
 import threading
 
+import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
@@ -13,6 +14,8 @@ from nnlib.execution.cluster import DaskWorkers
 from nnlib.search.plan import Plan
 from tests.search.helpers import search, small
 from tests.tracking.helpers import wait_until
+
+ROWS = np.random.default_rng(0).normal(size=(100, 3))
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +37,11 @@ def copies_of_data(dask):
     return sum(name.startswith("nnlib-data") for plugins in holders for name in list(plugins))
 
 
-def test_it_gives_the_local_bits_and_leaves_no_data(dask, client, tmp_path):
-    study = small(halving=True)
+@pytest.mark.parametrize(
+    "changes", [{"halving": True}, {"data": (ROWS, ROWS.sum(axis=1)), "folds": 2, "metric": "mae"}]
+)
+def test_it_gives_the_local_bits_and_leaves_no_data(changes, dask, client, tmp_path):
+    study = small(**changes)
     assert search(study, tmp_path / "dask", DaskWorkers(client)).bits == search(study, tmp_path / "local").bits
     assert copies_of_data(dask) == 0
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import optuna
 import pandas as pd
 import pytest
 from sklearn import metrics
@@ -11,7 +12,7 @@ from nnlib import Range, Study, load_model
 from nnlib.analysis import analyse
 from nnlib.common.errors import InputError
 from nnlib.data import Dataset, load_dataset
-from nnlib.execution import dispatch, folds
+from nnlib.execution.folds import Data
 from nnlib.search.estimate import estimate
 from nnlib.search.plan import Plan
 from nnlib.store.runs import stored_runs
@@ -52,6 +53,15 @@ def test_a_metric_is_tuned_for_and_is_what_the_saved_model_scores(metric, tmp_pa
     curve = record.final_curves.query("option == @record.winner and seed == 0")[f"test_{metric}"]
     assert curve.iloc[-1] == pytest.approx(score, rel=1e-3)
     assert record.about.scoring.sign * (score - record.about.data.chance) > 0
+
+
+def test_the_objective_serves_either_direction_in_the_labels_units():
+    study, values = study_of(PRICES), []
+    for direction in ("minimize", "maximize"):
+        (own := optuna.create_study(direction=direction)).enqueue_trial({"hidden": "8", "learning_rate": 0.03})
+        own.optimize(study.objective, n_trials=1)
+        values.append(own.best_value)
+    assert values[0] == -values[1] == pytest.approx(0.3 * 50_000, rel=0.25)
 
 
 def test_a_labels_units_change_no_choice(tmp_path):
@@ -135,6 +145,13 @@ def test_a_cross_fitted_study_has_one_table_scores_every_row_and_resumes(tmp_pat
     assert search(study.changed(compare={"hidden": [4, 8, 2]}), tmp_path).networks <= 6 * 2 * 2 + 5 * 2 + 1
 
 
+def test_cross_fitting_tightens_the_margin(tmp_path):
+    labels = (SIGNAL + np.random.default_rng(2).normal(size=300) > 0).astype(int)
+    found = [analyse(search(study_of(labels, folds=n, final_seeds=10), tmp_path).record).options for n in (1, 5)]
+    one_split, cross_fitted = ((options["high"] - options["low"]).mean() for options in found)
+    assert one_split > 1.4 * cross_fitted
+
+
 def test_repeated_noise_is_a_tie_at_chance(tmp_path):
     noise = pd.concat([table(np.random.default_rng(2).integers(2, size=300))[:150]] * 4)
     study = Study("s", data=noise, compare={"hidden": [2, 100]}, fixed={"learning_rate": 0.01}, seeds=1)
@@ -147,7 +164,6 @@ def test_repeated_noise_is_a_tie_at_chance(tmp_path):
 def test_folds_too_large_to_keep_are_still_prepared_once_a_round(tmp_path, monkeypatch):
     kept, prepare, calls = search(study_of(PRICES, folds=1), tmp_path / "kept"), Dataset.prepared, []
     monkeypatch.setattr(Dataset, "prepared", lambda self, rows: calls.append(len(rows)) or prepare(self, rows))
-    for module in (folds, dispatch):
-        monkeypatch.setattr(module, "KEPT_BYTES", 1)
+    monkeypatch.setattr(Data, "room", 1)
     assert search(study_of(PRICES, folds=1), tmp_path, Inline()).bits == kept.bits
     assert calls == [192, 192, 240]
