@@ -29,7 +29,7 @@ def sentences(record: StudyRecord, verdict: Verdict | None, options: pd.DataFram
             _widened_tuning(record),
             _approximate(verdict),
         ]
-        said.append(cautions.few_rows(about.data, verdict.score))
+        said += [cautions.few_rows(about.data, verdict.score), cautions.other_choices(record)]
         said += cautions.of_rows(record, named(about, verdict.top), record.predictions.get(verdict.top))
     if not record.finished:
         said[0] = f"Unfinished, so provisional. {said[0]}"

@@ -61,7 +61,7 @@ def test_the_objective_serves_either_direction_in_the_labels_units():
         (own := optuna.create_study(direction=direction)).enqueue_trial({"hidden": "8", "learning_rate": 0.03})
         own.optimize(study.objective, n_trials=1)
         values.append(own.best_value)
-    assert values[0] == -values[1] == pytest.approx(0.3 * 50_000, rel=0.25)
+    assert 0.3 * 50_000 < values[0] == -values[1] < PRICES.std() / 2  # from the noise alone
 
 
 def test_a_labels_units_change_no_choice(tmp_path):
@@ -145,11 +145,26 @@ def test_a_cross_fitted_study_has_one_table_scores_every_row_and_resumes(tmp_pat
     assert search(study.changed(compare={"hidden": [4, 8, 2]}), tmp_path).networks <= 6 * 2 * 2 + 5 * 2 + 1
 
 
+def test_the_answer_says_when_the_folds_chose_other_settings_than_it_names(tmp_path):
+    def says_so(rates):
+        study = Study(
+            "s", data=table(PRICES), tune={"learning_rate": rates}, fixed={"epochs": 3}, seeds=1, final_seeds=2
+        )
+        return "chose for itself" in analyse(search(study, tmp_path).record).answer
+
+    assert says_so([0.01, 0.011, 0.012, 0.013, 0.02, 0.03])
+    assert not says_so([1e-6, 0.01])
+
+
 def test_cross_fitting_tightens_the_margin(tmp_path):
     labels = (SIGNAL + np.random.default_rng(2).normal(size=300) > 0).astype(int)
-    found = [analyse(search(study_of(labels, folds=n, final_seeds=10), tmp_path).record).options for n in (1, 5)]
-    one_split, cross_fitted = ((options["high"] - options["low"]).mean() for options in found)
-    assert one_split > 1.4 * cross_fitted
+    study = Study("s", data=table(labels), fixed={"hidden": 8, "learning_rate": 0.03, "epochs": 9}, seeds=1)
+
+    def margin(folds):  # over several splits, as that of 60 test rows is itself uncertain
+        studies = (study.changed(folds=folds, seed=seed, name=f"{folds}-{seed}") for seed in range(5))
+        return np.mean([analyse(search(one, tmp_path).record).verdict.score.margin for one in studies])
+
+    assert margin(1) > 1.4 * margin(5)
 
 
 def test_repeated_noise_is_a_tie_at_chance(tmp_path):
