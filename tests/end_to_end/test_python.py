@@ -60,7 +60,8 @@ def test_the_python_examples_of_the_docs_run(workspace):
     pages = [ROOT / "README.md", ROOT / "docs" / "studies.md"]
     examples = [code for page in pages for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)]
     assert len(examples) >= 3
-    (workspace / "examples.py").write_text("__name__ = 'examples'\n" + "\n".join(examples))
+    # Not the file's own name: Numba imports an activation's module, which would run the examples again.
+    (workspace / "examples.py").write_text("__name__ = '<examples>'\n" + "\n".join(examples))
     nnlib("examples.py", cwd=workspace, program=[sys.executable])
 
 
