@@ -81,6 +81,9 @@ LIST_ROWS_SIGNATURE = types.void(FLOATS, types.intp, types.intp, _ROW_NUMBERS, _
 
 
 def _in_place(lanes: int) -> tuple[Function, Function]:
+    # Several sums, as each must wait for its own last step. Sixteen registers cannot hold four of the longest.
+    abreast = 4 if lanes <= 2 * LANES else 2
+
     def sums(task: Any) -> None:
         out, weights, places, values, units = task.out, task.b.data, task.places, task.values, task.out.columns
         for row in range(out.rows):
@@ -90,13 +93,14 @@ def _in_place(lanes: int) -> tuple[Function, Function]:
                 prefetch(places + ahead)
             at, end = task.starts[task.batch[row]], task.starts[task.batch[row] + 1]
             a = load(task.c.data, lanes)
-            b = c = d = load(task.blank.data, lanes)  # four sums, as each must wait for its own last step
-            while at + 4 <= end:
+            b = c = d = load(task.blank.data, lanes)
+            while at + abreast <= end:
                 a = a + values[at] * load(weights + places[at] * units, lanes)
                 b = b + values[at + 1] * load(weights + places[at + 1] * units, lanes)
-                c = c + values[at + 2] * load(weights + places[at + 2] * units, lanes)
-                d = d + values[at + 3] * load(weights + places[at + 3] * units, lanes)
-                at += 4
+                if abreast == 4:
+                    c = c + values[at + 2] * load(weights + places[at + 2] * units, lanes)
+                    d = d + values[at + 3] * load(weights + places[at + 3] * units, lanes)
+                at += abreast
             for last in range(at, end):
                 a = a + values[last] * load(weights + places[last] * units, lanes)
             store(out.data + row * units, (a + b) + (c + d), units)
