@@ -1,10 +1,11 @@
 """Sharing a kernel's task among Numba's threads."""
 
+import multiprocessing
 import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -18,6 +19,9 @@ _PATIENCE = 20  # times as long as cores were missing, before all are tried agai
 
 _in_use = threading.Lock()
 _home: int | None = None  # the process that started the threads
+with suppress(ValueError):  # none have been started
+    if (_parent := multiprocessing.parent_process()) and numba.threading_layer():
+        _home = _parent.pid  # perhaps for the user's own code, before a fork
 
 
 def _share(address: int, parts: int) -> None:

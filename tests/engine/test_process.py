@@ -54,6 +54,22 @@ assert settings() == before and numba.get_num_threads() == 4
     assert run(script, NUMBA_THREADING_LAYER=layer, NUMBA_NUM_THREADS="4").stderr == ""
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="forks")
+def test_a_forked_child_trains_after_the_users_own_code_has_started_numbas_threads():
+    script = """
+import multiprocessing, numba
+
+def train():
+    assert trained(images(200, (20, 20)), 2, hidden=300, epochs=2).epoch == 2
+
+numba.get_num_threads()
+(child := multiprocessing.get_context("fork").Process(target=train)).start()
+child.join()
+assert child.exitcode == 0
+"""
+    run(script, NUMBA_NUM_THREADS="2")
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 @pytest.mark.parametrize("activation", ['"tanh"', "ERF"])
 def test_ctrl_c_ends_an_epoch_that_would_take_hours(activation):
