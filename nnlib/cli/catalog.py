@@ -40,8 +40,8 @@ def from_script(path: Path) -> Definition:
     """The script's `study`, or its only Study under another name."""
     if not path.is_file():
         raise InputError(f"There is no script {path}.")
-    search_path = sys.path.copy()
-    sys.path.insert(0, str(path.resolve().parent))  # as `python script.py` does, for the modules beside it
+    folder, search_path, loaded = path.resolve().parent, sys.path.copy(), set(sys.modules)
+    sys.path.insert(0, str(folder))  # as `python script.py` does, for the modules beside it
     try:
         names = runpy.run_path(str(path))
     except NnlibError:
@@ -50,6 +50,9 @@ def from_script(path: Path) -> Definition:
         raise InputError(f"The script {path} failed: {type(error).__name__}: {error}") from error
     finally:
         sys.path[:] = search_path
+        for name in sys.modules.keys() - loaded:  # the next script may have its own of the same name
+            if getattr(sys.modules[name], "__file__", None) == str(folder / f"{name}.py"):
+                del sys.modules[name]
     studies = {name: value for name, value in names.items() if isinstance(value, Definition)}
     if "study" not in studies and len(studies) != 1:
         raise InputError(f"{path} should define one study, as `study = Study(...)`; it has {len(studies)}.")

@@ -202,6 +202,14 @@ def test_a_new_script_is_the_study_that_it_came_from(cli, name, tmp_path):
     assert "exists" in cli("new", "mine", status=2)
 
 
+def test_each_script_imports_the_module_that_lies_beside_it(tmp_path):
+    for name in ("one", "two"):
+        (folder := tmp_path / name).mkdir()
+        (folder / "beside.py").write_text(f"NAME = {name!r}")
+        (folder / "s.py").write_text("import beside, nnlib\nstudy = nnlib.Study(beside.NAME)")
+        assert from_script(folder / "s.py").name == name
+
+
 def test_an_unlabelled_test_file_gets_a_submission_and_changed_data_a_revision(cli, kaggle, workspace, tmp_path):
     arguments = [*STUDY, "--name", "kaggle", "--data", "train.csv", "--test", "test.csv", "--workspace", workspace]
     submission = pd.read_csv(first := cli(*arguments, "--json")["submission"])
