@@ -35,7 +35,10 @@ class Trainer:
 
     def size(self):
         epochs, learnt = self.model.t_ // len(self.inputs), self.model.coefs_ + self.model.intercepts_
-        return sum(array.size for array in learnt), epochs * math.ceil(len(self.inputs) / self.model.batch_size)
+        implied = (len(self.classes) == 2) * (len(self.model.coefs_[-1]) + 1)  # two classes take it only one output
+        return sum(array.size for array in learnt) + implied, epochs * math.ceil(
+            len(self.inputs) / self.model.batch_size
+        )
 
     def accuracy(self):
         return self.score

@@ -12,8 +12,6 @@ from nnlib.engine.extensions.tiles import transpose
 from nnlib.engine.extensions.vectors import LANES, first, load, spread, store, total
 from nnlib.engine.sizes import SCRATCH
 
-_ABREAST = 2 * LANES
-
 
 @twin_of(algebra.column_sums)
 def column_sums(signal: Any, out: Any) -> None:
@@ -31,11 +29,11 @@ def column_means(signal: Any) -> Any:
 def sum_columns(address: int, part: int, parts: int) -> None:
     task = cast(address, WORKSPACE)
     out, signal = task.out.data, task.a
-    west, east = part_of(signal.columns, _ABREAST, part, parts)
-    for column in range(west, east, _ABREAST):
-        sums = load(signal.data + column, _ABREAST)
+    west, east = part_of(signal.columns, LANES, part, parts)
+    for column in range(west, east, LANES):
+        sums = load(signal.data + column, LANES)
         for row in range(1, signal.rows):
-            sums = sums + load(signal.data + (row * signal.columns + column), _ABREAST)
+            sums = sums + load(signal.data + (row * signal.columns + column), LANES)
         store(out + column, sums, east - column)
 
 

@@ -135,7 +135,7 @@ def _tile(lanes: int) -> Function:
     return helper(tile)
 
 
-_single, _pair = _tile(LANES), _tile(_PAIR)
+_half, _single, _pair = _tile(LANES // 2), _tile(LANES), _tile(_PAIR)
 
 
 @helper
@@ -144,10 +144,13 @@ def dense(out: Any, start: Any, left: Any, right: Any, steps: Any, rows: int, te
     for row in range(0, rows, ROWS):
         to, begun, own = _opaque(out + row * steps[0]), _opaque(start + row * steps[1]), left + row * steps[2]
         for column in range(0, columns, _PAIR):
+            piece = to + column, begun + column, own, right + column, steps, rows - row, terms, columns - column
             if columns - column > LANES:
-                _pair(to + column, begun + column, own, right + column, steps, rows - row, terms, columns - column)
+                _pair(*piece)
+            elif columns - column > LANES // 2:
+                _single(*piece)
             else:
-                _single(to + column, begun + column, own, right + column, steps, rows - row, terms, columns - column)
+                _half(*piece)
 
 
 @helper
