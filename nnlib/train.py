@@ -13,7 +13,6 @@ from nnlib import engine
 from nnlib.common import machine
 from nnlib.common import workspace as own
 from nnlib.common.files import is_stream, require_writable
-from nnlib.common.metrics import ACCURACY
 from nnlib.common.outputs import checked_output
 from nnlib.common.progress import Progress
 from nnlib.common.records import NetworkRecord
@@ -153,17 +152,14 @@ class _Fitted(NamedTuple):
 
 def _fit(plan: Plan, seed: int, purpose: Purpose, progress: Progress) -> _Fitted:
     settings, cores, fold = plan.settings({}), machine.cores(), plan.data.fold(purpose)
-    accuracies: list[float] = []  # beside another metric of classes
-    watch = (lambda epochs: accuracies.extend(ACCURACY.score(epochs, fold.truth))) if plan.dataset.classes else None
-    training = fold.training(settings, seed, watch=watch)
+    training = fold.training(settings, seed)
     progress.begin("refitting on all labelled rows" if purpose == "refit" else "training")
     progress.expect(settings.epochs)
     while (epoch := training.epoch) < settings.epochs and not training.diverged:
         training.advance(settings.epochs, threads=cores, seconds=0.25)
         progress.advance(training.epoch - epoch)
-    train_loss, loss, score, seconds = training.curves
-    curves = {"train_loss": train_loss, "test_loss": loss, plan.metric.test: score}
-    curves |= {ACCURACY.test: np.array(accuracies)} if accuracies else {}
+    columns, seconds = {"train_loss": "train_loss", "test_loss": "loss"}, training.curves.seconds
+    curves = {column: getattr(training.curves, name) for column, name in (columns | plan.metric.curves("test")).items()}
     if training.diverged:
         return _Fitted(None, curves, seconds, None)
     return _Fitted(training.network(), curves, seconds, predictions_of(training, fold) if purpose == "final" else None)

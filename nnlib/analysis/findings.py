@@ -65,6 +65,6 @@ def analyse(record: StudyRecord) -> Findings:
     options = options_table(record, verdict)
     speed = learning_speed(record, verdict.score.mean) if verdict else None
     said = sentences(record, verdict, options)
-    if speed and record.about.target and record.about.compare:  # a study that names a target is asking about speed
+    if speed and record.about.target is not None and record.about.compare:  # it asks about speed
         said.insert(0 if record.finished else 1, speed.summary)
     return Findings(record, said, verdict, options, speed, effects(record), diagnose(record, verdict, options))

@@ -22,7 +22,7 @@ class Speed:
 def learning_speed(record: StudyRecord, top: float) -> Speed | None:
     """None where no target is named and nothing was learnt to set one by."""
     about, metric, curves = record.about, record.about.scoring, record.final_curves
-    target = about.target or _default_target(metric, top, about.data.chance)
+    target = _default_target(metric, top, about.data.chance) if about.target is None else about.target
     if target is None:
         return None
     finals = record.finals.set_index("option")

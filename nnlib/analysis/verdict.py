@@ -67,7 +67,7 @@ def options_table(record: StudyRecord, verdict: Verdict | None) -> pd.DataFrame:
     metric = record.about.scoring
     columns = [{"test": metric.test, "val": metric.val}.get(name, name) for name in _COLUMNS]
     if metric.task == "classification" and metric is not ACCURACY:
-        columns += [ACCURACY.test, *([ACCURACY.val] if ACCURACY.val in record.finals else [])]
+        columns += [ACCURACY.test, ACCURACY.val]
     if verdict is None:
         return pd.DataFrame(columns=columns)
     best, rows = set(verdict.best), []

@@ -85,6 +85,11 @@ class Metric:
     def test(self) -> str:
         return f"test_{self.name}"
 
+    def curves(self, rows: str) -> dict[str, str]:
+        """The curves of scores on "val" or "test" rows, by column. Classes keep plain accuracy, whatever the metric."""
+        plain = {f"{rows}_accuracy": "accuracy"} if self.task == "classification" else {}
+        return {f"{rows}_{self.name}": "score"} | ({} if self.name == "accuracy" else plain)
+
     @property
     def scale(self) -> int:
         """From a score to the number that is shown."""

@@ -141,9 +141,9 @@ class ErrorAnalysis:
 class StudyRecord:
     """One revision of a study as tidy tables. An unfinished one may lack some trials, and some or all finals.
 
-    Scores stand under the metric's name, such as val_rmse and test_rmse; for classes, plain accuracy may stand beside
-    them. In a cross-fitted study the trials are those of the search on all rows, and a final's curves are means over
-    the folds, which each had a search of their own; its last score is that of all rows together.
+    Scores stand under the metric's name, such as val_rmse and test_rmse; for classes, plain accuracy stands beside
+    them. In a cross-fitted study the trials are those of the search on all rows, and a final's curves pool the
+    folds, which each had a search of their own.
 
     trials        trial, option, status, a column for each compared or tuned setting, val_METRIC (mean over seeds
                   at its last epoch), diverged_seeds, epochs_trained, parameters, flops (of one whole training),

@@ -15,7 +15,7 @@ from nnlib.engine.extensions.matrices import cast
 from nnlib.engine.extensions.mirror import TRAINING
 from nnlib.engine.extensions.vectors import FLOATS, LANES, Pointer, first, load, spread, total
 
-TRAIN_LOSS, LOSS, SCORE, SECONDS = range(4)
+TRAIN_LOSS, LOSS, SCORE, ACCURACY, SECONDS = range(5)
 _DOUBLES = Pointer(types.float64)
 
 
@@ -24,7 +24,7 @@ def take_steps(address: int, rates_address: int, count: int, score: Any) -> None
     learner, order, workspace = training.learner, training.order, training.workspace
     started = now(workspace.threads)
     for at in range(count):
-        curves = training.curves + 4 * training.epoch
+        curves = training.curves + 5 * training.epoch
         if training.position == 0:
             for row in range(len(order)):
                 order[row] = training.rows[row]
@@ -44,7 +44,7 @@ def take_steps(address: int, rates_address: int, count: int, score: Any) -> None
             if not (_is_finite(learner.mlp.parameters) and math.isfinite(curves[TRAIN_LOSS] + curves[LOSS])):
                 training.diverged = 1
             if training.diverged:
-                curves[TRAIN_LOSS], curves[LOSS], curves[SCORE] = math.nan, math.nan, 0
+                curves[TRAIN_LOSS], curves[LOSS], curves[SCORE], curves[ACCURACY] = math.nan, math.nan, 0, 0
             training.epoch, training.position, started = training.epoch + 1, 0, now(workspace.threads)
 
 
@@ -61,7 +61,7 @@ def score(address: int, curves_address: int, scores_address: int) -> None:
             right += _likeliest(scores.data + row * mlp.classes, mlp.classes) == labels.data[row]
         for at in range(len(batch) * mlp.classes if scores_address else 0):
             kept[start * mlp.classes + at] = scores.data[at]
-    curves[SCORE] = right / max(len(rows), 1)
+    curves[SCORE] = curves[ACCURACY] = right / max(len(rows), 1)
 
 
 @helper

@@ -32,14 +32,15 @@ class Curves(NamedTuple):
 
     train_loss: NDArray[np.float64]
     loss: NDArray[np.float64]  # on the scored rows
-    score: NDArray[np.float64]  # likewise: accuracy, which is then 0, or what `scorer` gives
+    score: NDArray[np.float64]  # likewise: what `scorer` gives, or else accuracy
+    accuracy: NDArray[np.float64]  # likewise, for classes; 0 once it has diverged
     seconds: NDArray[np.float64]  # of training alone: processor time on one thread, wall time on several
 
 
 class Training:
     """Learns from `train_rows` of the examples, and is scored on `scored_rows` after each epoch.
 
-    A `scorer` replaces accuracy. It takes the output layer's sums (epoch, scored row, output), which are NaN once
+    A `scorer` takes the output layer's sums (epoch, scored row, output), which are NaN once
     the network has diverged, and gives a score for each epoch. `weights`, one a training row, replace `class_weight`.
     """
 
@@ -146,7 +147,8 @@ class Training:
 
     def outputs(self) -> Floats:
         """The output layer's sums (scored row, output), as behind the last score. NaN once it has diverged."""
-        scores, unused = np.full((len(self._held.scored), self._shape[1]), np.nan, np.float32), np.zeros(4)
+        scores = np.full((len(self._held.scored), self._shape[1]), np.nan, np.float32)
+        unused = np.zeros(len(Curves._fields))
         if not self.diverged:
             self._call(self._program.score, 1, unused.ctypes.data, scores.ctypes.data)
         return scores

@@ -1,7 +1,6 @@
 """The rows that each network learns from and is scored on, prepared without the scored ones."""
 
 import threading
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
@@ -26,18 +25,11 @@ class Fold(NamedTuple):
     truth: NDArray[Any]  # the scored rows' labels
     metric: Metric
 
-    def training(
-        self, settings: Settings, seed: int, start: Checkpoint | None = None, watch: Callable[..., object] | None = None
-    ) -> Training:
-        """`watch` is shown the predictions behind each score, unless that is accuracy, which the engine counts."""
-
+    def training(self, settings: Settings, seed: int, start: Checkpoint | None = None) -> Training:
         def score(outputs: NDArray[np.float32]) -> NDArray[Any]:
-            predictions = self.predictions(outputs, settings)
-            if watch:
-                watch(predictions)
-            return self.metric.score(predictions, self.truth)
+            return self.metric.score(self.predictions(outputs, settings), self.truth)
 
-        scorer = None if self.metric == ACCURACY else score
+        scorer = None if self.metric == ACCURACY else score  # which the engine counts
         return Training(self.examples, settings, seed, *self.split, checkpoint=start, scorer=scorer)
 
     def predictions(self, outputs: NDArray[np.float32], settings: Settings) -> NDArray[Any]:

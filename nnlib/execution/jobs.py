@@ -41,7 +41,7 @@ class Job(NamedTuple):
 class Outcome(NamedTuple):
     """How far a job has come."""
 
-    curves: NDArray[np.float32]  # (curve, epoch): training loss, scored loss, score, seconds
+    curves: NDArray[np.float32]  # (curve, epoch): training loss, scored loss, score, accuracy, seconds
     predictions: NDArray[Any] | None = None  # of a finished final: the measurement, or `log_probabilities`
     checkpoint: Checkpoint | None = None  # if it may be needed again
     network: Network | None = None  # if it was wanted, and did not diverge

@@ -121,7 +121,7 @@ def _finals(record: StudyRecord) -> str:
         text += (
             f"The study is cross-fitted: all of this was done {about.folds} times, each time with another fold as the "
             "test rows, so every row is scored by networks whose training and tuning never saw it. Test scores pool "
-            "the folds' predictions; their curves are means over the folds. The trials shown, and the saved model's "
+            "the folds' predictions. The trials shown, and the saved model's "
             "settings, come from one more search, on all rows."
         )
     else:

@@ -122,7 +122,7 @@ def speed_table(findings: Findings, colours: Palette) -> Table | None:
         Column("Time (s)", list(np.where(is_never, "never", speed["seconds"].map(seconds_text)))),
     ]
     caption = "The median seed, counting those that never get there."
-    if not findings.record.about.target:
+    if findings.record.about.target is None:
         caption += " The target is set a little short of the top option's score."
     swatches = [colours[option].colour for option in speed["option"]]
     title = f"Time to reach {target_text(findings.record.about.scoring, findings.speed.target)}"

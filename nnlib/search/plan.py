@@ -242,7 +242,7 @@ def _sampler_name(study: Definition) -> str:
 def _plain_question(space: Space, data: str) -> str:
     *nouns, last = [SETTINGS[name].noun for name in space.compare or space.tune] or [""]
     if not last:
-        return f"How accurate is this network on {data}?"
+        return f"How well does this network do on {data}?"
     return (
         f"Which {', '.join(nouns)} and {last} work best on {data}?" if nouns else f"Which {last} works best on {data}?"
     )

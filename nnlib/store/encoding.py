@@ -22,8 +22,10 @@ _PLAIN = ("key", "first_seed", "params", "settings", "metric", "parameters", "fl
 def to_optuna(trial: Trial, about: About, values: list[float]) -> FrozenTrial:
     """`trial` and `scores` are the same in every run of a study; `timing` is not."""
     axes = about.compare | about.tune
-    scores = {**trial.curves._asdict(), "correct": trial.correct, "predictions": trial.predictions}
-    seconds = packed(scores.pop("seconds"))
+    curves = ("train_loss", "loss", *about.scoring.curves("val").values())
+    scores = {name: getattr(trial.curves, name) for name in curves}
+    scores |= {"correct": trial.correct, "predictions": trial.predictions}
+    seconds = packed(trial.curves.seconds)
     frozen = create_trial(
         state=TrialState.PRUNED if trial.status == "pruned" else TrialState.COMPLETE,
         values=values,
@@ -45,6 +47,7 @@ def to_optuna(trial: Trial, about: About, values: list[float]) -> FrozenTrial:
 
 def trial_from(stored: Stored, number: int) -> Trial:
     scores, timing = {name: unpacked(array) for name, array in stored["scores"].items()}, stored["timing"]
+    accuracy = scores.get("accuracy", scores["score"])
     return Trial(
         **stored["trial"],
         option=stored["option"],
@@ -52,7 +55,7 @@ def trial_from(stored: Stored, number: int) -> Trial:
         epoch_seconds=timing["epoch"],
         started=timing["span"][0],
         ended=timing["span"][1],
-        curves=Curves(scores["train_loss"], scores["loss"], scores["score"], unpacked(timing["seconds"])),
+        curves=Curves(scores["train_loss"], scores["loss"], scores["score"], accuracy, unpacked(timing["seconds"])),
         correct=scores.get("correct"),
         predictions=scores.get("predictions"),
         fold=stored.get("fold"),

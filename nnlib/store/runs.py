@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from nnlib.common.metrics import ACCURACY
+from nnlib.common.metrics import METRICS
 from nnlib.common.records import About, Run
 from nnlib.store.revisions import Revision
 from nnlib.store.trials import Trial, rounded
@@ -23,15 +23,14 @@ def trial_run(about: About, trial: Trial) -> Run:
 def final_run(option: str, best: Trial, final: Trial) -> Run:
     run = _run(final, f"final: {option}", "test")
     params = run.params | {"trial": best.number}
-    if final.correct is not None and ACCURACY.test not in run.curves:
-        run.summary[ACCURACY.test] = float(final.correct.mean())
     return replace(run, kind="final", key=f"final-{final.number}-{option}", option=option, params=params)
 
 
 def _run(trial: Trial, name: str, rows: str) -> Run:
-    train_loss, _, score, seconds = (curve.mean(axis=0, dtype=float) for curve in trial.curves)
-    curves = {"train_loss": train_loss, f"{rows}_{trial.metric}": score}
-    curves |= {"solo_seconds": seconds.cumsum()} if trial.epoch_seconds else {}
+    means = {name: curve.mean(axis=0, dtype=float) for name, curve in trial.curves._asdict().items()}
+    curves = {"train_loss": means["train_loss"]}
+    curves |= {column: means[name] for column, name in METRICS[trial.metric].curves(rows).items()}
+    curves |= {"solo_seconds": means["seconds"].cumsum()} if trial.epoch_seconds else {}
     summary = {"parameters": trial.parameters, "flops": trial.flops, "diverged_seeds": int(trial.diverged.sum())}
     return Run(
         kind="trial",

@@ -9,7 +9,7 @@ import pandas as pd
 from nnlib.common.records import ErrorAnalysis, Mistake, ScoredRows, StudyRecord
 from nnlib.store.encoding import unpacked
 from nnlib.store.revisions import Revision
-from nnlib.store.trials import Trial, pareto_front
+from nnlib.store.trials import Trial, pareto_front, rounded
 
 _SIZES = ("parameters", "flops", "cost", "memory", "widening")
 _TIMINGS = ("epoch_seconds_low", "epoch_seconds", "epoch_seconds_high")
@@ -19,12 +19,12 @@ def read_record(revision: Revision) -> StudyRecord:
     about, trials = revision.about, revision.counted()
     chosen = {option: best for option, (best, _) in revision.chosen().items()}
     finals = {option: final for option, (_, final) in revision.chosen().items()}
-    val_score, test_score = f"val_{about.metric}", f"test_{about.metric}"
+    val, test = about.scoring.curves("val"), about.scoring.curves("test")
 
     front = set(pareto_front(trials))
-    columns = ["trial", "option", "status", *about.compare, *about.tune, val_score, "diverged_seeds"]
+    columns = ["trial", "option", "status", *about.compare, *about.tune, *val, "diverged_seeds"]
     columns += ["epochs_trained", *_SIZES, *_TIMINGS, "on_front"]
-    rows = {trial: _row(trial) | {val_score: trial.score, "on_front": trial in front} for trial in trials}
+    rows = {trial: _row(trial, val) | {"on_front": trial in front} for trial in trials}
     final_rows = [rows[chosen[option]] | {"option": option} | _measured(final) for option, final in finals.items()]
     seed_rows = [(trial.number, *seed) for trial in trials for seed in enumerate(trial.curves.score[:, -1].tolist())]
     finished = bool(revision.get("finished"))
@@ -35,10 +35,10 @@ def read_record(revision: Revision) -> StudyRecord:
         about=about,
         finished=finished,
         trials=pd.DataFrame(list(rows.values()), columns=columns),
-        trial_seeds=pd.DataFrame(seed_rows, columns=["trial", "seed", val_score]),
+        trial_seeds=pd.DataFrame(seed_rows, columns=["trial", "seed", about.scoring.val]),
         finals=pd.DataFrame(final_rows, columns=columns),
-        final_curves=_curves(finals, {"train_loss": "train_loss", test_score: "score"}),
-        tuning_curves=_curves(chosen, {"train_loss": "train_loss", "val_loss": "loss", val_score: "score"}),
+        final_curves=_curves(finals, {"train_loss": "train_loss", **test}),
+        tuning_curves=_curves(chosen, {"train_loss": "train_loss", "val_loss": "loss", **val}),
         correct={option: final.correct for option, final in finals.items() if final.correct is not None},
         winner=winner if winner in finals else None,
         errors=ErrorAnalysis(model["confusion"], mistakes) if "confusion" in model else None,
@@ -49,8 +49,9 @@ def read_record(revision: Revision) -> StudyRecord:
     )
 
 
-def _row(trial: Trial) -> dict[str, Any]:
+def _row(trial: Trial, scores: dict[str, str]) -> dict[str, Any]:
     row = {"trial": trial.number, "option": trial.option, "status": trial.status, "epochs_trained": trial.epochs}
+    row |= {column: rounded(getattr(trial.curves, name)[:, -1].mean(dtype=float)) for column, name in scores.items()}
     return row | trial.params | {name: getattr(trial, name) for name in _SIZES} | _measured(trial)
 
 

@@ -18,6 +18,7 @@ class Curves(NamedTuple):
     train_loss: NDArray[np.float32]
     loss: NDArray[np.float32]  # on the validation rows, or the test rows of a final
     score: NDArray[np.float32]  # likewise
+    accuracy: NDArray[np.float32]  # likewise; it means nothing for a measurement
     seconds: NDArray[np.float32]  # the processor's, for training alone
 
 

@@ -26,4 +26,4 @@ def trained(examples, threads=1, **settings):
 def assert_same_bits(one, other):
     for (name, ours), theirs in zip(one.checkpoint().items(), other.checkpoint().values(), strict=True):
         is_timed = name == "curves"
-        np.testing.assert_array_equal(ours[:, :3] if is_timed else ours, theirs[:, :3] if is_timed else theirs, name)
+        np.testing.assert_array_equal(ours[:, :4] if is_timed else ours, theirs[:, :4] if is_timed else theirs, name)

@@ -96,5 +96,5 @@ def search(study, workspace, workers=None, progress=None, url=None):
 def made_up(scores, option="all", cost=1.0, **params):
     """A trial with these validation scores for its seeds."""
     score = np.array(scores, np.float32).reshape(-1, 1)
-    curves = Curves(score, 1 - score, score, score)
+    curves = Curves(score, 1 - score, score, score, score)
     return Trial("", 0, option, params, {}, "complete", "accuracy", 1, cost, cost, 1, None, 0, 0, curves)

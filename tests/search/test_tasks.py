@@ -64,6 +64,25 @@ def test_the_objective_serves_either_direction_in_the_labels_units():
     assert 0.3 * 50_000 < values[0] == -values[1] < PRICES.std() / 2  # from the noise alone
 
 
+def test_plain_accuracy_stays_beside_another_metric_at_every_epoch(tmp_path):
+    weighted = {"fixed": {"epochs": 9, "class_weight": "balanced"}, "tune": {"learning_rate": [0.03]}}
+    beside, alone = (search(study_of(RARE, metric=name, **weighted), tmp_path) for name in (None, "accuracy"))
+    for name, column in (("final_curves", "test_accuracy"), ("trials", "val_accuracy")):
+        assert list(getattr(beside.record, name)[column]) == pytest.approx(list(getattr(alone.record, name)[column]))
+    for run, plain in zip(stored_runs(beside.revision), stored_runs(alone.revision), strict=True):
+        name = "val_accuracy" if run.kind == "trial" else "test_accuracy"
+        assert run.curves[name] == pytest.approx(plain.curves[name])
+        assert run.curves[name] != run.curves[name.replace("_", "_balanced_")]
+
+
+@pytest.mark.parametrize("metric", ["rmse", "r2"])
+def test_a_cross_fitted_curve_scores_all_rows_together_at_every_epoch(metric, tmp_path):
+    study = study_of(PRICES, data=table(PRICES).sort_values("target"), tune={}, metric=metric, split="ordered", folds=3)
+    short, long = (search(study.changed(fixed={"epochs": epochs}), tmp_path).record for epochs in (2, 4))
+    scores = [SCORES[metric](short.scored.labels, seed) for seeds in short.predictions.values() for seed in seeds]
+    assert list(long.final_curves.query("epoch == 2")[f"test_{metric}"]) == pytest.approx(scores, rel=1e-5)
+
+
 def test_a_labels_units_change_no_choice(tmp_path):
     changes = {"compare": {}, "tune": {"hidden": [1, 4, 64]}, "trade_off": True, "folds": 1}
     large, tiny = (search(study_of(PRICES * unit, **changes), tmp_path).record for unit in (1, 2.0**-60))
