@@ -76,6 +76,8 @@ def _ranking(about: About, verdict: Verdict) -> str:
         is_long = len(verdict.best) > MOST_NAMED
         return f"{text}; {top} scores {'highest' if metric.sign > 0 else 'best'}." if is_long else f"{text}."
     (second, lead), *rest = verdict.leads.items()
+    if second in verdict.unstable:
+        return f"the winner is {top}, with {score}."
     text = (
         f"the winner is {top}, with {score}: "
         f"{metric.gap(lead.mean)} (±{metric.gap(lead.margin, unit='')}) ahead of {named(about, second)}"

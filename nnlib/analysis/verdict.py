@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from nnlib.analysis.effects import is_off_scale
 from nnlib.analysis.estimates import Estimate, Sample, difference, score
 from nnlib.analysis.wording import settings_text
 from nnlib.common.metrics import ACCURACY
@@ -18,6 +19,7 @@ class Verdict:
     top: str
     scores: dict[str, Estimate]
     leads: dict[str, Estimate]  # of the top over each other option, the closest first
+    unstable: frozenset[str] = frozenset()  # a diverged seed's vast error would hide any lead over these
 
     @property
     def score(self) -> Estimate:
@@ -25,11 +27,12 @@ class Verdict:
 
     @property
     def tied(self) -> list[str]:
-        return [option for option, lead in self.leads.items() if not lead.is_significant]
+        return [option for option, lead in self.leads.items() if not (lead.is_significant or option in self.unstable)]
 
     @property
     def beaten(self) -> list[str]:
-        return [option for option, lead in self.leads.items() if lead.is_significant]
+        tied = self.tied
+        return [option for option in self.leads if option not in tied]
 
     @property
     def best(self) -> list[str]:
@@ -53,7 +56,9 @@ def judge(record: StudyRecord, options: Iterable[str]) -> Verdict:
     terms = {option: record.terms(option) for option in options}
     top, *rest = sorted(terms, key=lambda option: -sample.metric.sign * terms[option].mean())
     leads = {option: difference(terms[top], terms[option], len(record.finals), sample) for option in rest}
-    return Verdict(top, {option: score(own, sample) for option, own in terms.items()}, leads)
+    unstable = frozenset(record.finals["option"][is_off_scale(record.about, record.finals)])
+    scores = {option: score(own, sample) for option, own in terms.items()}
+    return Verdict(top, scores, leads, frozenset() if top in unstable else unstable)
 
 
 _COLUMNS = [

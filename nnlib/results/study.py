@@ -95,7 +95,7 @@ class StudyResult:
                 "Option": row["option"],
                 f"Test {metric.noun}": text(row[metric.test]),
                 "95% interval": f"{text(row['low'])} to {text(row['high'])}",
-                "Seconds": f"{row['seconds']:.3g}",
+                "Seconds": f"{row['seconds']:.3g}" if pd.notna(row["seconds"]) else "–",
                 "Parameters": f"{row['params']:,}",
                 "Chosen settings": row["settings"],
             }
