@@ -15,6 +15,9 @@ from nnlib.data.tables.categories import is_gap
 MAX_CLASSES = 2000
 _FEW_CLASSES = 20
 _MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "none"})
+_CLASS_NAME = re.compile(r"(class(es)?|digit)[\W_]*(id|label|no|number|index)?$")
+MEASUREMENT_NAME = re.compile(r".*(price|value|cost|charges|strength|sales|salary|income|score|rating)|medv|mpg")
+_COUNT_NAME = re.compile(r"(.*[\W_])?(age|amount|count|size|quantity|(year|month|week|day|hour|minute|point)s)")
 
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?(e[-+]\d+)?", re.IGNORECASE | re.ASCII)
 
@@ -51,7 +54,7 @@ def read_labels(
 
 
 def _is_measurement(labels: WrittenLabels, is_image: bool) -> bool:
-    """Few values are classes. So is a longer run of whole numbers that is evenly filled, or that is called classes."""
+    """Few values are classes. So are more whole numbers that are called classes, or run evenly under no other name."""
     if not labels.are_numbers:
         return False
     values, counts = np.unique(labels.numbers[np.isfinite(labels.numbers)], return_counts=True)
@@ -63,10 +66,12 @@ def _is_measurement(labels: WrittenLabels, is_image: bool) -> bool:
     is_run = np.ptp(values) < max(1.25 * len(values), 10)
     if not do_repeat:
         return not (is_run and len(values) <= 10)
-    if is_image or re.search("class|digit", labels.name or "", re.IGNORECASE):
+    name = (labels.name or "").lower()
+    if is_image or _CLASS_NAME.search(name):
         return len(values) > MAX_CLASSES
-    is_even = counts.min() >= counts.max() / 10 or (labels.name or "").lower() in ("label", "labels")
-    return len(values) > _FEW_CLASSES and not (is_run and is_even and values[0] in (0, 1))
+    is_even = counts.min() >= counts.max() / 10 or name in ("label", "labels")
+    is_named = bool(MEASUREMENT_NAME.fullmatch(name) or _COUNT_NAME.fullmatch(name))
+    return len(values) > _FEW_CLASSES and (is_named or not (is_run and is_even and values[0] in (0, 1)))
 
 
 def _measurements(labels: WrittenLabels) -> NDArray[np.float64]:

@@ -51,10 +51,12 @@ class Model:
         return np.asarray(np.mean([network.probabilities(inputs) for network in self.networks], axis=0))
 
     def predict(self, raw: Any) -> NDArray[Any]:
-        """Each row's measurement, or its class: integers if every class is written as a plain one, else text."""
+        """Each row's measurement, or its class: integers or booleans if every class is written as one, else text."""
         outputs = self.outputs(given_inputs(raw, self.preparation))
         if self.target:
             return outputs
+        if self.classes == ["False", "True"]:
+            return np.asarray(outputs.argmax(axis=1) == 1)
         are_integers = all(name.removeprefix("-").isdecimal() and str(int(name[:18])) == name for name in self.classes)
         return np.asarray(np.array(self.classes).astype(np.int64 if are_integers else str)[outputs.argmax(axis=1)])
 

@@ -29,7 +29,8 @@ class Models:
         self._plan, self._workspace, self._train = plan, workspace, train
 
     def stem(self, params: Params, seed: int, purpose: Purpose) -> str:
-        origin = [self._plan.jobs(params, purpose)[0].key, seed, self._plan.dataset.preparation.written()]
+        dataset = self._plan.dataset
+        origin = [self._plan.jobs(params, purpose)[0].key, seed, dataset.preparation.written(), dataset.classes]
         return f"{file_stem(self._plan.study.name)}-{digest(origin)[:8]}"
 
     def path(self, params: Params, seed: int, purpose: Purpose) -> Path:

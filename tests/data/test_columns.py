@@ -50,10 +50,33 @@ def test_pandas_own_types_are_read():
         ([f"PC {n}" if n % 4 == 0 else str(n * 7) for n in range(120)], "left out"),
         ([f"{n / 8}%" for n in range(120)], "number"),
         ([""] * 120, "left out"),
+        (["", "NA"] * 60, "left out"),
+        (["None", "Not sure"] * 60, "category"),
+        ([f"Room {1000 + n % 3}" for n in range(120)], "category"),
     ],
 )
 def test_columns_between_numbers_and_words(cells, role):
     assert summarise(SHOP.assign(odd=cells), label="bought")["columns"]["odd"] == role
+
+
+@pytest.mark.parametrize(
+    ("cell", "moment"),
+    [
+        ("Sunday, March 31, 2024", "2024-03-31"),
+        ("Sun, 31 Mar 2024 14:05:00 GMT", "2024-03-31 14:05"),
+        ("Mar 2024", "2024-03-01"),
+        ("2024/03", "2024-03-01"),
+        ("2:05 PM", "1970-01-01 14:05"),
+        ("14:05:30", "1970-01-01 14:05:30"),
+    ],
+)
+def test_weekdays_months_and_times_of_day_are_dates(cell, moment):
+    days = load_dataset(WINE.assign(when=cell)).raw.values[0, -1]
+    assert 86_400 * days == pytest.approx(pd.Timestamp(moment).timestamp(), abs=0.01)
+
+
+def test_postcodes_are_categories_without_a_leading_zero_too():
+    assert summarise(WINE.assign(zip_code=[10115, 80331] * 89))["columns"]["zip_code"] == "category"
 
 
 def test_numbers_are_scaled_robustly_on_the_training_rows_alone():
@@ -116,6 +139,8 @@ def test_where_two_labels_are_plausible_the_likelier_is_named_first():
     shells.insert(0, "sex", ["M", "F"] * 89)
     with pytest.raises(InputError, match="it could be 'rings', 'sex'"):
         load_dataset(shells)
+    with pytest.raises(InputError, match="it could be 'house_value', 'income', 'sex'"):
+        load_dataset(WINE[["ash", "hue"]].set_axis(["income", "house_value"], axis=1).assign(sex=shells["sex"]))
 
 
 def test_a_test_label_with_a_full_stop_is_the_training_label():
@@ -130,6 +155,8 @@ def test_a_test_label_with_a_full_stop_is_the_training_label():
         (WINE["proline"], "regression"),
         (WINE["magnesium"], "regression"),
         (np.arange(178) % 26, "classification"),
+        *((pd.Series(np.arange(178) % 26, name=name), "classification") for name in ("letter", "class_id", "stage")),
+        *((pd.Series(np.arange(178) % 26, name=name), "regression") for name in ("Age", "digital_sales", "class size")),
         (WINE["target"] * 10 + 3, "classification"),
     ],
 )

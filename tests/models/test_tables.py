@@ -83,3 +83,8 @@ def test_the_data_command_shows_and_corrects_the_columns(tmp_path):
     summary = json.loads(nnlib("data", path, *options.split(), "--json"))
     assert (summary["task"], summary["folds"]) == ("regression", 2)
     assert list(summary["columns"].values())[1:6] == ["group", "category", "label", "left out", "category"]
+
+
+def test_a_label_of_booleans_comes_back_as_booleans():
+    frame = SHOP.assign(bought=SHOP["bought"] == "yes")
+    assert (trained(load_dataset(frame, label="bought")).predict(frame) == frame["bought"]).mean() > 0.95

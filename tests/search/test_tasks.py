@@ -83,6 +83,17 @@ def test_a_cross_fitted_curve_scores_all_rows_together_at_every_epoch(metric, tm
     assert list(long.final_curves.query("epoch == 2")[f"test_{metric}"]) == pytest.approx(scores, rel=1e-5)
 
 
+def test_one_diverged_seed_does_not_make_a_tie_of_a_vast_error(tmp_path):
+    record = search(study_of(PRICES, tune={}, folds=1, final_seeds=10), tmp_path).record
+    (top, other), finals = analyse(record).options.sort_values("test_rmse")["option"], record.finals
+    predictions = record.predictions | {other: record.predictions[other].copy()}
+    predictions[other][3] = np.nan
+    finals = finals.assign(diverged_seeds=(finals["option"] == other).astype(int))
+    findings = analyse(replace(record, predictions=predictions, finals=finals))
+    assert findings.best == [top]
+    assert findings.answer.startswith(f"The winner is {top} neurons")
+
+
 def test_a_labels_units_change_no_choice(tmp_path):
     changes = {"compare": {}, "tune": {"hidden": [1, 4, 64]}, "trade_off": True, "folds": 1}
     large, tiny = (search(study_of(PRICES * unit, **changes), tmp_path).record for unit in (1, 2.0**-60))
@@ -201,3 +212,9 @@ def test_folds_too_large_to_keep_are_still_prepared_once_a_round(tmp_path, monke
     monkeypatch.setattr(Data, "room", 1)
     assert search(study_of(PRICES, folds=1), tmp_path, Inline()).bits == kept.bits
     assert calls == [192, 192, 240]
+
+
+def test_a_saved_model_spells_the_labels_as_the_data_now_does(tmp_path):
+    for spelling in (["no", "yes"], ["'NO'", "'YES'"]):
+        search(study_of(np.array(spelling)[EVEN], tune={}, folds=1), tmp_path)
+        assert load_model("s", tmp_path).classes == spelling

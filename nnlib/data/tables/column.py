@@ -16,6 +16,7 @@ from nnlib.data.tables.numbers import ANY_NUMBER, as_numpy, matches, plain_numbe
 
 _FEW_VALUES = 20
 _SAMPLE_ROWS = 2000
+_POSTCODE_NAME = re.compile(r"(.* )?(zip|(zip|post|postal) ?code|plz)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,11 +108,12 @@ class Column:
         """One of "number", "category", "date", "text" (ids and free text) and "empty"."""
         filled = len(self) - int(self.gaps.sum())
         if not filled:
-            return "empty"
+            is_named = self.is_written and len(set(self.spellings[0].to_pylist()) - {""}) > 1  # None or Not sure
+            return "category" if is_named else "empty"
         if self.is_declared_category or pa.types.is_boolean(self.cells.type):
             return "category"
         if self._holds_numbers(filled):
-            if not self._has_leading_zeros():
+            if not (_POSTCODE_NAME.fullmatch(self.key) or self._has_leading_zeros()):
                 return "number"
         elif self.where(LIKE_A_DATE).any() and np.isfinite(np.fmin(*self.days.values())).sum() > filled / 2:
             return "date"

@@ -1,4 +1,7 @@
-"""Dates as people write them, as days since 1970: 2024-03-31 14:05, 31.03.2024, 3/31/24 2:05 PM, 31 March 2024."""
+"""Dates as people write them, as days since 1970: 2024-03-31 14:05, 31.03.2024, 3/31/24 2:05 PM, 31 March 2024.
+
+A time alone is one of the first day.
+"""
 
 import re
 from contextlib import suppress
@@ -11,15 +14,20 @@ from numpy.typing import NDArray
 
 from nnlib.data.tables.numbers import as_numpy
 
-LIKE_A_DATE = r"^(\d{4}-\d\d$|(\d{1,4}|[A-Za-z]{3,9})[-/. ]+(\d{1,2}|[A-Za-z]{3,9})[-/., ]+\d{1,4}($|[ T,]))"
+_WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
+LIKE_A_DATE = (
+    rf"^(\d{{4}}[-/]\d\d$|[A-Za-z]{{3,9}}[- ]\d{{4}}$|\d\d?:\d\d|{_WEEKDAY}"
+    r"(\d{1,4}|[A-Za-z]{3,9})[-/. ]+(\d{1,2}|[A-Za-z]{3,9})[-/., ]+\d{1,4}($|[ T,]))"
+)
 _FORMATS = {
-    "plain": ("%Y %m %d", "%Y %m", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d", "%d %b %y"),
+    "month": ("%Y %m", "%b %Y", "%B %Y"),
+    "plain": ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d", "%d %b %y"),
     "day first": ("%d %m %Y", "%d %m %y"),
     "month first": ("%m %d %Y", "%m %d %y"),
 }
 _DAY_AND_TIME = (
-    r"(?s)^(?P<day>.*?)(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
-    r" ?(?P<half>[AaPp][Mm])? ?(?:Z|UTC|[-+]\d\d:?\d\d)?)?$"
+    rf"(?s)^{_WEEKDAY}(?P<day>.*?)(?:(?:^|T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
+    r" ?(?P<half>[AaPp][Mm])? ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d)?)?$"
 )
 _EPOCH = datetime(1970, 1, 1)
 
@@ -51,9 +59,8 @@ def written_days(texts: pa.Array) -> dict[str, NDArray[np.float64]]:
 
 
 def _day(text: str, order: str) -> float:
-    if re.match(LIKE_A_DATE, text):
-        # Nobody puts the month first between full stops.
-        for form in _FORMATS["plain"] + _FORMATS["day first" if "." in text else order]:
-            with suppress(ValueError):
-                return (datetime.strptime(re.sub("[-/., ]+", " ", text), form) - _EPOCH).days
-    return np.nan
+    # Nobody puts the month first between full stops.
+    for form in _FORMATS["plain"] + _FORMATS["month"] + _FORMATS["day first" if "." in text else order]:
+        with suppress(ValueError):
+            return (datetime.strptime(re.sub("[-/., ]+", " ", text), form) - _EPOCH).days
+    return np.nan if text else 0

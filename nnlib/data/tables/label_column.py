@@ -6,14 +6,14 @@ import numpy as np
 
 from nnlib.common.errors import InputError
 from nnlib.data.images.pixels import are_numbered, square_shape
-from nnlib.data.labels import listed
+from nnlib.data.labels import MEASUREMENT_NAME, listed
 from nnlib.data.tables.column import Column
 from nnlib.data.tables.table import Table
 
 LABEL_NAMES = frozenset({"label", "labels", "class", "classes", "target", "class label", "class id", "digit"})
 _OUTCOME_NAME = re.compile(r"survived|churn|outcome|diagnosis")  # wherever it stands
 _CLASS_NAME = re.compile(r"y|species|category|quality|cultivar|variety")  # if it stands first or last
-_MEASUREMENT_NAME = re.compile(r"y|.*(price|value|cost|charges|strength|sales|salary|income|score|rating)|medv|mpg")
+_MEASUREMENT_NAME = re.compile(f"y|{MEASUREMENT_NAME.pattern}")
 _MOST_LIKELY_CLASSES = 100
 
 
@@ -86,10 +86,11 @@ def _only(table: Table, candidates: list[Column]) -> Column | None:
         return candidates[0] if candidates else None
     used = table.used_columns()
 
-    def unlikeliness(column: Column) -> tuple[bool, ...]:
+    def unlikeliness(column: Column) -> tuple[int, ...]:
         is_named = any(name.fullmatch(column.key) for name in (_OUTCOME_NAME, _CLASS_NAME, _MEASUREMENT_NAME))
         is_one_of_many = column.kind == "number" and used[-2] in candidates and used[-2].kind == "number"
-        return not is_named, column is not used[-1] or is_one_of_many, column is not used[0], column.different != 2
+        is_last = column is used[-1] and not is_one_of_many
+        return -column.position * is_named, not is_last, column is not used[0], column.different != 2
 
     names = listed([column.name or str(column.position) for column in sorted(candidates, key=unlikeliness)])
     raise InputError(
