@@ -26,6 +26,8 @@ def activation_digest(activation: Activation) -> str:
     activation.check()
     # The source does not show the constants and helpers that it refers to; the values do.
     values = curve_of(activation, np.sinh(np.linspace(-6, 6, 241)))
+    with suppress(InputError):  # it need not bear sums that training never reaches
+        values += curve_of(activation, np.sinh(np.linspace(-14, 14, 5601)))
     return digest([values, _source(activation.function), _source(activation.derivative)])
 
 

@@ -118,3 +118,11 @@ def test_identity_follows_an_activations_constants_but_not_budgets_or_words():
 
     assert identity(0.1) == identity(0.1, trials=4, final_seeds=7, time=3, title="T", author="A", notes="N")
     assert identity(0.1) != identity(0.2)
+
+
+def test_identity_follows_a_constant_that_shows_only_far_from_zero():
+    def identity(cap):
+        capped = Activation("capped", lambda x: np.clip(x, 0, cap), lambda x, y: (x > 0) & (x < cap))
+        return Plan(small(fixed={"activation": capped})).identity()
+
+    assert identity(300) != identity(1000)
