@@ -108,8 +108,9 @@ def assemble(read: RawDataset, options: DataOptions, seed: int = 0) -> Dataset:
             preparation = fit_preparation(arranged, train_rows, options.shrink)
         standard = Prepared.of(arranged, labels[order], train_rows, preparation)
 
-    is_small = not (test or is_image or is_ordered) and len(raw) <= SMALL_TABLE
-    folds = options.folds or (FOLDS if is_small and len(np.unique(groups)) >= 2 * FOLDS else 1)
+    is_small = not (test or is_image or is_ordered) and 2 * FOLDS <= len(raw) <= SMALL_TABLE
+    # With fewer than three groups, a fold would leave none to validate on.
+    folds = options.folds or (min(FOLDS, count) if is_small and (count := len(np.unique(groups))) >= 3 else 1)
     form = [VERSION, hashing.result(), preparation.image_shape, bool(preparation.pixel_range), is_ordered, folds, seed]
     repeats = np.isin(patterns[split.scored], patterns[split.train])
     dataset = Dataset(

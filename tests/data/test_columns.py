@@ -75,6 +75,23 @@ def test_weekdays_months_and_times_of_day_are_dates(cell, moment):
     assert 86_400 * days == pytest.approx(pd.Timestamp(moment).timestamp(), abs=0.01)
 
 
+def test_an_accountants_negative_numbers_are_read():
+    cells = {"(1,200.50)": -1200.5, "$ (3)": -3, "($4.5)": -4.5, "(5%)": -0.05, "7.25-": -7.25, "-1e-2": -0.01, "8": 8}
+    frame = WINE.assign(profit=np.resize(list(cells), len(WINE)))
+    assert list(load_dataset(frame, frame).raw.values[:7, -1]) == list(cells.values())
+
+
+def test_first_rows_with_gaps_are_no_title(tmp_path):
+    rows = "Ely,red,,1,a\nRye,,,2,b\n" + "Ely,red,big,3,a\nRye,blue,small,4,b\n" * 10
+    assert summarise(write(tmp_path / "t.csv", rows), label="last")["rows"] == 22
+
+
+def test_a_small_table_of_few_groups_is_cross_fitted_group_by_group():
+    dataset = load_dataset(SHOP, label="bought", group="postcode")
+    scored = [set(SHOP["postcode"][dataset.positions[split.scored]]) for split in dataset.outer_splits()]
+    assert sorted(map(sorted, scored)) == [["01067"], ["10115"], ["20095"]]
+
+
 def test_postcodes_are_categories_without_a_leading_zero_too():
     assert summarise(WINE.assign(zip_code=[10115, 80331] * 89))["columns"]["zip_code"] == "category"
 

@@ -60,6 +60,13 @@ def test_the_decimal_mark_is_trainings(tmp_path):
         nnlib("predict", model, write(tmp_path / "two.csv", "a;b\n1.065;2\n7;2.5\n"))
 
 
+def test_other_rows_set_no_decimal_mark_where_training_showed_none(saved):
+    model, rows = Model.load(saved), SHOP[:2].assign(amount=["1.065", "2,5"])
+    assert model.probabilities(rows[:1]).tolist() == model.probabilities(rows[:1].assign(amount=1.065)).tolist()
+    with pytest.raises(InputError, match=r"'1\.065' is unclear"):
+        model.predict(rows)
+
+
 def test_a_measurement_comes_back_in_its_own_units(tmp_path):
     frame = WINE[["ash", "hue"]].assign(price=50_000 * WINE["hue"] + 9000).rename_axis("LotId").reset_index()
     dataset = load_dataset(frame, frame.drop(columns="price"))

@@ -39,7 +39,8 @@ class FirstRows:
         filled = _commonest(map(_filled, rows))
         # A title fills fewer cells than a row does. A short row of numbers is no title, and is refused later.
         first = next(at for at, row in enumerate(rows) if _filled(row) >= filled or _numbers(row) > filled / 2)
-        if first and _filled(rows[first - 1]) >= max(filled / 2, 2) and not _is_header(rows[first], rows[first + 1 :]):
+        least = max(filled / 2, 2)
+        while first and _filled(rows[first - 1]) >= least and not _is_header(rows[first], rows[first + 1 :]):
             first -= 1  # a header with blank names, or a row with gaps
         title = " ".join(trimmed(rows[0])).strip() if first else ""
         if not _is_header(rows[first], below := rows[first + 1 :]):

@@ -26,7 +26,7 @@ def matched_examples(table: Table, like: Schema, labelled: bool) -> RawExamples:
     if labelled:  # a test file may have been saved elsewhere, and can show it
         dates = [column for column, kind in zip(features, like.kinds or (), strict=False) if kind == "date"]
         like = replace(like, date_order=date_order(dates) or like.date_order)
-    elif like.decimal_mark not in (None, table.mark) and not table.is_mark_known:
+    elif (like.kinds or like.decimal_mark) and not table.is_mark_known:
         _require_clear_numbers(table, features, like)
     values, categories = feature_values(table, features, like)
 
@@ -131,11 +131,12 @@ def _unnamed_label(table: Table, columns: list[Column], like: Schema) -> Column 
 
 def _require_clear_numbers(table: Table, features: list[Column], like: Schema) -> None:
     """Alone, 1.065 is read as in training. Other rows must not change that, so here it is refused."""
+    if table.mark in (None, mark := like.decimal_mark or "."):
+        return
     for column, kind in zip(features, like.kinds or ["number"] * len(features), strict=True):
         if kind == "number" and column.is_written and (is_unclear := column.where(EITHER_WAY)).any():
             row = int(is_unclear.argmax())
             raise InputError(
                 f"{table.locate(row, column)}: {column.cell(row)!r} is unclear, since this file's decimal mark is "
-                f"{table.mark!r} and the training file's {like.decimal_mark!r}. Save it with {like.decimal_mark!r}, "
-                "or as .xlsx."
+                f"{table.mark!r} and the training file's {mark!r}. Save it with {mark!r}, or as .xlsx."
             )

@@ -1,4 +1,4 @@
-"""Numbers as people and spreadsheets write them: 1.5, 1,5, 1,065.5, 1.065,5, $12, 5%."""
+"""Numbers as people and spreadsheets write them: 1.5, 1,5, 1,065.5, 1.065,5, $12, 5%, (12) and 12- for -12."""
 
 import re
 from typing import Any
@@ -18,7 +18,8 @@ def _pattern(mark: str, groupers: str) -> str:
     whole = rf"([1-9]\d{{0,2}}([{groupers}]\d{{3}})+|\d+)"
     sign, space = "[-+\u2212]", f"[{_SPACES}]*"
     digits = rf"({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
-    return rf"^({sign}?([{_MONEY}]{space})?|[{_MONEY}]{sign}){digits}({space}[%{_MONEY}])?$"
+    money, amount = f"([{_MONEY}]{space})?", f"{digits}({space}[%{_MONEY}])?"
+    return rf"^(({sign}?{money}|[{_MONEY}]{sign}){amount}|{money}\({money}{amount}\)|{amount}-)$"
 
 
 # By decimal mark. With none known, 1,065 is no number.
@@ -50,6 +51,7 @@ def written_numbers(texts: pa.Array, mark: str | None) -> NDArray[np.float64]:
     values = None if mark == "," else plain_numbers(pa.chunked_array([found]))
     if values is None:
         tidy = pc.replace_substring_regex(found, f"[{'.' if mark == ',' else ','}%{_GROUPERS}{_MONEY}]", "")
+        tidy = pc.replace_substring_regex(tidy, r"^\(?(.*)[-)]$", r"-\1")
         tidy = pc.replace_substring(pc.replace_substring(tidy, ",", "."), "\u2212", "-")
         values = as_numpy(tidy.cast(pa.float64())) / np.where(matches(found, "%"), 100, 1)
     numbers = np.full(len(texts), np.nan)
