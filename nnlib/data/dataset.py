@@ -121,7 +121,10 @@ class Dataset:
     def validation_split(self, number: int, rows: Rows | None = None) -> Split:
         """Of `rows`, or else of the training rows. Numbers 0 to 4 score disjoint folds, 5 to 9 others, and so on."""
         rows = np.arange(self.train_count) if rows is None else rows
-        return split_by(rows, self._folds(rows, FOLDS, _VALIDATION, number // FOLDS), number % FOLDS)
+        folds = self._folds(rows, FOLDS, _VALIDATION, number // FOLDS)
+        if np.mean(folds == 0) > 1.5 / FOLDS:  # one vast group, such as a row repeated 3,000 times, tells least
+            folds[folds == 0] = FOLDS
+        return split_by(rows, folds, number % FOLDS)
 
     def prepared(self, rows: Rows) -> Prepared:
         """Learnt from `rows` alone. Pixels in a known range need nothing learnt, so they share one matrix."""

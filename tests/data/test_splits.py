@@ -99,3 +99,11 @@ def test_a_folds_preparation_knows_nothing_of_its_scored_rows():
 def test_pixels_share_one_matrix():
     digits = load_dataset("digits")
     assert digits.prepared(digits.validation_split(0).train).inputs is digits.standard.inputs
+
+
+def test_a_row_repeated_very_often_is_the_last_to_validate():
+    inputs = np.maximum(np.arange(1000), 399)[:, None]
+    dataset = load_dataset((inputs, (np.arange(1000) > 900).astype(int)))
+    folds = [dataset.validation_split(seed).scored for seed in range(5)]
+    assert [len(fold) >= 400 for fold in folds] == [False] * 4 + [True]
+    assert sorted(np.concatenate(folds)) == list(range(dataset.train_count))
