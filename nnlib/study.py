@@ -23,7 +23,7 @@ from nnlib.execution.workers import Threads, Workers, start_workers
 from nnlib.results.saving import Models
 from nnlib.search.coordinator import run_finals, run_trials
 from nnlib.search.definition import Definition
-from nnlib.search.estimate import Estimate, check_feasible, estimate
+from nnlib.search.forecast import Estimate, check_feasible, estimate
 from nnlib.search.objective import Objective
 from nnlib.search.plan import Plan, read_data
 from nnlib.search.recipes import run_command, to_recipe

@@ -23,7 +23,7 @@ from nnlib.execution.jobs import predictions_of
 from nnlib.models import Model, confusion
 from nnlib.results.saving import Models
 from nnlib.search.definition import Definition
-from nnlib.search.estimate import check_feasible
+from nnlib.search.forecast import check_feasible
 from nnlib.search.plan import Plan
 from nnlib.search.recipes import command_options, differences, running_script, to_recipe
 from nnlib.tracking import Publisher

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from nnlib.analysis.diagnosis import Diagnosis, rerun, vary
+from nnlib.analysis.advice import Diagnosis, rerun, vary
 from nnlib.analysis.edges import edges
 from nnlib.analysis.effects import merits
 from nnlib.analysis.trends import Trend, chance_ceiling

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from nnlib.analysis.diagnosis import Diagnosis, vary
+from nnlib.analysis.advice import Diagnosis, vary
 from nnlib.analysis.effects import is_numeric, merits
 from nnlib.analysis.wording import named, rounded, setting_name, value_text
 from nnlib.common.records import About, Axis, StudyRecord

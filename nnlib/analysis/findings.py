@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from nnlib.analysis.advice import Diagnosis
 from nnlib.analysis.answer import sentences
 from nnlib.analysis.cautions import constant_answer, missed_classes
 from nnlib.analysis.diagnoses import diagnose
-from nnlib.analysis.diagnosis import Diagnosis
 from nnlib.analysis.effects import effects
 from nnlib.analysis.speed import Speed, learning_speed
 from nnlib.analysis.verdict import Verdict, judge, options_table

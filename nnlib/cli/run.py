@@ -12,7 +12,7 @@ from nnlib.common.errors import InputError
 
 if TYPE_CHECKING:
     from nnlib.results.study import StudyResult
-    from nnlib.search.estimate import Estimate
+    from nnlib.search.forecast import Estimate
     from nnlib.search.plan import Plan
     from nnlib.store.backends import Store
 

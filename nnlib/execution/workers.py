@@ -90,7 +90,7 @@ class Threads:
 
     def _serve(self) -> None:
         if sys.platform == "linux":  # there it holds for this thread alone
-            os.nice(5)  # training can use any core, so it gives way to MLflow and drawing, which have one each
+            os.nice(10)  # training can use any core, so it gives way to MLflow and drawing, which have one each
         while True:
             with self._lock:
                 if not self._queue:

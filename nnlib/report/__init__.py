@@ -1,4 +1,4 @@
-"""Self-contained HTML reports: seaborn figures, set in Jinja templates."""
+"""Self-contained HTML reports: Matplotlib's figures, set in Jinja templates."""
 
 from nnlib.report.comparison import draw_comparison
 from nnlib.report.experiment import draw_experiment

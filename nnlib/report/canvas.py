@@ -11,7 +11,6 @@ from typing import Any, Literal
 
 import matplotlib.style
 import numpy as np
-import seaborn as sns
 from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
@@ -29,7 +28,12 @@ INK, GREY, FAINT, ACCENT = "#22252a", "#6b7280", "#c3c8d0", "#0072b2"
 PANEL_INCHES = 3.9  # two fill the page, and one a phone
 _MOST_MARKS = 400  # beyond this, dots are smaller as pixels than as shapes
 
-_STYLE = sns.axes_style("ticks") | {
+_STYLE: dict[Any, Any] = {
+    **dict.fromkeys(("axes.labelcolor", "text.color", "xtick.color", "ytick.color"), ".15"),
+    "axes.axisbelow": True,
+    "lines.solid_capstyle": "round",
+    "patch.edgecolor": "white",
+    "patch.force_edgecolor": True,
     "font.size": 9,
     "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],
     "axes.labelsize": 9.5,
@@ -58,6 +62,14 @@ def paper_style() -> Iterator[None]:
     with _drawing, matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser sets the text, in its own fonts
         yield
+
+
+def shade_cells(axes: Axes, values: NDArray[Any], **style: Any) -> None:
+    """A table of blues, its first row at the top. NaN stays blank."""
+    axes.pcolormesh(np.ma.masked_invalid(values), cmap="Blues", edgecolors="white", **style)
+    axes.set(xlim=(0, values.shape[1]), ylim=(len(values), 0), frame_on=False)
+    axes.tick_params(length=0)
+    axes.grid(visible=False)
 
 
 def new_axes(

@@ -42,7 +42,7 @@ def lines(bands: pd.DataFrame, colours: Palette, *, is_by_epoch: bool = True, ti
         return axes
     groups = bands.groupby("option", sort=False)
     marker, opacity = "o" if groups.size().min() <= 6 else "", 0.16 if len(groups) < 8 else 0.08
-    for label, rows in groups:  # seaborn's lineplot draws the same, but slowly
+    for label, rows in groups:
         key, order = colours[str(label)], np.argsort(rows["x"].to_numpy())
         line = {name: rows[name].to_numpy(float)[order] for name in ("x", "y", "low", "high") if name in rows}
         axes.plot(line["x"], line["y"], color=key.colour, dashes=key.dashes, marker=marker, ms=4, mew=0.75, mec="w")

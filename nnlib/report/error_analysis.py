@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import seaborn as sns
 from matplotlib.colors import PowerNorm
 from numpy.typing import NDArray
 
@@ -22,6 +21,7 @@ from nnlib.report.canvas import (
     panel,
     picture,
     row_axes,
+    shade_cells,
     short,
     text_inches,
 )
@@ -124,7 +124,7 @@ def _confusion(counts: NDArray[np.int64], labels: list[str], summary: str) -> Pa
     is_turned = margin > (PANEL_INCHES - 0.6 - margin) / len(labels)
     bottom = 0.36 + (margin if is_turned else 0.12)
     axes = new_axes(_grid_inches(labels) + bottom, left=margin + 0.38, bottom=bottom, right=0.1)
-    sns.heatmap(counts, cmap="Blues", norm=PowerNorm(0.4, 0), cbar=False, xticklabels=False, yticklabels=False, ax=axes)
+    shade_cells(axes, counts, norm=PowerNorm(0.4, 0), linewidths=0)
     if len(labels) <= 12:
         size = min(8.5, 300 / len(labels) / len(str(counts.max())))
         for (row, column), number in np.ndenumerate(counts):
@@ -134,8 +134,6 @@ def _confusion(counts: NDArray[np.int64], labels: list[str], summary: str) -> Pa
     middles = np.arange(len(labels)) + 0.5
     axes.set_xticks(middles, labels, rotation=90 * is_turned, size=8 if is_turned else 9)
     axes.set_yticks(middles, labels, size=8 if is_turned else 9)
-    axes.tick_params(length=0)
-    axes.grid(visible=False)
     return panel(axes, f"Confusion matrix. {summary}", "Predicted class", "True class")
 
 

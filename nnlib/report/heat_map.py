@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-import seaborn as sns
 from matplotlib.ticker import EngFormatter
 
 from nnlib.analysis import Findings
@@ -16,6 +15,7 @@ from nnlib.report.canvas import (
     PANEL_INCHES,
     new_axes,
     panel,
+    shade_cells,
     short,
     text_inches,
     tick_text,
@@ -46,16 +46,14 @@ def heat_map(findings: Findings) -> Figure | None:
         np.nanmin(grid), highest - 30 * metric.point(about.data.chance)
     )  # so that a failed cell does not wash out the rest
     shown = (metric.sign * metric.scale * grid).map(lambda score: _cell(metric, score))
-    sns.heatmap(
-        grid, vmin=floor, cmap="Blues", annot=shown, fmt="", cbar=False, linewidths=1, ax=axes,
-        xticklabels=False, yticklabels=False, annot_kws={"size": 8.5},
-    )  # fmt: skip
+    shade_cells(axes, grid.to_numpy(float), vmin=floor, linewidths=1)
+    for row, column in np.argwhere(grid.notna()):
+        colour = "white" if grid.iloc[row, column] - floor > 0.5 * (highest - floor) else ".15"
+        axes.text(column + 0.5, row + 0.5, shown.iloc[row, column], size=8.5, color=colour, ha="center", va="center")
     ticks = [tick_text(float(f"{rate:.2g}")) for rate in grid]
     step = math.ceil(text_inches(ticks) * len(ticks) / (PANEL_INCHES * (1 + is_wide) - left))
     axes.set_xticks(np.arange(0.5, len(ticks), step), ticks[::step], size=8.5)
     axes.set_yticks(np.arange(len(grid)) + 0.5, labels)
-    axes.tick_params(length=0)
-    axes.grid(visible=False)
     best_rows, best_columns = np.nonzero(np.isclose(grid, np.nanmax(grid, axis=1, keepdims=True), rtol=1e-6, atol=0))
     axes.scatter(best_columns + 0.5, best_rows + 0.8, marker="_", s=260, color="#e69f00")
 

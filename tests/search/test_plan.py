@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnlib import Activation, InputError, Range, Study
-from nnlib.search.estimate import check_feasible
+from nnlib.search.forecast import check_feasible
 from nnlib.search.plan import Plan
 from nnlib.search.space import Dimension
 from tests.search.helpers import small

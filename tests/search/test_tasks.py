@@ -13,7 +13,7 @@ from nnlib.analysis import analyse
 from nnlib.common.errors import InputError
 from nnlib.data import Dataset, load_dataset
 from nnlib.execution.folds import Data
-from nnlib.search.estimate import estimate
+from nnlib.search.forecast import estimate
 from nnlib.search.plan import Plan
 from nnlib.store.runs import stored_runs
 from tests.search.helpers import Inline, StopsAfter, search
