@@ -54,6 +54,12 @@ def targets_of(mlp: MLP, labels: Floats) -> Floats:
     return labels if mlp.is_regression else one_hot(labels, mlp.classes)
 
 
+def batch_end(start: int, rows: int, size: int) -> int:
+    """A step on a few leftover rows would undo much of the epoch, so the last two batches then share their rows."""
+    left = rows - start
+    return start + ((left + 1) // 2 if size < left < 1.5 * size else min(left, size))
+
+
 def step(learner: Learner, inputs: Floats, labels: Floats, batch: Integers, rate: float) -> float:
     """Learn from the rows whose numbers are in `batch`. Returns their mean loss as it was beforehand."""
     mlp, examples = learner.mlp, take(inputs, batch)
@@ -86,13 +92,15 @@ def fit(
     learner = Learner(chosen, examples.shape[1:], classes, seed, rule)
     learner.weigh(answers, np.arange(len(answers)))
     rows, size = examples.reshape(len(examples), -1), chosen.batch_rows(len(examples))
-    starts = range(0, len(rows), size)
+    steps = math.ceil(len(rows) / size)
     for epoch in range(chosen.epochs):
-        rates = learning_rates(chosen, epoch * len(starts) + np.arange(len(starts)), len(starts))
+        rates = learning_rates(chosen, epoch * steps + np.arange(steps), steps)
         with np.errstate(all="ignore"):  # random bits overflow on purpose, and diverging weights are caught below
             shuffle(order := np.arange(len(rows)), learner.order)
-            for start, rate in zip(starts, rates.tolist(), strict=True):
-                step(learner, rows, answers, order[start : start + size], rate)
+            end = 0
+            for rate in rates.tolist():
+                start, end = end, batch_end(end, len(rows), size)
+                step(learner, rows, answers, order[start:end], rate)
         if not np.isfinite(learner.mlp.parameters).all():
             raise diverged(chosen)
     return learner.mlp.network()

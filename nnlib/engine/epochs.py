@@ -8,7 +8,7 @@ from numba import types
 from nnlib.core.algebra import take
 from nnlib.core.layers import forward
 from nnlib.core.randomness import shuffle
-from nnlib.core.training import step, targets_of
+from nnlib.core.training import batch_end, step, targets_of
 from nnlib.engine.extensions.clock import now
 from nnlib.engine.extensions.compiling import helper
 from nnlib.engine.extensions.matrices import cast
@@ -29,7 +29,7 @@ def take_steps(address: int, rates_address: int, count: int, score: Any) -> None
             for row in range(len(order)):
                 order[row] = training.rows[row]
             shuffle(order, learner.order)
-        batch = order[training.position : training.position + training.batch_rows]
+        batch = order[training.position : batch_end(training.position, len(order), training.batch_rows)]
         workspace.used = 0
         curves[TRAIN_LOSS] += (
             step(learner, training.inputs, training.labels, batch, rates[at]) * len(batch) / len(order)

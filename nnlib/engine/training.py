@@ -123,7 +123,7 @@ class Training:
         if (missing := until_epoch - len(self._curves)) > 0:
             self._curves = np.concatenate([self._curves, np.zeros((missing, len(Curves._fields)))])
         self._fields["curves"] = self._curves.ctypes.data
-        done, last = self.epoch * an_epoch + int(self._fields["position"]) // batch_rows, until_epoch * an_epoch
+        done, last = self.epoch * an_epoch + math.ceil(self._fields["position"] / batch_rows), until_epoch * an_epoch
         scores_shape = len(self._held.scored), self._shape[1]
         at_once = 1 + _OPERATIONS_A_CALL // (operations + self._overhead(an_epoch))
         if self._scorer:

@@ -21,6 +21,14 @@ def test_each_epoch_meets_each_row_once_in_a_new_order(batch_size, monkeypatch):
     assert met[:10] != met[10:]
 
 
+@pytest.mark.parametrize(("rows", "sizes"), [(16, [8, 8]), (17, [8, 5, 4]), (19, [8, 6, 5]), (20, [8, 8, 4]), (3, [3])])
+def test_no_step_is_taken_on_a_few_leftover_rows(rows, sizes, monkeypatch):
+    met = []
+    monkeypatch.setattr(training, "step", lambda learner, inputs, labels, batch, rate: met.append(len(batch)))
+    fit(*blobs(rows), batch_size=8, epochs=1)
+    assert met == sizes
+
+
 def test_the_generator_is_splitmix64():
     published = np.array([0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4, 0x06C45D188009454F], np.uint64)  # from seed 0
     np.testing.assert_allclose(draw(np.arange(1, 4, dtype=np.uint64)), published / 2**64, atol=2**-31)
@@ -39,7 +47,7 @@ def test_draws_are_uniform_and_every_order_is_as_likely():
 
 def test_batch_norm_survives_a_last_batch_of_one_row():
     inputs, labels = blobs(9)
-    assert np.isfinite(fit(inputs, labels, batch_norm=True, batch_size=4, epochs=2).scores(inputs)).all()
+    assert np.isfinite(fit(inputs, labels, batch_norm=True, batch_size=2, epochs=2).scores(inputs)).all()
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ VALUES = {
     "learning_rate": [0.03],
     "optimizer": ["sgd", "adam", "rmsprop"],
     "momentum": [0.8],
-    "batch_size": [1, 7, "all"],
+    "batch_size": [1, 7, 19, "all"],
     "epochs": [1],
     "loss": ["cross_entropy", "squared_error"],
     "init": ["glorot", "he", "normal"],
