@@ -7,6 +7,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from nnlib.engine.extensions.compiling import Function, helper
@@ -93,6 +94,26 @@ def _transposed(_: Any, tile: Any) -> Any:
     return tile(tile), generate
 
 
+def _compressed(builder: Any, numbers: Any, lit: Any) -> list[Any]:
+    """The lit numbers moved to the front, and the lanes that they came from."""
+    vectors = numbers, _INTEGERS(list(range(LANES)))
+    return [
+        call(builder, "experimental.vector.compress", one.type, one, lit, one.type(ir.Undefined)) for one in vectors
+    ]
+
+
+def _looked_up(builder: Any, numbers: Any, bits: Any) -> list[Any]:
+    """The same from a table, as only AVX-512 has an instruction for it."""
+    orders = [_INTEGERS(sorted(range(LANES), key=lambda lane: not mask >> lane & 1)) for mask in range(2**LANES)]
+    table = cgutils.global_constant(builder, "lit_lanes", ir.ArrayType(_INTEGERS, len(orders))(orders))
+    lanes, values = builder.load(builder.gep(table, [bits.type(0), bits])), numbers
+    for lane in map(_INTEGERS.element, range(LANES)):
+        values = builder.insert_element(
+            values, builder.extract_element(numbers, builder.extract_element(lanes, lane)), lane
+        )
+    return [values, lanes]
+
+
 @intrinsic
 def list_lit(_: Any, values: Any, places: Any, vector: Any, count: Any, start: Any) -> Any:
     """Write those of the first `count` lanes that are not zero, and their places from `start`. Returns how many."""
@@ -100,14 +121,11 @@ def list_lit(_: Any, values: Any, places: Any, vector: Any, count: Any, start: A
     def generate(context: Any, builder: Any, _: Any, given: Any) -> Any:
         numbers = given[2]
         lit = builder.and_(builder.fcmp_unordered("!=", numbers, numbers.type(None)), below(builder, given[3], LANES))
-        lanes = builder.add(_INTEGERS(list(range(LANES))), splat(builder, given[4], LANES))
-        for pointer, one in (given[0], numbers), (given[1], lanes):
-            write(
-                builder,
-                pointer,
-                call(builder, "experimental.vector.compress", one.type, one, lit, one.type(ir.Undefined)),
-            )
-        return builder.ctpop(builder.zext(builder.bitcast(lit, ir.IntType(LANES)), given[3].type))
+        bits = builder.zext(builder.bitcast(lit, ir.IntType(LANES)), given[3].type)
+        values, lanes = _compressed(builder, numbers, lit) if LANES == 16 else _looked_up(builder, numbers, bits)
+        write(builder, given[0], values)
+        write(builder, given[1], builder.add(lanes, splat(builder, given[4], LANES)))
+        return builder.ctpop(bits)
 
     return types.intp(values, places, vector, types.intp, types.int32), generate
 
