@@ -1,6 +1,6 @@
 """Simard, Steinkraus and Platt (2003): 784-800-10 on plain, affine and elastically distorted MNIST.
 
-The rate is the one that `studies/best_mlp.py` chooses on validation, for all three.
+The rate is the one that `studies/best_mlp.py` chooses on validation for plain images.
 """
 
 from reproduction import Recipe, reproduce
