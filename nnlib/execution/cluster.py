@@ -54,9 +54,13 @@ class DaskWorkers:
                 f"Activation {activation.name!r} cannot be sent to the workers, because of what it refers to: {error}."
             ) from error
 
-    def submit(self, data: Data, starts: Starts) -> Pending:
+    def require_alive(self) -> None:
+        """A client that closes can leave its futures pending for ever."""
         if self._client.status != "running":
             raise NnlibError(_GONE)
+
+    def submit(self, data: Data, starts: Starts) -> Pending:
+        self.require_alive()
         if data is not self._data:
             self._withdraw_data()
             self._data, self._lease = data, self._client.submit(int, key=f"nnlib-data-{uuid.uuid4().hex}")

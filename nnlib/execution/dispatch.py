@@ -87,7 +87,10 @@ class Dispatcher:
         return len(bundles) == 1 or (is_needed and (sum(sizes) <= workers.memory or max(sizes) <= workers.memory_each))
 
     def _collect(self, queue: _Queue) -> None:
-        for pending in wait(queue.running, 1, FIRST_COMPLETED).done:  # on Windows, a wait is deaf to Ctrl-C
+        done = wait(queue.running, 1, FIRST_COMPLETED).done  # on Windows, a wait is deaf to Ctrl-C
+        if queue.running and not done:
+            self._workers.require_alive()
+        for pending in done:
             _, starts = queue.running.pop(pending)
             for (job, saved), outcome in zip(starts, self._workers.result(pending), strict=True):
                 if saved and saved.epochs == outcome.epochs:  # only its network was wanted

@@ -32,6 +32,9 @@ class Workers(Protocol):
 
     def result(self, pending: Pending) -> list[Outcome]: ...
 
+    def require_alive(self) -> None:
+        """Fail if what was submitted will never end."""
+
     def close(self) -> None:
         """Abandon whatever is unfinished."""
 
@@ -83,6 +86,9 @@ class Threads:
 
     def result(self, pending: Pending) -> list[Outcome]:
         return pending.result()
+
+    def require_alive(self) -> None:
+        pass
 
     def close(self) -> None:
         for pending in list(self._submitted):

@@ -1,6 +1,7 @@
 """Dask's real scheduler and workers, within this process."""
 
 import threading
+from concurrent.futures import Future
 
 import numpy as np
 import pytest
@@ -83,3 +84,13 @@ def test_losing_the_scheduler_ends_the_search_with_advice(client, tmp_path):
 
     with pytest.raises(NnlibError, match="scheduler is gone"):
         search(small(), tmp_path, DaskWorkers(client), Disconnects())
+
+
+def test_so_does_a_lost_scheduler_whose_futures_never_end(client, tmp_path):
+    class Forsaken(DaskWorkers):
+        def submit(self, data, starts):
+            client.close()
+            return Future()
+
+    with pytest.raises(NnlibError, match="scheduler is gone"):
+        search(small(), tmp_path, Forsaken(client))
