@@ -34,6 +34,11 @@ class Findings:
         return self.verdict.best if self.verdict else []
 
     @property
+    def recommended(self) -> str | None:
+        """The one option to use, whose model is saved."""
+        return self.record.winner
+
+    @property
     def context(self) -> str:
         """What to read the scores against."""
         about = self.record.about
