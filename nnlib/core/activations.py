@@ -8,6 +8,9 @@ import numpy as np
 from nnlib.common.errors import InputError
 from nnlib.core.algebra import Array, Floats
 
+LEAK = 0.01
+SELU_SCALE, SELU_FLOOR = 1.0507009873554805, -1.7580993408473766  # they keep a signal's mean 0 and its variance 1
+
 
 @dataclass(frozen=True)
 class Activation:
@@ -104,10 +107,66 @@ def relu_slope(x: Array, y: Array) -> Array:
     return y > 0
 
 
+def leaky_relu(x: Array) -> Array:
+    return np.maximum(x, LEAK * x)
+
+
+def leaky_relu_slope(x: Array, y: Array) -> Array:
+    return np.where(x > 0, 1, LEAK)
+
+
+def selu(x: Array) -> Array:
+    return np.where(x > 0, SELU_SCALE * x, SELU_FLOOR * (1 - np.exp(np.minimum(x, 0))))
+
+
+def selu_slope(x: Array, y: Array) -> Array:
+    return np.where(x > 0, SELU_SCALE, y - SELU_FLOOR)
+
+
+def gelu(x: Array) -> Array:
+    return x * normal_cdf(x)
+
+
+def gelu_slope(x: Array, y: Array) -> Array:
+    return normal_cdf(x) + x * normal_density(x)
+
+
+def normal_density(x: Array) -> Array:
+    return 0.3989422804014327 * np.exp(-0.5 * x * x)
+
+
+def normal_cdf(x: Array) -> Array:
+    """NumPy has no erf. This is formula 26.2.17 of Abramowitz and Stegun, which errs by under 1e-7."""
+    t = 1 / (1 + 0.2316419 * np.abs(x))
+    series = t * (0.319381530 + t * (-0.356563782 + t * (1.781477937 + t * (-1.821255978 + t * 1.330274429))))
+    tail = normal_density(x) * series
+    return np.where(x > 0, 1 - tail, tail)
+
+
+def mish(x: Array) -> Array:
+    return x * mish_gate(np.exp(np.minimum(x, 20)))
+
+
+def mish_slope(x: Array, y: Array) -> Array:
+    odds = np.exp(np.minimum(x, 20))
+    gate = mish_gate(odds)
+    return gate + x * (1 - gate * gate) * odds / (1 + odds)
+
+
+def mish_gate(odds: Array) -> Array:
+    """tanh(log(1 + odds)), with neither function."""
+    square_less_one = odds * (odds + 2)
+    return square_less_one / (square_less_one + 2)
+
+
 ACTIVATIONS = {
     "sigmoid": Activation("sigmoid", sigmoid, sigmoid_slope),
     "tanh": Activation("tanh", tanh, tanh_slope),
     "isru": Activation("isru", isru, isru_slope),
     "hardtanh": Activation("hardtanh", hardtanh, hardtanh_slope),
     "relu": Activation("relu", relu, relu_slope),
+    "leaky_relu": Activation("leaky_relu", leaky_relu, leaky_relu_slope),
+    "selu": Activation("selu", selu, selu_slope),
+    "gelu": Activation("gelu", gelu, gelu_slope),
+    "mish": Activation("mish", mish, mish_slope),
 }

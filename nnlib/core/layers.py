@@ -20,6 +20,7 @@ from nnlib.core.settings import Settings
 
 BATCH_NORM_EPSILON = 1e-5
 BATCH_NORM_MOMENTUM = 0.1
+SUITED_INITS = {"relu": "he", "leaky_relu": "he", "gelu": "he", "mish": "he", "selu": "lecun"}
 
 Zeros = Callable[[int, int], Floats]  # makes a matrix of so many rows and columns
 
@@ -34,6 +35,7 @@ class Parameter:
 
     value: Floats
     gradient: Floats
+    place: slice  # in the network's row of parameters
 
 
 class Layer:
@@ -56,13 +58,16 @@ class Layer:
 class MLP:
     """A network in training. The layers' parameters are views of one long row, `parameters`; likewise `gradient`."""
 
+    scales: Parameter  # (1, feature), with `input_scales`: the network can then turn a whole feature up or down
+    inputs: Floats  # before those scales
+
     def __init__(self, settings: Settings, features: int, classes: int, seed: int = 0, zeros: Zeros = zeros) -> None:
         if seed < 0:
             raise InputError(f"A seed is 0 or above, not {seed}.")
         self.settings, self.classes = settings, classes
         self.is_regression = settings.is_regression
         self.activation, self.loss = settings.activation, LOSSES[settings.loss]
-        self.batch_norm, self.dropout = settings.batch_norm, settings.dropout
+        self.batch_norm, self.dropout, self.input_scales = settings.batch_norm, settings.dropout, settings.input_scales
         self.random = Random.of(seed, "dropout")
         self.parameters, self.gradient = (zeros(1, settings.parameters(features, classes)) for _ in range(2))
         self.layers = [Layer() for _ in range(len(settings.hidden) + 1)]
@@ -71,20 +76,24 @@ class MLP:
         def parameter(rows: int, units: int) -> Parameter:
             nonlocal taken
             own, taken = slice(taken, taken + rows * units), taken + rows * units
-            return Parameter(self.parameters[0, own].reshape(rows, units), self.gradient[0, own].reshape(rows, units))
+            value, gradient = (row[0, own].reshape(rows, units) for row in (self.parameters, self.gradient))
+            return Parameter(value, gradient, own)
 
         for layer, (inputs, units) in zip(self.layers, pairwise(settings.widths(features, classes)), strict=True):
             is_hidden = layer is not self.layers[-1]
             layer.weights, layer.biases = parameter(inputs, units), parameter(1, units)
-            suited = "he" if is_hidden and settings.activation.name == "relu" else "glorot"
+            suited = SUITED_INITS.get(settings.activation.name, "glorot") if is_hidden else "glorot"
             _initialise(layer, suited if settings.init == "auto" else settings.init, random)
             if is_hidden and settings.batch_norm:
                 layer.gain, layer.shift = parameter(1, units), parameter(1, units)
                 layer.mean, layer.variance = zeros(1, units), zeros(1, units)
                 layer.gain.value[:] = layer.variance[:] = 1
+        if settings.input_scales:
+            self.scales = parameter(1, features)
+            self.scales.value[:] = 1
 
     def network(self) -> Network:
-        """A copy to predict with. Batch normalisation is linear once trained, so it is folded into the weights."""
+        """A copy to predict with. Scales and batch normalisation are linear, so they are folded into the weights."""
         weights, biases = [], []
         for layer in self.layers:
             scale, offset = np.float32(1), np.float32(0)
@@ -93,11 +102,13 @@ class MLP:
                 offset = layer.shift.value - scale * layer.mean
             weights.append((layer.weights.value * scale).T)
             biases.append((layer.biases.value * scale + offset)[0])
+        if self.input_scales:
+            weights[0] *= self.scales.value
         return Network(weights, biases, self.activation.function, self.settings.loss)
 
 
 def _initialise(layer: Layer, init: str, random: np.random.Generator) -> None:
-    """Glorot's and He's scales keep the signal's size steady from layer to layer."""
+    """Glorot's, He's and LeCun's scales keep the signal's size steady from layer to layer."""
     weights = layer.weights.value
     inputs, units = weights.shape
     if init == "glorot":
@@ -106,8 +117,8 @@ def _initialise(layer: Layer, init: str, random: np.random.Generator) -> None:
         weights *= 2 * (6 / (inputs + units)) ** 0.5
     else:
         random.standard_normal(dtype=np.float32, out=weights)
-    if init == "he":
-        weights *= (2 / inputs) ** 0.5
+    if init in ("he", "lecun"):
+        weights *= ((2 if init == "he" else 1) / inputs) ** 0.5
     if init == "normal":
         random.standard_normal(dtype=np.float32, out=layer.biases.value)
 
@@ -115,6 +126,8 @@ def _initialise(layer: Layer, init: str, random: np.random.Generator) -> None:
 def forward(mlp: MLP, inputs: Floats, training: bool = True) -> Floats:
     """From inputs (example, feature) to scores (example, class)."""
     signal, last = inputs, len(mlp.layers) - 1
+    if mlp.input_scales:
+        mlp.inputs, signal = inputs, inputs * mlp.scales.value
     for depth, layer in enumerate(mlp.layers):
         layer.inputs = signal
         signal = weighted_sums(signal, layer.weights.value, layer.biases.value)
@@ -143,8 +156,11 @@ def backward(mlp: MLP, delta: Floats) -> None:
                 back_through_normalise(layer, delta)
         weight_gradient(layer.inputs, delta, layer.weights.gradient)
         column_sums(delta, layer.biases.gradient)
-        if depth > 0:  # the data below the first layer learns nothing
+        if depth > 0 or mlp.input_scales:  # the data itself learns nothing
             delta = input_gradient(delta, layer.weights.value)
+    if mlp.input_scales:
+        delta *= mlp.inputs
+        column_sums(delta, mlp.scales.gradient)
 
 
 def normalise(layer: Layer, sums: Floats, training: bool) -> Floats:

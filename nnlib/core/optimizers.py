@@ -1,4 +1,4 @@
-"""How a gradient changes a weight: SGD, RMSprop and Adam, by PyTorch's formulas.
+"""How a gradient changes a weight: SGD, RMSprop, Adam and AdamW, by PyTorch's formulas.
 
 A rule takes weights, their gradient, their moments (running averages, which start at zero) and the optimizer. It
 returns the new weights and the new moments.
@@ -8,13 +8,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nnlib.core.algebra import Array, Floats, Integers
-from nnlib.core.layers import Zeros, zeros
+from nnlib.core.algebra import Array, Floats
+from nnlib.core.layers import MLP, Zeros, zeros
 from nnlib.core.settings import Settings
 
 Rule = Callable[[Array, Array, Array, "Optimizer"], tuple[Array, Array]]
 
-BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
+EPSILON = 1e-8
+BIAS_PACE, SCALE_PACE = 0.1, 6  # from RealMLP (Holzmüller, Grinsztajn and Steinwart, 2024)
 
 
 class Optimizer:
@@ -25,20 +26,36 @@ class Optimizer:
         self.moments = zeros(MOMENTS.get(self.rule, 2), parameters)
         self.rate, self.weight_decay = settings.learning_rate, settings.weight_decay
         self.momentum, self.rms_decay = settings.momentum, settings.rms_decay
+        self.beta1, self.beta2 = settings.beta1, settings.beta2
         self.first_correction = self.second_correction = 0.0  # Adam's bias corrections, 1 - beta ** steps
+        self.paces = np.zeros((0, 0), np.float32)  # if any: a factor on the rate for each parameter
+
+    def pace_by_fan_in(self, mlp: MLP, zeros: Zeros = zeros) -> None:
+        """A unit with more inputs changes each weight less, so that its sum moves at one pace in any width."""
+        self.paces = zeros(*mlp.parameters.shape)
+        self.paces[:] = BIAS_PACE
+        for layer in mlp.layers:
+            self.paces[0, layer.weights.place] = len(layer.weights.value) ** -0.5
+        if mlp.input_scales:
+            self.paces[0, mlp.scales.place] = SCALE_PACE
 
 
 def update(optimizer: Optimizer, parameters: Floats, gradient: Floats) -> None:
     """Move the parameters one step, in place."""
-    optimizer.first_correction += (1 - BETA1) * (1 - optimizer.first_correction)
-    optimizer.second_correction += (1 - BETA2) * (1 - optimizer.second_correction)
+    optimizer.first_correction += (1 - optimizer.beta1) * (1 - optimizer.first_correction)
+    optimizer.second_correction += (1 - optimizer.beta2) * (1 - optimizer.second_correction)
     apply_rule(optimizer, parameters, gradient)
 
 
 def apply_rule(optimizer: Optimizer, parameters: Floats, gradient: Floats) -> None:
-    parameters[:], moments = optimizer.rule(parameters, gradient, optimizer.moments, optimizer)
+    updated, moments = optimizer.rule(parameters, gradient, optimizer.moments, optimizer)
+    parameters[:] = paced(parameters, updated, optimizer.paces) if len(optimizer.paces) else updated
     for kept, moment in zip(optimizer.moments, moments, strict=False):
         kept[:] = moment
+
+
+def paced(weights: Array, updated: Array, paces: Array) -> Array:
+    return weights + paces * (updated - weights)
 
 
 def with_decay(gradient: Array, weights: Array, optimizer: Optimizer) -> Array:
@@ -62,23 +79,29 @@ def rmsprop(weights: Array, gradient: Array, moments: Array, optimizer: Optimize
 
 
 def adam(weights: Array, gradient: Array, moments: Array, optimizer: Optimizer) -> tuple[Array, Array]:
-    gradient = with_decay(gradient, weights, optimizer)
-    velocity = BETA1 * moments[0] + (1 - BETA1) * gradient
-    square = BETA2 * moments[1] + (1 - BETA2) * gradient * gradient
+    return adam_step(weights, with_decay(gradient, weights, optimizer), moments, optimizer)
+
+
+def adamw(weights: Array, gradient: Array, moments: Array, optimizer: Optimizer) -> tuple[Array, Array]:
+    """The decay shrinks the weights themselves, and stays out of the moments."""
+    return adam_step(weights - optimizer.rate * optimizer.weight_decay * weights, gradient, moments, optimizer)
+
+
+def adam_step(weights: Array, gradient: Array, moments: Array, optimizer: Optimizer) -> tuple[Array, Array]:
+    velocity = optimizer.beta1 * moments[0] + (1 - optimizer.beta1) * gradient
+    square = optimizer.beta2 * moments[1] + (1 - optimizer.beta2) * gradient * gradient
     spread = np.sqrt(square * (1 / optimizer.second_correction)) + EPSILON
     return weights - optimizer.rate / optimizer.first_correction * velocity / spread, (velocity, square)
 
 
-MOMENTS: dict[Rule, int] = {sgd: 0, sgd_momentum: 1, rmsprop: 2, adam: 2}  # how many each rule keeps
+def follow(average: Array, weights: Array, moments: Array, optimizer: Optimizer) -> tuple[Array, Array]:
+    """A moving average of the weights is a rule too: it steps towards them."""
+    return average + optimizer.rate * (weights - average), ()
+
+
+MOMENTS: dict[Rule, int] = {sgd: 0, sgd_momentum: 1, rmsprop: 2, adam: 2, adamw: 2, follow: 0}  # how many each keeps
 
 
 def rule_of(settings: Settings) -> Rule:
-    return {"sgd": sgd_momentum if settings.momentum else sgd, "rmsprop": rmsprop, "adam": adam}[settings.optimizer]
-
-
-def learning_rates(settings: Settings, steps: Integers, steps_an_epoch: int) -> Array:
-    """The rate at each of these steps, counted from 0."""
-    if settings.schedule == "constant":
-        return np.full(len(steps), settings.learning_rate)
-    progress = np.minimum(steps // steps_an_epoch / settings.epochs, 1)
-    return settings.learning_rate * (1 + np.cos(np.pi * progress)) / 2
+    rules = {"sgd": sgd_momentum if settings.momentum else sgd, "rmsprop": rmsprop, "adam": adam, "adamw": adamw}
+    return rules[settings.optimizer]

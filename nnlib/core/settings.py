@@ -39,21 +39,28 @@ class Settings:
     hidden: tuple[int, ...] = _setting((100,), parsing.hidden, "shape", takes_memory=True)
     activation: Activation = _setting(ACTIVATIONS["relu"], parsing.activation, "activation")
     learning_rate: float = _setting(0.001, POSITIVE, "learning rate", float)
-    optimizer: str = _setting("adam", one_of("sgd", "adam", "rmsprop"), "optimizer", takes_memory=True)
+    optimizer: str = _setting("adam", one_of("sgd", "adam", "adamw", "rmsprop"), "optimizer", takes_memory=True)
     momentum: float = _setting(0.0, FRACTION, "momentum", float, 0.99, needs=("optimizer", ("sgd", "rmsprop")))
     batch_size: int | Literal["all"] = _setting(32, parsing.batch_size, "batch size", int, takes_memory=True)
     epochs: int = _setting(30, count(1_000_000), "number of epochs", int)
     loss: str = _setting("cross_entropy", one_of("cross_entropy", "squared_error", "mse"), "loss")
-    init: str = _setting("auto", one_of("auto", "glorot", "he", "normal"), "initialisation")
+    init: str = _setting("auto", one_of("auto", "glorot", "he", "lecun", "normal"), "initialisation")
     batch_norm: bool = _setting(False, parsing.switch, "batch norm setting", takes_memory=True)
     dropout: float = _setting(0.0, FRACTION, "dropout", float, 0.8)
     weight_decay: float = _setting(0.0, NOT_NEGATIVE, "weight decay", float)
-    schedule: str = _setting("constant", one_of("constant", "cosine"), "schedule")
+    schedule: str = _setting("constant", one_of("constant", "cosine", "cosine_by_step", "linear", "cyclic"), "schedule")
     augment: str = _setting("none", one_of("none", "affine", "elastic"), "distortion")
     rms_decay: float = _setting(0.99, FRACTION, "RMSprop decay", float, 0.999, needs=("optimizer", ("rmsprop",)))
     class_weight: str = _setting(
         "none", one_of("none", "balanced"), "class weighting", needs=("loss", ("cross_entropy", "squared_error"))
     )
+    beta1: float = _setting(0.9, FRACTION, "beta1", float, 0.99, needs=("optimizer", ("adam", "adamw")))
+    beta2: float = _setting(0.999, FRACTION, "beta2", float, 0.9999, needs=("optimizer", ("adam", "adamw")))
+    label_smoothing: float = _setting(0.0, FRACTION, "label smoothing", float, 0.5, needs=("loss", ("cross_entropy",)))
+    warmup: float = _setting(0.0, FRACTION, "warm-up", float, 0.5)  # a share of all steps
+    ema_decay: float = _setting(0.0, FRACTION, "decay of the weights' average", float, 0.9999, takes_memory=True)
+    input_scales: bool = _setting(False, parsing.switch, "input scaling")
+    layer_rates: str = _setting("equal", one_of("equal", "fan_in"), "rates by layer", takes_memory=True)
 
     @classmethod
     def of(cls, /, **given: object) -> Settings:
@@ -96,12 +103,12 @@ class Settings:
     def parameters(self, features: int, classes: int) -> int:
         """How many numbers are learnt."""
         dense = sum((inputs + 1) * units for inputs, units in pairwise(self.widths(features, classes)))
-        return dense + 2 * sum(self.hidden) * self.batch_norm
+        return dense + 2 * sum(self.hidden) * self.batch_norm + features * self.input_scales
 
     def flops(self, features: int, classes: int) -> int:
         """Multiplications and additions in the matrix products of one training example, forward and backward."""
         first, *later = (inputs * units for inputs, units in pairwise(self.widths(features, classes)))
-        return 4 * first + 6 * sum(later)  # nothing flows back from the first layer
+        return (6 if self.input_scales else 4) * first + 6 * sum(later)  # only scales learn below the first layer
 
 
 SETTING_NAMES = tuple(field.name for field in fields(Settings))

@@ -10,8 +10,9 @@ from nnlib.core.algebra import Floats, Integers, one_hot, take
 from nnlib.core.augment import Distortion, distort
 from nnlib.core.layers import MLP, Zeros, backward, forward, zeros
 from nnlib.core.network import Network
-from nnlib.core.optimizers import Optimizer, Rule, learning_rates, update
+from nnlib.core.optimizers import Optimizer, Rule, apply_rule, follow, update
 from nnlib.core.randomness import Random, shuffle
+from nnlib.core.schedules import learning_rates
 from nnlib.core.settings import Settings
 
 MOST_CLASSES = 100_000
@@ -36,8 +37,20 @@ class Learner:
             self.distortion = Distortion(settings.augment, shape, seed, zeros)
         self.mlp = MLP(settings, math.prod(shape), classes, seed, zeros)
         self.optimizer = Optimizer(settings, self.mlp.parameters.size, rule, zeros)
+        if settings.layer_rates == "fan_in":
+            self.optimizer.pace_by_fan_in(self.mlp, zeros)
         self.order = Random.of(seed, "order")
         self.is_weighted = False
+        self.smoothing = settings.label_smoothing * settings.applies("label_smoothing")
+        self.ema_decay = settings.ema_decay
+        if self.ema_decay:
+            self.average = MLP(settings, math.prod(shape), classes, seed, zeros)
+            self.averager = Optimizer(settings, self.mlp.parameters.size, follow, zeros)
+            self.averager.rate = 1  # the average starts as a copy
+            for own, layer in zip(
+                self.average.layers[:-1] if settings.batch_norm else [], self.mlp.layers, strict=False
+            ):
+                own.mean, own.variance = layer.mean, layer.variance
 
     def weigh(self, labels: Floats, rows: Integers, given: ArrayLike | None = None, zeros: Zeros = zeros) -> None:
         """Say how much each of these training rows counts: as given, or as `class_weight` has it. The mean is 1."""
@@ -48,6 +61,11 @@ class Learner:
         if given is not None:
             self.is_weighted, self.row_weights = True, zeros(len(labels), 1)
             self.row_weights[rows, 0] = np.divide(given, np.mean(np.asarray(given)))
+
+
+def learnt(learner: Learner) -> MLP:
+    """The network to score and to keep."""
+    return learner.average if learner.ema_decay else learner.mlp
 
 
 def targets_of(mlp: MLP, labels: Floats) -> Floats:
@@ -66,12 +84,19 @@ def step(learner: Learner, inputs: Floats, labels: Floats, batch: Integers, rate
     if learner.augments:
         examples = distort(learner.distortion, examples)
     scores = forward(mlp, examples, True)
-    loss, delta = mlp.loss(scores, targets_of(mlp, take(labels, batch)))
+    targets = targets_of(mlp, take(labels, batch))
+    if learner.smoothing:  # ask for less than certainty
+        targets *= 1 - learner.smoothing
+        targets += learner.smoothing / mlp.classes
+    loss, delta = mlp.loss(scores, targets)
     if learner.is_weighted:
         delta *= take(learner.row_weights, batch)
     backward(mlp, delta)
     learner.optimizer.rate = rate
     update(learner.optimizer, mlp.parameters, mlp.gradient)
+    if learner.ema_decay:
+        apply_rule(learner.averager, learner.average.parameters, mlp.parameters)
+        learner.averager.rate = 1 - learner.ema_decay
     return loss
 
 
@@ -103,7 +128,7 @@ def fit(
                 step(learner, rows, answers, order[start:end], rate)
         if not np.isfinite(learner.mlp.parameters).all():
             raise diverged(chosen)
-    return learner.mlp.network()
+    return learnt(learner).network()
 
 
 def diverged(settings: Settings) -> InputError:

@@ -113,7 +113,7 @@ def activation_kernels(function: Function, derivative: Function) -> tuple[Functi
 @twin_of(optimizers.apply_rule)
 def apply_rule(optimizer: Any, parameters: Any, gradient: Any) -> None:
     cycles = parameters.columns * (4 + 4 * optimizer.moments.rows) // LANES
-    run(optimizer.rule, cycles, parameters, gradient, optimizer.moments, gradient, cast(optimizer, types.intp))
+    run(optimizer.rule, cycles, parameters, gradient, optimizer.moments, optimizer.paces, cast(optimizer, types.intp))
 
 
 def rule_kernel(rule: Function, kept: int) -> Function:
@@ -121,6 +121,7 @@ def rule_kernel(rule: Function, kept: int) -> Function:
         task = cast(address, WORKSPACE)
         optimizer, count = _local_copy(cast(task.option, OPTIMIZER)), task.out.columns
         weights, gradient, moments = task.out.data, task.a.data, task.b.data
+        paces, is_paced = task.c.data, task.c.rows > 0
         start, end = part_of(count, LANES, part, parts)
         for at in range(start, end, LANES):
             old = load(weights + at, LANES)
@@ -129,6 +130,8 @@ def rule_kernel(rule: Function, kept: int) -> Function:
                 load(moments + (count + at), LANES) if kept > 1 else old,
             )
             updated, after = rule(old, load(gradient + at, LANES), before, optimizer)
+            if is_paced:
+                updated = optimizers.paced(old, updated, load(paces + at, LANES))
             store(weights + at, _flushed(updated), end - at)
             for moment in range(kept):
                 store(moments + (moment * count + at), _flushed((after + before)[moment]), end - at)

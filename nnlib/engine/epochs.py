@@ -8,7 +8,7 @@ from numba import types
 from nnlib.core.algebra import take
 from nnlib.core.layers import forward
 from nnlib.core.randomness import shuffle
-from nnlib.core.training import batch_end, step, targets_of
+from nnlib.core.training import batch_end, learnt, step, targets_of
 from nnlib.engine.extensions.clock import now
 from nnlib.engine.extensions.compiling import helper
 from nnlib.engine.extensions.matrices import cast
@@ -51,7 +51,8 @@ def take_steps(address: int, rates_address: int, count: int, score: Any) -> None
 def score(address: int, curves_address: int, scores_address: int) -> None:
     """Add the scored rows' mean loss and accuracy to the curves. Given an address, keep their scores there."""
     training, curves, kept = cast(address, TRAINING), cast(curves_address, _DOUBLES), cast(scores_address, FLOATS)
-    mlp, rows, right = training.learner.mlp, training.scored, 0
+    mlp: Any = learnt(training.learner)  # its mirror
+    rows, right = training.scored, 0
     for start in range(0, len(rows), training.scored_at_once):
         batch = rows[start : start + training.scored_at_once]
         training.workspace.used = 0

@@ -25,7 +25,7 @@ def arena_size(settings: Settings, features: int, classes: int, rows: int) -> in
     examples = max(settings.batch_rows(rows), scored_at_once(settings, classes))
     signals = 3 + 4 * settings.batch_norm + 4 * (settings.dropout > 0)  # for each hidden layer
     images = 0 if settings.augment == "none" else 3 * features + _FIELDS
-    a_row = features + images + signals * sum(settings.hidden) + 12 * classes + 4
+    a_row = features * (1 + 2 * settings.input_scales) + images + signals * sum(settings.hidden) + 12 * classes + 4
     return examples * a_row + 16 * settings.batch_norm * sum(settings.hidden) + 16 * 48 * (1 + len(settings.hidden))
 
 
@@ -36,9 +36,10 @@ def scratch_size(settings: Settings, features: int, classes: int, threads: int) 
 
 def memory_needed(settings: Settings, features: int, classes: int, rows: int) -> int:
     """Peak bytes of one Training on so many rows, the examples left out."""
-    learnt = settings.parameters(features, classes) * (2 + MOMENTS[rule_of(settings)])
+    copies = 2 + MOMENTS[rule_of(settings)] + 2 * (settings.ema_decay > 0) + (settings.layer_rates != "equal")
+    learnt = copies * settings.parameters(features, classes)
     fields = 0 if settings.augment == "none" else 12 * _FIELDS * features
-    arrays = 8 + 2 * settings.batch_norm * len(settings.hidden)
+    arrays = 4 + 2 * copies + 4 * settings.batch_norm * len(settings.hidden)
     spare = arrays * spare_room(settings, features, classes) + scratch_size(settings, features, classes, 1)
     return (
         4 * (learnt + fields + spare + arena_size(settings, features, classes, rows))

@@ -15,8 +15,8 @@ from nnlib.common.errors import InputError
 from nnlib.core import Activation, Network, Settings
 from nnlib.core.algebra import Floats, Integers
 from nnlib.core.network import probabilities_of
-from nnlib.core.optimizers import learning_rates
-from nnlib.core.training import Learner
+from nnlib.core.schedules import learning_rates
+from nnlib.core.training import Learner, learnt
 from nnlib.engine import cache, sizes
 from nnlib.engine.examples import Examples
 
@@ -72,7 +72,7 @@ class Training:
         self._program = program.load()
         self._own = None if settings.activation.is_built_in else own_activations.OwnActivation(settings.activation)
         is_narrow = settings.widths(*self._shape)[1] <= sizes.NARROW and settings.augment == "none"
-        sparse = examples.sparse(rows) if is_narrow else None
+        sparse = examples.sparse(rows) if is_narrow and not settings.input_scales else None
         arena = zeros(1, sizes.arena_size(settings, *self._shape, len(rows)))
         workspace = SimpleNamespace(
             **program.KERNELS,
@@ -96,7 +96,8 @@ class Training:
         self._mirror.fill(self._held)
         self._fields = self._mirror.fields
         if self._own:
-            self._fields["learner"]["mlp"]["activation"] = self._own.function, self._own.derivative
+            for mlp in ("mlp", "average"):
+                self._fields["learner"][mlp]["activation"] = self._own.function, self._own.derivative
         if sparse:
             self._fields["inputs"][0] = 0
         self._curves, self._most_threads = np.zeros((0, len(Curves._fields))), 0
@@ -157,7 +158,7 @@ class Training:
         return probabilities_of(self.outputs(), self.settings.loss)
 
     def network(self) -> Network:
-        return self._learner.mlp.network()
+        return learnt(self._learner).network()
 
     def checkpoint(self) -> dict[str, NDArray[Any]]:
         """Plain arrays, curves included, from which another Training goes on as this one would."""
@@ -183,6 +184,8 @@ class Training:
         }
         state |= {name: (random, "drawn") for name, random in randoms.items()}
         arrays = {"parameters": mlp.parameters, "moments": self._learner.optimizer.moments}
+        if self.settings.ema_decay:
+            state["averaging_rate"], arrays["average"] = (learner["averager"], "rate"), self._learner.average.parameters
         for depth, layer in enumerate(mlp.layers[:-1] if mlp.batch_norm else []):
             arrays |= {f"mean_{depth}": layer.mean, f"variance_{depth}": layer.variance}
         return state | {name: (array, ...) for name, array in arrays.items()}

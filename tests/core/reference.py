@@ -4,6 +4,7 @@ Gradients come from finite differences of the loss, and the optimizers follow th
 """
 
 import numpy as np
+from scipy.special import erf
 
 FUNCTIONS = {
     "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
@@ -11,12 +12,16 @@ FUNCTIONS = {
     "isru": lambda x: x / (1 + x**2) ** 0.5,
     "hardtanh": lambda x: np.where(x < -1, -1, np.where(x > 1, 1, x)),
     "relu": lambda x: np.where(x > 0, x, 0),
+    "leaky_relu": lambda x: np.where(x >= 0, x, 0.01 * x),
+    "selu": lambda x: 1.0507009873554805 * (np.maximum(0, x) + np.minimum(0, 1.6732632423543772 * np.expm1(x))),
+    "gelu": lambda x: x * (1 + erf(x / 2**0.5)) / 2,
+    "mish": lambda x: x * np.tanh(np.logaddexp(0, x)),
 }
 
 
 def tensors(mlp, which="value"):
     """An MLP's parameters or gradients, by name."""
-    named = {}
+    named = {"scales": getattr(mlp.scales, which)} if mlp.input_scales else {}
     for depth, layer in enumerate(mlp.layers):
         for name, held in vars(layer).items():
             if name in ("weights", "biases", "gain", "shift"):
@@ -32,10 +37,11 @@ class Reference:
         for name, values in tensors(mlp).items():
             (self.running if name.startswith(("mean", "variance")) else self.learnt)[name] = values.astype(float)
         self.memory = {name: {} for name in self.learnt}
-        self.steps = 0
+        self.steps, self.average = 0, {}
 
     def scores(self, x, training, masks=None):
         self.batch_statistics = {}
+        x = x * self.learnt.get("scales", 1)
         for layer in range(len(self.settings.hidden) + 1):
             x = x @ self.learnt[f"weights_{layer}"] + self.learnt[f"biases_{layer}"]
             if layer == len(self.settings.hidden):
@@ -55,8 +61,8 @@ class Reference:
         scores = self.scores(x.astype(float), training, masks)
         if self.settings.loss == "squared_error":
             return np.sum((FUNCTIONS["sigmoid"](scores) - np.eye(scores.shape[1])[labels]) ** 2) / 2 / len(x)
-        odds = np.exp(scores)
-        return -np.mean(np.log(odds[np.arange(len(x)), labels] / odds.sum(1)))
+        surprises, smoothing = -np.log(np.exp(scores) / np.exp(scores).sum(1)[:, None]), self.settings.label_smoothing
+        return (1 - smoothing) * surprises[np.arange(len(x)), labels].mean() + smoothing * surprises.mean()
 
     def gradients(self, x, labels, masks=None, step=1e-6):
         gradients = {name: np.zeros_like(values) for name, values in self.learnt.items()}
@@ -76,7 +82,15 @@ class Reference:
         self.steps += 1
         for name, values in self.learnt.items():
             rule = getattr(self, self.settings.optimizer)
-            values -= rate * rule(gradients[name] + self.settings.weight_decay * values, self.memory[name])
+            own_rate, decay = rate, self.settings.weight_decay
+            if self.settings.layer_rates == "fan_in":
+                own_rate *= {"weights": len(values) ** -0.5, "scales": 6}.get(name.split("_")[0], 0.1)
+            if self.settings.optimizer == "adamw":
+                values *= 1 - own_rate * decay
+                decay = 0
+            values -= own_rate * rule(gradients[name] + decay * values, self.memory[name])
+            kept = self.settings.ema_decay if self.steps > 1 else 0
+            self.average[name] = kept * self.average.get(name, 0) + (1 - kept) * values
 
     def sgd(self, g, memory):
         memory["b"] = self.settings.momentum * memory["b"] + g if self.steps > 1 else g
@@ -89,6 +103,9 @@ class Reference:
         return memory["b"]
 
     def adam(self, g, memory):
-        memory["m"] = 0.9 * memory.get("m", 0) + 0.1 * g
-        memory["v"] = 0.999 * memory.get("v", 0) + 0.001 * g**2
-        return memory["m"] / (1 - 0.9**self.steps) / (np.sqrt(memory["v"] / (1 - 0.999**self.steps)) + 1e-8)
+        beta1, beta2 = self.settings.beta1, self.settings.beta2
+        memory["m"] = beta1 * memory.get("m", 0) + (1 - beta1) * g
+        memory["v"] = beta2 * memory.get("v", 0) + (1 - beta2) * g**2
+        return memory["m"] / (1 - beta1**self.steps) / (np.sqrt(memory["v"] / (1 - beta2**self.steps)) + 1e-8)
+
+    adamw = adam

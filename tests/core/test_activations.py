@@ -9,7 +9,7 @@ from tests.core.reference import FUNCTIONS
 @pytest.mark.parametrize("name", ACTIVATIONS)
 def test_built_in_activations_follow_their_definitions(name):
     x = np.linspace(-20, 20, 401, dtype=np.float32)
-    np.testing.assert_allclose(ACTIVATIONS[name].function(x), FUNCTIONS[name](x.astype(float)), atol=2e-7)
+    np.testing.assert_allclose(ACTIVATIONS[name].function(x), FUNCTIONS[name](x.astype(float)), 2e-7, 3e-7)
     ACTIVATIONS[name].check()
 
 

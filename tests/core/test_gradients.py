@@ -5,6 +5,7 @@ import pytest
 from sklearn.neural_network import MLPRegressor
 
 from nnlib.core import ACTIVATIONS, MLP, Settings, backward, cross_entropy, forward, training
+from nnlib.core.schedules import learning_rates
 from tests.core.helpers import blobs
 from tests.core.reference import Reference, tensors
 
@@ -13,7 +14,7 @@ def assert_gradients_match_finite_differences(**settings):
     inputs, labels = blobs(9)
     mlp = MLP(Settings.of(init="normal", **settings), 5, 3)
     for name, values in tensors(mlp).items():
-        if name.startswith(("gain", "shift")):
+        if name.startswith(("gain", "shift", "scales")):
             values += np.random.default_rng(1).uniform(-0.5, 0.5, values.shape)
     reference = Reference(mlp)
 
@@ -35,8 +36,11 @@ def test_gradients_match_finite_differences(activation, loss, batch_norm):
     assert_gradients_match_finite_differences(hidden="4-3", activation=activation, loss=loss, batch_norm=batch_norm)
 
 
-@pytest.mark.parametrize("settings", [{"hidden": "none"}, {"hidden": "6x2", "dropout": 0.3, "activation": "tanh"}])
-def test_gradients_without_a_hidden_layer_and_through_dropout(settings):
+@pytest.mark.parametrize(
+    "settings",
+    [{"hidden": "none"}, {"hidden": "6x2", "dropout": 0.3, "activation": "tanh"}, {"hidden": 4, "input_scales": True}],
+)
+def test_gradients_without_a_hidden_layer_and_through_dropout_and_scales(settings):
     assert_gradients_match_finite_differences(**settings)
 
 
@@ -48,6 +52,9 @@ def test_gradients_without_a_hidden_layer_and_through_dropout(settings):
         {"optimizer": "sgd", "momentum": 0.5, "batch_norm": True, "schedule": "cosine"},
         {"optimizer": "adam"},
         {"optimizer": "adam", "weight_decay": 0.1, "schedule": "cosine"},
+        {"optimizer": "adamw", "weight_decay": 0.5, "beta1": 0.7, "beta2": 0.9, "label_smoothing": 0.2},
+        {"optimizer": "adamw", "weight_decay": 0.5, "input_scales": True, "layer_rates": "fan_in"},
+        {"optimizer": "sgd", "ema_decay": 0.6, "batch_norm": True, "input_scales": True},
         {"optimizer": "rmsprop"},
         {"optimizer": "rmsprop", "rms_decay": 0.9, "momentum": 0.5, "weight_decay": 0.01},
     ],
@@ -72,7 +79,24 @@ def test_several_steps_match_an_independent_implementation(settings, monkeypatch
         np.testing.assert_allclose(values, (reference.learnt | reference.running)[name], atol=2e-5, err_msg=name)
     scores = reference.scores(inputs, training=False)
     np.testing.assert_allclose(forward(mlp, inputs, training=False), scores, atol=1e-4)
-    np.testing.assert_allclose(network.scores(inputs), scores, atol=1e-4)
+    reference.learnt = reference.average
+    np.testing.assert_allclose(network.scores(inputs), reference.scores(inputs, training=False), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("settings", "factors"),
+    [
+        ({"schedule": "cosine_by_step"}, [1, 0.85355, 0.5, 0.14645]),  # PyTorch's CosineAnnealingLR(T_max=4)
+        ({"schedule": "linear"}, [1, 0.75, 0.5, 0.25]),  # LinearLR(1, 0, 4)
+        ({"schedule": "cyclic"}, [0, 0.49349, 0.07362, 0.87566]),  # pytabkit's coslog4
+        ({"warmup": 0.75}, [1 / 3, 2 / 3, 1, 1]),  # LinearLR(1 / 3, 1, 2)
+        ({"warmup": 0.5, "schedule": "linear"}, [0.5, 0.75, 0.5, 0.25]),  # ChainedScheduler
+    ],
+    ids=str,
+)
+def test_schedules_by_the_step(settings, factors):
+    rates = learning_rates(Settings.of(learning_rate=0.1, epochs=2, **settings), np.arange(4), 2)
+    np.testing.assert_allclose(rates / 0.1, factors, atol=1e-5)
 
 
 @pytest.mark.parametrize(("share", "scale"), [(0.2, 1.25), (0.5, 2)])

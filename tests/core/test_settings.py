@@ -34,7 +34,7 @@ def test_text_and_python_values_read_alike():
     [
         ({"learnig_rate": 1}, "Did you mean 'learning_rate'"),
         ({"activation": "tahn"}, "Did you mean 'tanh'"),
-        ({"optimizer": "adamw"}, "Did you mean 'adam'"),
+        ({"optimizer": "adan"}, "Did you mean 'adam'"),
         ({"hidden": "9x999999999"}, "from 1 to 1,000"),
         ({"hidden": "0x2"}, "width"),
         ({"hidden": "wide"}, "like 100"),

@@ -7,8 +7,8 @@ from scipy.stats import chisquare, kstest
 
 from nnlib.common.errors import InputError
 from nnlib.core import MLP, Settings, fit, training
-from nnlib.core.optimizers import learning_rates
 from nnlib.core.randomness import Random, draw, shuffle, uniform
+from nnlib.core.schedules import learning_rates
 from tests.core.helpers import blobs
 
 

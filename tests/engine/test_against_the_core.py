@@ -19,19 +19,26 @@ VALUES = {
     "hidden": ["none", 1, "4x5", 17, 32, "33-130-7", "300-20-300"],
     "activation": list(ACTIVATIONS),
     "learning_rate": [0.03],
-    "optimizer": ["sgd", "adam", "rmsprop"],
+    "optimizer": ["sgd", "adam", "adamw", "rmsprop"],
     "momentum": [0.8],
     "batch_size": [1, 7, 19, "all"],
     "epochs": [1],
     "loss": ["cross_entropy", "squared_error"],
-    "init": ["glorot", "he", "normal"],
+    "init": ["glorot", "he", "lecun", "normal"],
     "batch_norm": [True],
     "dropout": [0.3],
     "weight_decay": [0.1],
-    "schedule": ["cosine"],
+    "schedule": ["cosine", "cosine_by_step", "linear", "cyclic"],
     "augment": ["affine", "elastic"],
     "rms_decay": [0.8],
     "class_weight": ["balanced"],
+    "beta1": [0.5],
+    "beta2": [0.8],
+    "label_smoothing": [0.2],
+    "warmup": [0.5],
+    "ema_decay": [0.7],
+    "input_scales": [True],
+    "layer_rates": ["fan_in"],
 }
 BASE = {"hidden": "20-9", "activation": "tanh", "optimizer": "sgd", "learning_rate": 0.01, "epochs": 3}
 
@@ -57,7 +64,7 @@ def test_every_setting_is_tried():
 @pytest.mark.parametrize(("name", "value"), [(name, value) for name in VALUES for value in VALUES[name]])
 def test_each_setting(name, value, optimizer):
     if optimizer == "rmsprop" and name not in ("momentum", "rms_decay", "weight_decay"):
-        optimizer = "adam" if name in ("activation", "schedule", "dropout") else None
+        optimizer = "adam" if name in ("activation", "schedule", "dropout", "beta1", "beta2", "layer_rates") else None
     assert_trains_as_the_core(
         images(), **BASE | ({"optimizer": optimizer} if optimizer else {"momentum": 0.5}) | {name: value}
     )
@@ -120,6 +127,10 @@ def before_a_wall(spare, rows, columns):
             "loss": st.sampled_from(VALUES["loss"]),
             "augment": st.sampled_from(["none", "none", "elastic"]),
             "batch_norm": st.booleans(),
+            "input_scales": st.booleans(),
+            "label_smoothing": st.sampled_from([0, 0.1]),
+            "ema_decay": st.sampled_from([0, 0.5]),
+            "layer_rates": st.sampled_from(["equal", "fan_in"]),
         }
     ),
 )

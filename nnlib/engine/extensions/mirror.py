@@ -28,12 +28,17 @@ MLP = Record(
     loss=function_type(LOSS_SIGNATURE),
     batch_norm=_INT,
     dropout=_FLOAT,
+    input_scales=_INT,
+    scales=PARAMETER,
+    inputs=MATRIX,
     random=RANDOM,
 )
 OPTIMIZER = Record(
     rule=KERNEL,
     moments=MATRIX,
-    **dict.fromkeys(("rate", "weight_decay", "momentum", "rms_decay", "first_correction", "second_correction"), _FLOAT),
+    paces=MATRIX,
+    **dict.fromkeys(("rate", "weight_decay", "momentum", "rms_decay", "beta1", "beta2"), _FLOAT),
+    **dict.fromkeys(("first_correction", "second_correction"), _FLOAT),
 )
 DISTORTION = Record(height=_INT, width=_INT, random=RANDOM, fields=MATRIX, origin=MATRIX)
 LEARNER = Record(
@@ -44,6 +49,10 @@ LEARNER = Record(
     distortion=DISTORTION,
     is_weighted=_INT,
     row_weights=MATRIX,
+    smoothing=_FLOAT,
+    ema_decay=_FLOAT,
+    average=MLP,
+    averager=OPTIMIZER,
 )
 _ROW_NUMBERS = types.int64[::1]
 TRAINING = Record(
@@ -69,7 +78,7 @@ class Mirror:
 
     def __init__(self, addresses: Mapping[Any, int]) -> None:
         self._memory, self.addresses = np.zeros(1, TRAINING.dtype), addresses
-        self.layers: Any = None
+        self.layers: list[Any] = []  # of each MLP, kept alive here
         self.address, self.fields = self._memory.ctypes.data, self._memory[0]
 
     def fill(self, source: object) -> None:
@@ -102,7 +111,7 @@ def _converter(kind: Any) -> Callable[[Any, Mirror], Any]:
 def _convert_array(array: Any, mirror: Mirror) -> tuple[int, ...]:
     """As Numba lays out an array that it does not own."""
     if isinstance(array, list):
-        array = mirror.layers = np.array([_convert_layer(layer, mirror) for layer in array], LAYER.dtype)
+        mirror.layers.append(array := np.array([_convert_layer(layer, mirror) for layer in array], LAYER.dtype))
     return 0, 0, len(array), array.itemsize, array.ctypes.data, len(array), array.itemsize
 
 
