@@ -39,6 +39,7 @@ def number(rule: str, holds: Callable[[float], bool]) -> Callable[[str, object],
 
 POSITIVE = number("a number above 0", lambda x: x > 0)
 NOT_NEGATIVE = number("a number, 0 or above", lambda x: x >= 0)
+SHARE = number("above 0 and at most 1", lambda x: 0 < x <= 1)
 FRACTION = number("at least 0 and below 1", lambda x: 0 <= x < 1 - 2**-25)  # nearer, it is 1 in float32
 
 
@@ -56,6 +57,10 @@ def switch(name: str, value: object) -> bool:
 
 def batch_size(name: str, value: object) -> int | str:
     return "all" if _text(value) == "all" else count(10**9, ", or 'all'")(name, value)
+
+
+def epochs_or_none(name: str, value: object) -> int | str:
+    return "none" if _text(value) == "none" else count(1_000_000, ", or 'none'")(name, value)
 
 
 def activation(name: str, value: object) -> Activation:

@@ -61,6 +61,12 @@ class Settings:
     ema_decay: float = _setting(0.0, FRACTION, "decay of the weights' average", float, 0.9999, takes_memory=True)
     input_scales: bool = _setting(False, parsing.switch, "input scaling")
     layer_rates: str = _setting("equal", one_of("equal", "fan_in"), "rates by layer", takes_memory=True)
+    train_share: float = _setting(1.0, parsing.SHARE, "share of the training rows", float, 1.0)
+    early_stopping: bool = _setting(False, parsing.switch, "early stopping setting", needs=("stop_epoch", ("none",)))
+    patience: int | Literal["none"] = _setting(
+        "none", parsing.epochs_or_none, "patience", int, needs=("early_stopping", (True,))
+    )
+    stop_epoch: int | Literal["none"] = _setting("none", parsing.epochs_or_none, "epoch to stop at", int)
 
     @classmethod
     def of(cls, /, **given: object) -> Settings:
@@ -83,10 +89,20 @@ class Settings:
         """It then has one output, where a classifier has one for each class."""
         return self.loss == "mse"
 
+    @property
+    def last_epoch(self) -> int:
+        """Training may stop short of `epochs`, which the schedule spans all the same."""
+        return self.epochs if self.stop_epoch == "none" else min(self.stop_epoch, self.epochs)
+
+    @property
+    def chooses_epoch(self) -> bool:
+        """Whether validation has yet to say where training stops."""
+        return self.early_stopping and self.applies("early_stopping")
+
     def applies(self, name: str) -> bool:
         """Whether a setting has any effect beside the others. Momentum has none under Adam."""
         needs = SETTINGS[name].needs
-        return needs is None or getattr(self, needs[0]) in needs[1]
+        return needs is None or (getattr(self, needs[0]) in needs[1] and self.applies(needs[0]))
 
     def written(self) -> dict[str, str | int | float | bool]:
         """Every setting in its one canonical spelling, which `Settings.of` reads back."""

@@ -113,12 +113,14 @@ def fit(
     [1, 0]
     """
     chosen = Settings.of(**settings)
+    if chosen.chooses_epoch or chosen.train_share < 1:
+        raise InputError("fit learns from every row. For early_stopping or train_share, use train or an estimator.")
     examples, answers, classes = _checked(inputs, labels, chosen.is_regression)
     learner = Learner(chosen, examples.shape[1:], classes, seed, rule)
     learner.weigh(answers, np.arange(len(answers)))
     rows, size = examples.reshape(len(examples), -1), chosen.batch_rows(len(examples))
     steps = math.ceil(len(rows) / size)
-    for epoch in range(chosen.epochs):
+    for epoch in range(chosen.last_epoch):
         rates = learning_rates(chosen, epoch * steps + np.arange(steps), steps)
         with np.errstate(all="ignore"):  # random bits overflow on purpose, and diverging weights are caught below
             shuffle(order := np.arange(len(rows)), learner.order)

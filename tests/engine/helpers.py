@@ -19,7 +19,7 @@ def untrained(examples, seed=0, checkpoint=None, **settings):
 
 def trained(examples, threads=1, **settings):
     training = untrained(examples, **settings)
-    training.advance(training.settings.epochs, threads=threads)
+    training.advance(training.settings.last_epoch, threads=threads)
     return training
 
 

@@ -39,6 +39,10 @@ VALUES = {
     "ema_decay": [0.7],
     "input_scales": [True],
     "layer_rates": ["fan_in"],
+    "stop_epoch": [2],
+    "train_share": [1],  # this and the next two are for whoever picks the rows
+    "early_stopping": [False],
+    "patience": [1],
 }
 BASE = {"hidden": "20-9", "activation": "tanh", "optimizer": "sgd", "learning_rate": 0.01, "epochs": 3}
 

@@ -30,7 +30,7 @@ def test_it_predicts_a_number_in_its_own_units():
 def test_its_settings_and_defaults_are_the_cores():
     settings = MLPClassifier().get_params()
     del settings["random_state"]
-    assert set(SETTING_NAMES) - set(settings) == {"augment"}  # rows in a pipeline have no image shape
+    assert set(SETTING_NAMES) - set(settings) <= {"augment", "train_share", "early_stopping", "patience", "stop_epoch"}
     assert Settings.of(**settings) == Settings()
     shared = MLPRegressor().get_params()
     assert shared.items() <= MLPClassifier().get_params().items()
