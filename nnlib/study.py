@@ -133,7 +133,7 @@ class Runner:
 
             trials = run_trials(objective, revision, publication.add)
             winner = run_finals(objective, revision, trials, publication.add)
-            Models(plan, workspace, objective.network).save_winner(revision, winner)
+            Models(plan, workspace, objective.networks).save_winner(revision, winner)
             revision.set("finished", True)
             checkpoints.clear()
         untouched = {trial.key for trial in known} - {key for key, _ in dispatcher.trained}

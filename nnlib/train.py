@@ -109,16 +109,16 @@ def train_definition(
         for note in plan.notes():
             progress.say(note)
         engine.prepare(progress.say)
-        models = Models(plan, workspace, lambda _, seed, purpose: _fit(plan, seed, purpose, progress).network)
-        stem = models.stem({}, seed, "final")
+        models = Models(plan, workspace, lambda _, __, purpose: [_fit(plan, seed, purpose, progress).network])
+        stem = models.stem({}, [seed], "final")
         fitted = _fit(plan, seed, "final", progress)
         if network := fitted.network:
             model = Model.of(network, plan.settings({}), dataset)
             if save and is_stream(save):  # MLflow needs a copy that it can read
                 model.save(save)
                 save = None
-            model.save(model_path := save or models.path({}, seed, "final"))
-            submission, is_refitted = models.submit(model, {}, seed, stem)
+            model.save(model_path := save or models.path({}, [seed], "final"))
+            submission, is_refitted = models.submit(model, {}, [seed], stem)
 
     with Publisher(workspace) as publisher:
         publisher.start()  # only now: it would have slowed the epochs that were being timed

@@ -9,6 +9,7 @@ from nnlib.analysis.answer import sentences
 from nnlib.analysis.cautions import constant_answer, missed_classes
 from nnlib.analysis.diagnoses import diagnose
 from nnlib.analysis.effects import effects
+from nnlib.analysis.saved_model import SavedModel, saved_model
 from nnlib.analysis.speed import Speed, learning_speed
 from nnlib.analysis.verdict import Verdict, judge, options_table
 from nnlib.common.records import StudyRecord
@@ -23,6 +24,7 @@ class Findings:
     speed: Speed | None
     effects: pd.DataFrame
     diagnoses: list[Diagnosis]
+    model: SavedModel | None  # its own score, and how the baselines compare
 
     @property
     def answer(self) -> str:
@@ -46,11 +48,8 @@ class Findings:
 
     @property
     def model_score(self) -> float | None:
-        """The saved model's on the test rows; if cross-fitted, that of its seed over all folds."""
-        record = self.record
-        if self.verdict is None or record.winner is None or record.has_only_diverged:
-            return None
-        return self.verdict.scores[record.winner].by_seed[record.saved_seed]
+        """The saved model's on the test rows; if cross-fitted, that of its seeds over all folds."""
+        return self.model.score.mean if self.model else None
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tidy tables, by name."""
@@ -72,4 +71,5 @@ def analyse(record: StudyRecord) -> Findings:
     said = sentences(record, verdict, options)
     if speed and record.about.target is not None and record.about.compare:  # it asks about speed
         said.insert(0 if record.finished else 1, speed.summary)
-    return Findings(record, said, verdict, options, speed, effects(record), diagnose(record, verdict, options))
+    diagnoses = diagnose(record, verdict, options)
+    return Findings(record, said, verdict, options, speed, effects(record), diagnoses, saved_model(record))

@@ -47,6 +47,8 @@ def run(
     widen: Annotated[int | None, Option(metavar="N", help="Let ranges widen themselves up to N times.")] = None,
     trade_off: Annotated[bool | None, Option(help="Search for score against cost.")] = None,
     target: Annotated[float | None, Option(metavar="SCORE", help="Time the learning to this score.")] = None,
+    ensemble: Annotated[bool | None, Option(help="Save the recommended option's finals as one model.")] = None,
+    baselines: Annotated[bool | None, Option(help="Compare with simpler models; find the columns that matter.")] = None,
     register: options.Register = None,
     workers: Annotated[int | None, Option(metavar="N", help="Threads that train; one a core by default.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Train on this Dask cluster.")] = None,
@@ -76,7 +78,13 @@ def run(
     given |= {"final_seeds": final_seeds, "trials": trials, "sampler": sampler, "widen": widen}
     reading = {"task": task, "drop": drop, "category": category, "group": group, "split": split, "folds": folds}
     changes: dict[str, Any] = {**given, **reading, "time": time, "halving": halving}
-    changes |= {"trade_off": trade_off, "target": target, "metric": metric}
+    changes |= {
+        "trade_off": trade_off,
+        "target": target,
+        "metric": metric,
+        "ensemble": ensemble,
+        "baselines": baselines,
+    }
     changes = {field: value for field, value in changes.items() if value is not None}
     changes["compare"], changes["tune"] = _searched("--compare", compare), _searched("--tune", tune)
     changes["fixed"] = options.assignments("--set", fixed)

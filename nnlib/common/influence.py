@@ -73,6 +73,15 @@ def log_softmax(predictions: Array) -> Array:
     return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True)))
 
 
+def averaged(predictions: Array) -> Array:
+    """Several seeds' predictions as those of one model, which averages measurements or probabilities."""
+    if len(predictions) == 1:
+        return np.asarray(predictions[0])
+    if predictions.ndim == 2:
+        return np.asarray(predictions.mean(axis=0))
+    return np.asarray(np.log(np.exp(predictions, dtype=float).mean(axis=0)))
+
+
 def log_odds(predictions: Array) -> Array:
     """Of the second of two classes. Unlike its probability, they tell confident predictions apart."""
     return np.asarray(np.subtract(predictions[..., 1], predictions[..., 0], dtype=float))

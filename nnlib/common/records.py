@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from nnlib.common.influence import averaged
 from nnlib.common.metrics import ACCURACY, METRICS, Metric, Task
 
 if TYPE_CHECKING:
@@ -96,6 +97,8 @@ class About:
     metric: str = ACCURACY.name
     engine: int = 0  # the version of the engine that trains it
     folds: int = 1  # if more, it is cross-fitted: each fold is scored by finals tuned and trained on the others
+    ensemble: bool = False
+    baselines: bool = False
 
     @property
     def scoring(self) -> Metric:
@@ -131,10 +134,18 @@ class Mistake:
 
 @dataclass(frozen=True)
 class ErrorAnalysis:
-    """What one classifier gets wrong on the scored rows. If cross-fitted: the winner's first seed, fold by fold."""
+    """What one classifier gets wrong on the scored rows. If cross-fitted: its like in each fold."""
 
     confusion: list[list[int]]  # [true class][predicted class], in the order of DataFacts.classes
     mistakes: list[Mistake]  # the most confident first
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A simpler model, fitted on the rows that the finals learnt from."""
+
+    predictions: NDArray[Any]  # as one seed's in a StudyRecord
+    limit: str = ""  # what it went without to bound its time, such as "learnt from 10,000 of the 60,000 rows"
 
 
 @dataclass(frozen=True)
@@ -175,6 +186,7 @@ class StudyRecord:
     predictions: dict[str, NDArray[Any]] = field(default_factory=dict)
     fold_params: dict[str, list[Params]] = field(default_factory=dict)  # option -> what each fold's own tuning chose
     is_refitted: bool = False  # there is a submission, made by the model trained again on all labelled rows
+    baselines: dict[str, Baseline] = field(default_factory=dict)  # by name, the simplest first
 
     @property
     def test_rows(self) -> int:
@@ -185,10 +197,18 @@ class StudyRecord:
         return bool((self.finals["diverged_seeds"] >= self.final_curves["seed"].nunique()).all())
 
     @property
-    def saved_seed(self) -> int:
-        """The winner's first seed that did not diverge."""
+    def saved_seeds(self) -> list[int]:
+        """The winner's seeds that did not diverge: all for an ensemble, and otherwise the first."""
         curves = self.final_curves[self.final_curves["option"] == self.winner]
-        return int(curves["train_loss"].notna().groupby(curves["seed"]).all().argmax())
+        is_sound = curves["train_loss"].notna().groupby(curves["seed"]).all()
+        return [int(seed) for seed in is_sound.index[is_sound]][: None if self.about.ensemble else 1]
+
+    @property
+    def model_predictions(self) -> NDArray[Any] | None:
+        """The saved model's, as one seed's in `predictions`."""
+        if self.winner not in self.predictions or not (seeds := self.saved_seeds):
+            return None
+        return averaged(self.predictions[self.winner][seeds])
 
     def terms(self, option: str) -> NDArray[Any]:
         """(seed, row), whose mean is a final's score; see `influence`."""

@@ -83,7 +83,12 @@ class Network:
 
 def probabilities_of(scores: Floats, loss: str) -> Floats:
     """The softmax, or the sigmoid outputs as shares of their sum."""
-    return np.exp(log_softmax(-np.logaddexp(0, -scores) if loss == "squared_error" else scores))
+    return np.exp(log_softmax(logits_of(scores, loss)))
+
+
+def logits_of(scores: Floats, loss: str) -> Floats:
+    """Logarithms of the probabilities, but for a constant in each row. Squared error is taken on sigmoid outputs."""
+    return -np.logaddexp(0, -scores) if loss == "squared_error" else scores
 
 
 def _weighted_sums(signal: Floats, weights: Floats, biases: Floats) -> Floats:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from nnlib.common.metrics import ACCURACY, Metric
 from nnlib.core import Settings
+from nnlib.core.network import logits_of
 from nnlib.data import Dataset, Prepared, Split
 from nnlib.engine import Examples, Training
 
@@ -37,7 +38,7 @@ class Fold(NamedTuple):
         if target := self.prepared.target:
             return target.restored(outputs[..., 0])
         with np.errstate(invalid="ignore"):  # NaN, once it has diverged
-            return -np.logaddexp(0, -outputs) if settings.loss == "squared_error" else outputs
+            return logits_of(outputs, settings.loss)
 
 
 class Data:

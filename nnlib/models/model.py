@@ -66,7 +66,7 @@ class Model:
         return self.outputs(given_inputs(raw, self.preparation))
 
     def features(self, raw: Any) -> NDArray[np.float32]:
-        """(rows, units) of the last hidden layer."""
+        """(rows, units) of the last hidden layer; in an ensemble, the first network's."""
         return self.network.features(given_inputs(raw, self.preparation))
 
     def example(self) -> Any:

@@ -95,8 +95,7 @@ def _saved_model(record: StudyRecord) -> list[Block | None]:
             f"The saved model is {chosen}, trained on all rows. As that leaves none to test it on, the figures show "
             "its first final seed, with each row predicted by the fold that held it out."
         )
-    predictions = record.predictions[record.winner][record.saved_seed] if record.predictions else None
-    return [lead, *error_blocks(about.data, record.errors, record.scored, predictions)]
+    return [lead, *error_blocks(about.data, record.errors, record.scored, record.model_predictions)]
 
 
 def _trials_table(record: StudyRecord) -> Table:

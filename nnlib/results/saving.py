@@ -1,8 +1,8 @@
 """The model that a study or `train` leaves, and its submission."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from nnlib.common.digests import digest
 from nnlib.common.errors import InputError
 from nnlib.common.files import file_stem
+from nnlib.common.influence import averaged
 from nnlib.common.records import Params
 from nnlib.common.workspace import model_path
 from nnlib.core import Network
@@ -19,7 +20,7 @@ from nnlib.search.plan import Plan
 from nnlib.store.revisions import Revision
 from nnlib.store.trials import Trial
 
-Train = Callable[[Params, int, Purpose], Network | None]  # from a configuration and a seed; None if it diverges
+Train = Callable[[Params, Sequence[int], Purpose], list[Network | None]]  # one for each seed; None if it diverges
 
 
 class Models:
@@ -28,44 +29,54 @@ class Models:
     def __init__(self, plan: Plan, workspace: Path, train: Train) -> None:
         self._plan, self._workspace, self._train = plan, workspace, train
 
-    def stem(self, params: Params, seed: int, purpose: Purpose) -> str:
+    def stem(self, params: Params, seeds: Sequence[int], purpose: Purpose) -> str:
         dataset = self._plan.dataset
-        origin = [self._plan.jobs(params, purpose)[0].key, seed, dataset.preparation.written(), dataset.classes]
+        origin = [self._plan.jobs(params, purpose)[0].key, *seeds, dataset.preparation.written(), dataset.classes]
         return f"{file_stem(self._plan.study.name)}-{digest(origin)[:8]}"
 
-    def path(self, params: Params, seed: int, purpose: Purpose) -> Path:
-        return model_path(self._workspace, self.stem(params, seed, purpose))
+    def path(self, params: Params, seeds: Sequence[int], purpose: Purpose) -> Path:
+        return model_path(self._workspace, self.stem(params, seeds, purpose))
 
-    def get(self, params: Params, seed: int, purpose: Purpose) -> Model | None:
-        """From its file, unless that is missing or damaged."""
-        with suppress(InputError):
-            return Model.load(path := self.path(params, seed, purpose))
-        if not (network := self._train(params, seed, purpose)):
-            return None
-        Model.of(network, self._plan.settings(params), self._plan.dataset, self._plan.data.fold(purpose).prepared).save(
-            path
-        )
+    def get(self, params: Params, seeds: Sequence[int], purpose: Purpose) -> Model | None:
+        """With a network for each seed that does not diverge. From its file, unless that is missing or damaged."""
+        plan, path = self._plan, self.path(params, seeds, purpose)
+        networks, missing = self._saved(params, seeds, purpose)
+        if missing:
+            if not (networks := [*networks, *filter(None, self._train(params, missing, purpose))]):
+                return None
+            first = Model.of(networks[0], plan.settings(params), plan.dataset, plan.data.fold(purpose).prepared)
+            replace(first, networks=networks).save(path)
         return Model.load(path)
 
-    def submit(self, model: Model, params: Params, seed: int, stem: str) -> tuple[Path | None, bool]:
+    def submit(self, model: Model, params: Params, seeds: Sequence[int], stem: str) -> tuple[Path | None, bool]:
         """Predict any unlabelled rows, and say whether by a refit on all labelled ones: that might diverge."""
         if (dataset := self._plan.dataset).unlabelled is None:
             return None, False
-        path, refitted = self._workspace / "reports" / submission_name(stem, dataset), self.get(params, seed, "refit")
+        path, refitted = self._workspace / "reports" / submission_name(stem, dataset), self.get(params, seeds, "refit")
         return write_submission(refitted or model, dataset, path), refitted is not None
 
     def save_winner(self, revision: Revision, final: Trial) -> None:
-        """Its first seed that did not diverge: a test score never picks it. Cross-fitted, it learns from all rows."""
-        at, dataset = int(final.diverged.argmin()), self._plan.dataset
-        seed = final.seeds[at]
+        """Its first seed that did not diverge, or all of those: a test score picks none.
+
+        Cross-fitted, they learn from all rows.
+        """
+        dataset = self._plan.dataset
+        members = np.flatnonzero(~final.diverged)[: None if self._plan.study.ensemble else 1]
+        seeds = [final.seeds[at] for at in members]
         purpose: Purpose = "refit" if dataset.folds > 1 else "final"
-        if final.diverged.all() or not (model := self.get(final.params, seed, purpose)):
+        if not seeds or not (model := self.get(final.params, seeds, purpose)):
             revision.set("model", None)
             return
-        saved: dict[str, object] = {"path": f"models/{self.path(final.params, seed, purpose).name}"}
+        saved: dict[str, object] = {"path": f"models/{self.path(final.params, seeds, purpose).name}"}
         if dataset.classes:
-            saved |= asdict(
-                errors_of(np.exp(np.asarray(final.predictions)[at], dtype=float), dataset, dataset.scored_rows())
-            )
-        submission, saved["is_refitted"] = self.submit(model, final.params, seed, revision.file_stem)
+            probabilities = np.exp(averaged(np.asarray(final.predictions)[members]), dtype=float)
+            saved |= asdict(errors_of(probabilities, dataset, dataset.scored_rows()))
+        submission, saved["is_refitted"] = self.submit(model, final.params, seeds, revision.file_stem)
         revision.set("model", saved | {"submission": submission and f"reports/{submission.name}"})
+
+    def _saved(self, params: Params, seeds: Sequence[int], purpose: Purpose) -> tuple[list[Network], Sequence[int]]:
+        """The networks of the largest model that begins with the same seeds, and the seeds that it lacks."""
+        for count in range(len(seeds), 0, -1):
+            with suppress(InputError):
+                return Model.load(self.path(params, seeds[:count], purpose)).networks, seeds[count:]
+        return [], seeds

@@ -14,7 +14,7 @@ from nnlib.search.selection import choose, counterpart
 from nnlib.store.encoding import packed
 from nnlib.store.revisions import Revision
 from nnlib.store.runs import final_run, trial_run
-from nnlib.store.trials import Trial, best_of
+from nnlib.store.trials import Trial, best_of, leads
 
 Publish = Callable[[Iterable[Run]], None]
 
@@ -45,7 +45,8 @@ def run_trials(objective: Objective, revision: Revision, publish: Publish, like:
         for trial in halve(asked, objective.evaluate) if study.halving else objective.evaluate(asked):
             trial = revision.add(replace(trial, widening=rounds.widening_of(trial.params)))
             rounds.trials.append(trial)
-            dispatcher.checkpoints.discard(trial.key)
+            if not (plan.weighs_columns and fold is None and leads(trial, rounds.trials)):
+                dispatcher.checkpoints.discard(trial.key)
             runs.append(trial_run(revision.about, trial))
             if len(runs) == _PUBLISHED_TOGETHER or trial.ended - trial.started > 1:
                 publish(runs)

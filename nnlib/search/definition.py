@@ -50,6 +50,8 @@ class Definition:
     trials: int | None = None  # in all, shared evenly among the options
     time: float | None = None  # seconds of search
     final_seeds: int = 10
+    ensemble: bool = False  # save the recommended option's finals as one model
+    baselines: bool = False  # hold the saved model against simpler ones, and measure which columns matter
     target: float | None = None  # in the metric's units
     title: str = ""
     author: str = ""

@@ -84,13 +84,12 @@ def estimate(plan: Plan, workers: int) -> Estimate:
         trials = min(trials, len(batch) * (1 + int(study.time / (trial_seconds * len(batch)))))
     finals = study.final_seeds * (min(_RECOMMENDATIONS, trials) if study.trade_off else grid_size(plan.space.compare))
     finals *= plan.dataset.folds
+    finals += (plan.dataset.folds > 1) * (study.final_seeds if study.ensemble else 1)  # the saved model's own
     data_bytes = 3 * plan.data.examples.inputs.nbytes + _fold_memory(plan, workers)
     return Estimate(
         study=study.name,
         trials=trials,
-        networks=plan.searches * trials * study.seeds
-        + finals
-        + (plan.dataset.folds > 1),  # the saved model is one more
+        networks=plan.searches * trials * study.seeds + finals,
         seconds=trials * trial_seconds + finals * network_seconds,
         memory=workers * max(job.peak_memory for job in jobs) + data_bytes + _PROCESS_BYTES,
     )

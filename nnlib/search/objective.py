@@ -81,11 +81,10 @@ class Objective:
         job = self.plan.jobs(params, "final")[0]._replace(key=digest([final.key for final in finals]))
         return self._scored(params, job, pooled(self.plan, finals, job.until))
 
-    def network(self, params: Params, seed: int, purpose: Purpose) -> Network | None:
-        """From its checkpoint, or trained again to the same bits. None if it diverges."""
-        job = self.plan.jobs(params, purpose)[0]._replace(seed=seed, wants_network=True)
-        [outcome] = self.dispatcher.run(self.plan.data, [job])
-        return outcome.network
+    def networks(self, params: Params, seeds: Sequence[int], purpose: Purpose) -> list[Network | None]:
+        """Each from its checkpoint, or trained again to the same bits. None if it diverges."""
+        job = self.plan.jobs(params, purpose)[0]._replace(wants_network=True)
+        return [one.network for one in self.dispatcher.run(self.plan.data, [job._replace(seed=seed) for seed in seeds])]
 
     def _recall(self, job: Job) -> Outcome | None:
         for trial in self._known.get(job.key, ()):

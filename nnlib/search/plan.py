@@ -78,6 +78,11 @@ class Plan:
         """One on all the rows that may be learnt from and, if there is anything to tune, one for each outer fold."""
         return 1 + self.dataset.folds * (self.dataset.folds > 1 and bool(self.space.tune))
 
+    @property
+    def weighs_columns(self) -> bool:
+        """Whether it measures which columns matter, for which it needs the networks of the best trial."""
+        return bool(self.study.baselines) and self.dataset.image_shape is None
+
     def settings(self, params: Mapping[str, Any]) -> Settings:
         """The network at one point of the search. Unless the study says otherwise, its loss serves the metric."""
         suited = {"loss": "mse"} if self.metric.task == "regression" else {}
@@ -113,7 +118,8 @@ class Plan:
         seeds = range(first, first + (study.seeds if purpose == "trial" else study.final_seeds))
         until, costs = max(1, round(share * settings.epochs)), self.costs
         epoch_cost, memory = costs.epoch_cost(settings), costs.memory(settings)
-        return [Job(key, seed, purpose, settings, until, epoch_cost, memory, fold=fold) for seed in seeds]
+        is_kept = fold is None and (self.weighs_columns if purpose == "trial" else bool(study.ensemble))
+        return [Job(key, seed, purpose, settings, until, epoch_cost, memory, is_kept, fold) for seed in seeds]
 
     def identity(self) -> list[Any]:
         """All that makes this study another one, apart from its data. Budgets and words do not."""
@@ -158,6 +164,8 @@ class Plan:
             metric=self.metric.name,
             engine=engine.VERSION,
             folds=self.dataset.folds,
+            ensemble=bool(study.ensemble),
+            baselines=bool(study.baselines),
         )
 
     @cached_property

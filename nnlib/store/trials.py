@@ -94,6 +94,11 @@ def best_of(trials: Iterable[Trial]) -> Trial:
     return min((trial for trial in trials if trial.status != "pruned"), key=lambda trial: trial.rank)
 
 
+def leads(trial: Trial, trials: Iterable[Trial]) -> bool:
+    """Whether it is the best of its option among these."""
+    return trial.status != "pruned" and trial is best_of(one for one in trials if one.option == trial.option)
+
+
 def by_option(trials: Iterable[Trial]) -> dict[str, list[Trial]]:
     groups: dict[str, list[Trial]] = {}
     for trial in trials:

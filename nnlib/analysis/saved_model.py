@@ -1,0 +1,102 @@
+"""The saved model, scored by itself and held against the baselines."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from nnlib.analysis.estimates import Estimate, Sample, difference, score
+from nnlib.analysis.wording import capital, listing
+from nnlib.common.metrics import Metric
+from nnlib.common.records import StudyRecord
+
+_NOUNS = {"constant": "a constant answer", "linear": "a linear model", "boosting": "gradient boosting"}
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A baseline, and by how much the saved model is better."""
+
+    name: str
+    score: Estimate
+    lead: Estimate
+    limit: str
+
+    @property
+    def noun(self) -> str:
+        return _NOUNS[self.name]
+
+    @property
+    def outcome(self) -> str:
+        """The baseline's, against the saved model."""
+        return "no clear difference" if not self.lead.is_significant else "worse" if self.lead.mean > 0 else "better"
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """It is one model, whatever luck made it, so its interval is that of the test rows alone."""
+
+    networks: int
+    score: Estimate
+    baselines: list[Rival]  # the simplest first
+
+    @property
+    def noun(self) -> str:
+        return "the ensemble" if self.networks > 1 else "the network"
+
+    @property
+    def summary(self) -> str:
+        metric, (low, high) = self._metric, self.score.interval
+        subject = f"The saved ensemble of {self.networks} networks" if self.networks > 1 else "The saved network"
+        interval = f"95% interval {metric.text(low)} to {metric.text(high)}"
+        return f"{subject} reaches {metric.phrase(metric.text(self.score.mean))} ({interval})."
+
+    @property
+    def worth(self) -> str:
+        """Whether a network was worth it, in one sentence. Empty without baselines."""
+        if not self.baselines:
+            return ""
+        closest_first = sorted(self.baselines, key=lambda one: one.lead.mean)
+        if better := [one for one in closest_first if one.outcome == "better"]:
+            return f"A network was not worth it: {self._named(better[0])} is better, by {self._gap(better[0])}."
+        if level := [one for one in self.baselines if one.outcome != "worse"]:
+            names = listing(map(self._named, level))
+            return f"A network is not shown to be worth it: {names} cannot be told apart from {self.noun}."
+        closest = closest_first[0]
+        beats = f"{self.noun} beats the best baseline, {self._named(closest)}, by {self._gap(closest)}"
+        if limited := [one.noun for one in self.baselines if one.limit]:
+            return f"{capital(beats)}, but {listing(limited)} had to be cut down to save time."
+        return f"A network was worth it: {beats}."
+
+    def table(self) -> pd.DataFrame:
+        """The saved model, then each baseline. `lead` is the saved model's over it."""
+        own = "ensemble" if self.networks > 1 else "network", self.score.mean, *self.score.interval, None, None, "", ""
+        rivals = [
+            (one.name, one.score.mean, *one.score.interval, one.lead.mean, one.lead.margin, one.outcome, one.limit)
+            for one in self.baselines
+        ]
+        columns = ["model", self._metric.test, "low", "high", "lead", "lead_margin", "outcome", "limit"]
+        return pd.DataFrame([own, *rivals], columns=columns)
+
+    @property
+    def _metric(self) -> Metric:
+        return self.score.sample.metric
+
+    def _named(self, rival: Rival) -> str:
+        return f"{rival.noun} ({self._metric.text(rival.score.mean)})"
+
+    def _gap(self, rival: Rival) -> str:
+        return f"{self._metric.gap(abs(rival.lead.mean))} (±{self._metric.gap(rival.lead.margin, unit='')})"
+
+
+def saved_model(record: StudyRecord) -> SavedModel | None:
+    if record.winner is None or not (seeds := record.saved_seeds):
+        return None
+    sample, predictions = Sample.of(record), record.model_predictions
+    if record.scored is None or predictions is None:  # stored in format 1
+        return SavedModel(1, score(record.terms(record.winner)[seeds], sample), [])
+    own, rivals = sample.metric.terms(predictions[None], record.scored.labels), []
+    for name, baseline in record.baselines.items():
+        terms = sample.metric.terms(baseline.predictions[None], record.scored.labels)
+        lead = difference(own, terms, 3, sample)  # three baselines are as many tests as the pairs of three options
+        rivals.append(Rival(name, score(terms, sample), lead, baseline.limit))
+    return SavedModel(len(seeds), score(own, sample), rivals)
