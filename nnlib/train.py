@@ -15,11 +15,12 @@ from nnlib.common import workspace as own
 from nnlib.common.files import is_stream, require_writable
 from nnlib.common.outputs import checked_output
 from nnlib.common.progress import Progress
-from nnlib.common.records import NetworkRecord
+from nnlib.common.records import NetworkRecord, Vitals
 from nnlib.common.versions import library_versions
 from nnlib.core import Network
 from nnlib.execution.folds import Purpose
 from nnlib.execution.jobs import predictions_of
+from nnlib.execution.vitals import measure
 from nnlib.models import Model, confusion
 from nnlib.results.saving import Models
 from nnlib.search.definition import Definition
@@ -147,7 +148,8 @@ class _Fitted(NamedTuple):
     network: Network | None  # None if it diverged
     curves: dict[str, NDArray[np.float64]]
     seconds: NDArray[np.float64]
-    predictions: NDArray[Any] | None
+    predictions: NDArray[Any] | None = None
+    vitals: Vitals | None = None
 
 
 def _fit(plan: Plan, seed: int, purpose: Purpose, progress: Progress) -> _Fitted:
@@ -161,8 +163,10 @@ def _fit(plan: Plan, seed: int, purpose: Purpose, progress: Progress) -> _Fitted
     columns, seconds = {"train_loss": "train_loss", "test_loss": "loss"}, training.curves.seconds
     curves = {column: getattr(training.curves, name) for column, name in (columns | plan.metric.curves("test")).items()}
     if training.diverged:
-        return _Fitted(None, curves, seconds, None)
-    return _Fitted(training.network(), curves, seconds, predictions_of(training, fold) if purpose == "final" else None)
+        return _Fitted(None, curves, seconds)
+    if purpose == "refit":
+        return _Fitted(training.network(), curves, seconds)
+    return _Fitted(training.network(), curves, seconds, predictions_of(training, fold), measure(training, fold, seed))
 
 
 def _record(plan: Plan, fitted: _Fitted, model: Model | None, is_refitted: bool) -> NetworkRecord:
@@ -189,6 +193,7 @@ def _record(plan: Plan, fitted: _Fitted, model: Model | None, is_refitted: bool)
         scored=dataset.scored(),
         predictions=fitted.predictions,
         is_refitted=is_refitted,
+        vitals=fitted.vitals,
     )
 
 

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from nnlib.analysis import cautions
+from nnlib.analysis.causes import network_cause
 from nnlib.analysis.estimates import ALPHA, Estimate, Sample, score
 from nnlib.analysis.trends import Trend
 from nnlib.analysis.wording import count, last_epochs
@@ -27,7 +28,11 @@ def score_text(record: NetworkRecord) -> str:
 
 
 def network_cautions(record: NetworkRecord) -> list[str]:
-    said = [cautions.constant_answer(record.data, record.scoring), cautions.missed_classes(record.data, record.errors)]
+    said = [
+        network_cause(record),
+        cautions.constant_answer(record.data, record.scoring),
+        cautions.missed_classes(record.data, record.errors),
+    ]
     if estimate := _estimate(record):
         said.append(cautions.few_rows(record.data, estimate))
     return list(filter(None, said + cautions.of_rows(record, "the network", record.predictions)))

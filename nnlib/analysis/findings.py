@@ -6,6 +6,7 @@ import pandas as pd
 
 from nnlib.analysis.advice import Diagnosis
 from nnlib.analysis.answer import sentences
+from nnlib.analysis.causes import Cause, study_causes
 from nnlib.analysis.cautions import constant_answer, missed_classes
 from nnlib.analysis.diagnoses import diagnose
 from nnlib.analysis.effects import effects
@@ -39,6 +40,11 @@ class Findings:
     def recommended(self) -> str | None:
         """The one option to use, whose model is saved."""
         return self.record.winner
+
+    @property
+    def causes(self) -> dict[str, Cause]:
+        """Why options failed, where that was measured."""
+        return study_causes(self.record)
 
     @property
     def context(self) -> str:

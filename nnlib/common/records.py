@@ -6,8 +6,10 @@ its losses and predictions, and the score that its metric gives to those.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from statistics import median
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from nnlib.common.influence import averaged
 from nnlib.common.metrics import ACCURACY, METRICS, Metric, Task
@@ -140,6 +142,22 @@ class ErrorAnalysis:
     mistakes: list[Mistake]  # the most confident first
 
 
+class Vitals(NamedTuple):
+    """What training did to one network, measured on some of its training rows."""
+
+    dead: float  # the share of units that fire on none of the rows, in the hidden layer with most
+    saturated: float  # the share of outputs on a flat end of the activation, likewise
+    gradient: float  # the first layer's over the output layer's, before training
+    moved: float  # the distance that the first layer's weights went, over their size before training
+    loss: float  # after training, over that before
+
+    @classmethod
+    def typical(cls, networks: Iterable[Vitals | None]) -> Vitals | None:
+        """The medians of those that were measured."""
+        measures = list(zip(*filter(None, networks), strict=True))
+        return cls(*map(median, measures)) if measures else None
+
+
 @dataclass(frozen=True)
 class Baseline:
     """A simpler model, fitted on the rows that the finals learnt from."""
@@ -187,6 +205,7 @@ class StudyRecord:
     fold_params: dict[str, list[Params]] = field(default_factory=dict)  # option -> what each fold's own tuning chose
     is_refitted: bool = False  # there is a submission, made by the model trained again on all labelled rows
     baselines: dict[str, Baseline] = field(default_factory=dict)  # by name, the simplest first
+    vitals: dict[str, list[Vitals]] = field(default_factory=dict)  # option -> those of its finals that were measured
 
     @property
     def test_rows(self) -> int:
@@ -237,6 +256,7 @@ class NetworkRecord:
     scored: ScoredRows | None = None
     predictions: NDArray[Any] | None = None  # as one seed's in a StudyRecord; None if it diverged
     is_refitted: bool = False  # as in a StudyRecord
+    vitals: Vitals | None = None
 
     @property
     def scoring(self) -> Metric:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from nnlib.common.files import replacing
+from nnlib.common.records import Vitals
 from nnlib.execution.jobs import Job, Outcome
 
 WORTH_A_FILE = 0.5  # seconds of training
@@ -43,6 +44,7 @@ class Checkpoints:
             return
         arrays: dict[str, Any] = {f"checkpoint.{name}": array for name, array in (outcome.checkpoint or {}).items()}
         arrays |= {} if outcome.predictions is None else {"predictions": outcome.predictions}
+        arrays |= {"vitals": outcome.vitals} if outcome.vitals else {}
         seeds[job.seed] = path = self._folder / f"nnlib-{job.key}-{job.seed}.npz"
         with replacing(path) as scratch:
             np.savez(scratch, curves=outcome.curves, **arrays)
@@ -53,7 +55,8 @@ class Checkpoints:
             return saved
         with suppress(FileNotFoundError, EOFError, KeyError, ValueError, zipfile.BadZipFile), np.load(saved) as file:
             checkpoint = {name.partition(".")[2]: file[name] for name in file.files if name.startswith("checkpoint.")}
-            return Outcome(file["curves"], file.get("predictions"), checkpoint or None)
+            vitals = Vitals(*file["vitals"].tolist()) if "vitals" in file else None
+            return Outcome(file["curves"], file.get("predictions"), checkpoint or None, vitals=vitals)
         return None
 
     def discard(self, key: str) -> None:

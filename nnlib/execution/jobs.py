@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnlib.common.records import Vitals
 from nnlib.core import Network, Settings
 from nnlib.engine import Training
 from nnlib.execution.folds import Checkpoint, Data, Fold, Purpose
+from nnlib.execution.vitals import measure
 
 CHECKPOINT_SECONDS = 10.0
 _STOPPING_SECONDS = 0.25  # between two looks at whether the job is still wanted
@@ -45,6 +47,7 @@ class Outcome(NamedTuple):
     predictions: NDArray[Any] | None = None  # of a finished final: the measurement, or `log_probabilities`
     checkpoint: Checkpoint | None = None  # if it may be needed again
     network: Network | None = None  # if it was wanted, and did not diverge
+    vitals: Vitals | None = None  # of a finished final that did not diverge
 
     @property
     def epochs(self) -> int:
@@ -74,6 +77,7 @@ def _train(data: Data, job: Job, start: Checkpoint | None, is_cancelled: Callabl
         predictions=predictions_of(training, fold) if has_new_predictions else None,
         checkpoint=training.checkpoint() if job.wants_network or not is_finished else None,
         network=training.network() if job.wants_network and is_finished and not training.diverged else None,
+        vitals=measure(training, fold, job.seed) if has_new_predictions else None,
     )
 
 

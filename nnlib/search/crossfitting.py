@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from nnlib.common.records import Vitals
 from nnlib.execution.jobs import Outcome
 from nnlib.search.plan import Plan
 from nnlib.store.trials import Trial
@@ -19,7 +20,10 @@ def pooled(plan: Plan, finals: Sequence[Trial], epochs: int) -> list[Outcome]:
     curves = np.average(by_fold, axis=0, weights=list(map(len, scored)))
     curves[2] = _pooled_scores(plan.metric.name, by_fold[:, 2], [plan.dataset.labels[rows] for rows in scored])
     curves[2, :, -1] = [plan.metric.score(seed, plan.dataset.scored().labels) for seed in predictions]
-    return [Outcome(curves[:, seed].astype(np.float32), predictions[seed]) for seed in range(len(predictions))]
+    vitals = [Vitals.typical([final.vitals[seed] for final in finals]) for seed in range(len(predictions))]
+    return [
+        Outcome(curves[:, seed].astype(np.float32), predictions[seed], vitals=own) for seed, own in enumerate(vitals)
+    ]
 
 
 def _pooled_scores(metric: str, scores: np.ndarray, labels: list[np.ndarray]) -> np.ndarray:

@@ -91,7 +91,8 @@ class Objective:
             if job.seed in trial.seeds and trial.epochs >= job.until:
                 at = job.seed - trial.first_seed
                 predictions = None if trial.predictions is None else trial.predictions[at]
-                return Outcome(np.array([curve[at] for curve in trial.curves]), predictions)
+                vitals = trial.vitals[at] if trial.vitals else None
+                return Outcome(np.array([curve[at] for curve in trial.curves]), predictions, vitals=vitals)
         return None
 
     def _scored(self, params: Params, job: Job, outcomes: Sequence[Outcome]) -> Trial:
@@ -122,6 +123,7 @@ class Objective:
             curves=curves,
             correct=correct,
             predictions=predictions,
+            vitals=tuple(outcome.vitals for outcome in outcomes) if job.purpose == "final" else (),
             fold=job.fold,
         )
 

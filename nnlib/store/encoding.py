@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from nnlib.common.records import About, Axis, DataFacts, Value
+from nnlib.common.records import About, Axis, DataFacts, Value, Vitals
 from nnlib.store.trials import Curves, Trial, rounded
 
 FORMAT = 2
@@ -36,6 +36,7 @@ def to_optuna(trial: Trial, about: About, values: list[float]) -> FrozenTrial:
             "option": trial.option,
             "status": trial.status,
             **({} if trial.fold is None else {"fold": trial.fold}),
+            **({"vitals": [one and list(one) for one in trial.vitals]} if trial.vitals else {}),
             "trial": {name: getattr(trial, name) for name in _PLAIN},
             "scores": {name: packed(array) for name, array in scores.items() if array is not None},
             "timing": {"span": [trial.started, trial.ended], "epoch": trial.epoch_seconds, "seconds": seconds},
@@ -58,6 +59,7 @@ def trial_from(stored: Stored, number: int) -> Trial:
         curves=Curves(scores["train_loss"], scores["loss"], scores["score"], accuracy, unpacked(timing["seconds"])),
         correct=scores.get("correct"),
         predictions=scores.get("predictions"),
+        vitals=tuple(one and Vitals(*one) for one in stored.get("vitals", ())),
         fold=stored.get("fold"),
         number=number,
     )

@@ -45,6 +45,7 @@ def read_record(revision: Revision) -> StudyRecord:
         scored=ScoredRows(**scored) if scored else None,
         predictions={option: final.predictions for option, final in finals.items() if final.predictions is not None},
         fold_params=choice.get("folds", {}),
+        vitals={option: list(filter(None, final.vitals)) for option, final in finals.items()},
         is_refitted=model.get("is_refitted", False),
     )
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnlib.common.metrics import METRICS
-from nnlib.common.records import Params, Status
+from nnlib.common.records import Params, Status, Vitals
 
 
 class Curves(NamedTuple):
@@ -43,6 +43,7 @@ class Trial:
     curves: Curves
     correct: NDArray[np.bool_] | None = None  # a final's (seed, test row), for classes
     predictions: NDArray[Any] | None = None  # a final's, as in a StudyRecord
+    vitals: tuple[Vitals | None, ...] = ()  # a final's, for each seed
     fold: int | None = None  # the outer fold whose rows it did not learn from, if it serves that one alone
     widening: int = 0  # how often the ranges had widened, if it lies beyond the stated ones
     number: int = -1  # Optuna's, once it is recorded

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+from nnlib.analysis.causes import study_causes
+from nnlib.core import ACTIVATIONS
+from nnlib.core.layers import MLP
+from nnlib.execution.vitals import measure
+from nnlib.search.plan import Plan
+from tests.search.helpers import search, small
+
+QUICK = {"optimizer": "sgd", "epochs": 6, "hidden": "20"}
+
+
+@pytest.mark.parametrize(("activation", "rate"), [("relu", 1.5), ("tanh", 2.0)])
+def test_the_measures_are_those_of_the_trained_network(activation, rate):
+    plan = Plan(small(fixed=QUICK | {"activation": activation, "learning_rate": rate}))
+    fold, settings = plan.data.fold("final"), plan.settings({})
+    (training := fold.training(settings, 3)).advance(settings.epochs)
+    vitals, network, start = measure(training, fold, 3), training.network(), MLP(settings, 64, 10, 3).network()
+    inputs, labels = fold.examples.inputs[fold.split.train], fold.examples.labels[fold.split.train]
+    outputs = network.features(inputs)
+    assert vitals.dead == pytest.approx((outputs == 0).all(axis=0).mean(), abs=0.11)
+    assert vitals.saturated == pytest.approx((1 - outputs**2 < 0.01).mean() * (activation == "tanh"), abs=0.03)
+    assert max(vitals.dead, vitals.saturated) > 0.1
+    moved = np.linalg.norm(network.weights[0] - start.weights[0]) / np.linalg.norm(start.weights[0])
+    assert vitals.moved == pytest.approx(moved, rel=0.01)
+    end, beginning = (-np.log(one.probabilities(inputs)[range(len(labels)), labels]).mean() for one in (network, start))
+    assert vitals.loss == pytest.approx(end / beginning, rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("compare", "fixed", "expected"),
+    [
+        ({"activation": ["sigmoid", "relu"]}, {"learning_rate": 3}, {"relu": "Dead units"}),
+        ({"learning_rate": [0.0001, 0.3, 10]}, {}, {"0.0001": "Rate too low", "10": "Saturation"}),
+        ({"hidden": ["20", "8x5"]}, {"activation": "sigmoid", "learning_rate": 1}, {"8x5": "Fading gradients"}),
+        ({"hidden": ["20"]}, {"activation": "sigmoid", "learning_rate": 0.0001}, {"20": "Rate too low"}),
+        ({"hidden": ["none"]}, {"optimizer": "adam", "learning_rate": 100}, {"none": "Rate too high"}),
+        ({"activation": sorted(ACTIVATIONS.keys() - {"sigmoid"})}, {"learning_rate": 0.3}, {}),
+        ({"hidden": ["2", "20"]}, {"learning_rate": 0.1}, {}),  # too small is none of these
+    ],
+)
+def test_failures_are_told_apart(tmp_path, compare, fixed, expected):
+    fixed = {name: value for name, value in (QUICK | {"learning_rate": 1} | fixed).items() if name not in compare}
+    study = small(fixed=QUICK).changed(compare=compare, fixed=fixed, seeds=1, final_seeds=2)
+    record = search(study, tmp_path).record
+    assert {option: cause.kind for option, cause in study_causes(record).items()} == expected
+    record.vitals.clear()  # as in a record from before they were measured
+    assert not study_causes(record)
