@@ -50,14 +50,17 @@ class Study(Definition):
         scheduler: Any = None,
         storage: str | None = None,
         register: str | None = None,
+        fresh: bool = False,
         **changes: Any,
     ) -> "StudyResult":
         """Train what the workspace lacks, publish it and write the report. `changes` replace fields, as in `changed`.
 
         `scheduler` is a Dask address or client, `storage` a database URL, `register` a name in MLflow's registry.
+        `fresh` trains everything again, as a new revision.
         """
         plan = Plan(self.changed(**changes), run_command(self, changes))
-        [result] = Runner(Store(Path(workspace).resolve(), storage), workers, scheduler, register).run([plan])
+        store = Store(Path(workspace).resolve(), storage)
+        [result] = Runner(store, workers, scheduler, register, fresh=fresh).run([plan])
         return result
 
     def main(self) -> NoReturn:
@@ -90,6 +93,7 @@ class Runner:
     register: str | None = None
     on_result: Callable[["StudyResult"], None] = lambda result: None
     progress: Progress = field(default_factory=Progress)
+    fresh: bool = False
     _chores: deque[Callable[[], object]] = field(default_factory=deque)  # for while the workers are busy
     _results: list["StudyResult"] = field(default_factory=list)
     _failures: dict[str, Exception] = field(default_factory=dict)
@@ -122,18 +126,21 @@ class Runner:
         """Trials, finals and the winner's model. Returns where they went, and how many networks it took."""
         workspace = self.store.workspace
         with self.store.writing(plan.study.name, self.progress.say) as storage:
-            revision, others = begin(storage, plan.about())
+            revision, others = begin(storage, plan.about(), fresh=self.fresh)
             revision.set("recipe", to_recipe(plan.study))
             self._introduce(plan, revision, others)
             publication = publisher.study(revision.about)
             checkpoints = Checkpoints(workspace / "optuna" / "checkpoints" / revision.file_stem)
+            if self.fresh:
+                checkpoints.clear()
             dispatcher = Dispatcher(workers, checkpoints, self.progress, self._chores)
-            known = [trial for one in (revision, *others) for trial in one.recorded()]
+            lenders = [] if revision.about.fresh else others[::-1]  # the latest first, for its timings
+            known = [trial for one in (revision, *lenders) for trial in one.recorded()]
             objective, resumed = Objective(plan, dispatcher, known), len(revision.trials)
 
             trials = run_trials(objective, revision, publication.add)
             winner = run_finals(objective, revision, trials, publication.add)
-            Models(plan, workspace, objective.networks).save_winner(revision, winner)
+            Models(plan, workspace, objective.networks, revision).save_winner(revision, winner)
             revision.set("finished", True)
             checkpoints.clear()
         untouched = {trial.key for trial in known} - {key for key, _ in dispatcher.trained}
@@ -158,7 +165,9 @@ class Runner:
     def _introduce(self, plan: Plan, revision: Revision, others: list[Revision]) -> None:
         name = revision.reference if others else revision.about.name
         self.progress.begin(name)
-        if others and not revision.trials:
+        if self.fresh:
+            self.progress.say(f"Training everything afresh, as {name}. To continue it later, leave out --fresh.")
+        elif others and not revision.trials and not revision.about.fresh:
             last = others[-1]
             why = f"The definition or the data differs from {last.reference}"
             if last.about.engine != revision.about.engine:

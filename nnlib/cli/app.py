@@ -5,7 +5,7 @@ import io
 import signal
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
@@ -38,6 +38,23 @@ app = typer.Typer(
 for command in (run, train, predict, data, new, report, ui):
     app.command()(command)
 app.command("list")(list_studies)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from nnlib.common.versions import own_version
+
+        print("nnlib", own_version())
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> NoReturn:

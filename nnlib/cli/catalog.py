@@ -11,7 +11,7 @@ from nnlib.search.definition import Definition
 from nnlib.search.plan import Plan
 from nnlib.search.recipes import from_recipe, run_command
 from nnlib.store.backends import Store
-from nnlib.store.revisions import stored_revisions
+from nnlib.store.revisions import split_reference, stored_revisions
 
 ON_DIGITS = ("shape", "width", "activation", "learning-rate", "efficiency")
 ON_MNIST = ("mnist-width", "batch-size", "optimizer", "batch-norm", "best-mlp")
@@ -28,7 +28,9 @@ def named(source: str, changes: dict[str, Any], store: Store) -> Plan:
         return planned(built_in(source.lower()), own_data | changes, source.lower())
     if source.lower().endswith(".py"):
         return planned(from_script(Path(source)), changes, source)
-    return planned(_from_store(source, store), changes)
+    plan = planned(_from_store(source, store), changes)
+    plan.revision = split_reference(source)[1] or 0
+    return plan
 
 
 def built_in(name: str) -> Definition:

@@ -49,6 +49,7 @@ def run(
     target: Annotated[float | None, Option(metavar="SCORE", help="Time the learning to this score.")] = None,
     ensemble: Annotated[bool | None, Option(help="Save the recommended option's finals as one model.")] = None,
     baselines: Annotated[bool | None, Option(help="Compare with simpler models; find the columns that matter.")] = None,
+    fresh: Annotated[bool, Option("--fresh", help="Train everything again, as a new revision.")] = False,
     register: options.Register = None,
     workers: Annotated[int | None, Option(metavar="N", help="Threads that train; one a core by default.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Train on this Dask cluster.")] = None,
@@ -94,7 +95,7 @@ def run(
     if len(plans) > 1 and (name or register):
         raise InputError(f"--name and --register suit one study, but {len(plans)} would run. Say which.")
     on_result = (lambda result: print_json(result.summary())) if as_json else _print_result
-    runner = Runner(store, workers, scheduler, register, on_result)
+    runner = Runner(store, workers, scheduler, register, on_result, fresh=fresh)
     if dry_run:
         _print_estimates(runner.estimate(plans), as_json)
     else:

@@ -99,6 +99,7 @@ class About:
     metric: str = ACCURACY.name
     engine: int = 0  # the version of the engine that trains it
     folds: int = 1  # if more, it is cross-fitted: each fold is scored by finals tuned and trained on the others
+    fresh: str = ""  # if it was begun with --fresh, a random mark that tells it from others with the same key
     ensemble: bool = False
     baselines: bool = False
 

@@ -4,6 +4,10 @@ import platform
 from importlib.metadata import version
 
 
+def own_version() -> str:
+    return version("nnlib-lab")
+
+
 def library_versions() -> dict[str, str]:
     libraries = {name: version(name) for name in ("numpy", "numba", "optuna", "mlflow")}
-    return {"nnlib": version("nnlib-lab"), "python": platform.python_version(), **libraries}
+    return {"nnlib": own_version(), "python": platform.python_version(), **libraries}

@@ -39,7 +39,7 @@ def journal_paths(workspace: Path) -> list[Path]:
 
 def sealed(page: bytes, stamp: str) -> bytes:
     """With a last line that holds the stamp and a checksum: a page that someone has edited since is theirs."""
-    return page + f"\n<!-- nnlib {stamp} {_checksum(page)} -->\n".encode()
+    return page + f"\n<!-- nnlib {stamp} {checksum(page)} -->\n".encode()
 
 
 def stamp_of(report: Path) -> str | None:
@@ -47,7 +47,7 @@ def stamp_of(report: Path) -> str | None:
     content = report.read_bytes().replace(b"\r\n", b"\n") if report.is_file() else b""
     end = content.rfind(b"\n", 0, -1)
     seal = _SEAL.fullmatch(content, end + 1)
-    return seal["stamp"].decode() if seal and seal["checksum"].decode() == _checksum(content[:end]) else None
+    return seal["stamp"].decode() if seal and seal["checksum"].decode() == checksum(content[:end]) else None
 
 
 def is_report(path: Path) -> bool:
@@ -72,5 +72,5 @@ def head_of(path: Path) -> bytes:
         return file.read(16_384)
 
 
-def _checksum(page: bytes) -> str:
+def checksum(page: bytes) -> str:
     return hashlib.sha256(page.replace(b"\r\n", b"\n")).hexdigest()[:16]  # Git may change the line ends

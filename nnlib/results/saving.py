@@ -26,12 +26,14 @@ Train = Callable[[Params, Sequence[int], Purpose], list[Network | None]]  # one 
 class Models:
     """A workspace's models of one study. Each is named after what made it: trained once, and never overwritten."""
 
-    def __init__(self, plan: Plan, workspace: Path, train: Train) -> None:
-        self._plan, self._workspace, self._train = plan, workspace, train
+    def __init__(self, plan: Plan, workspace: Path, train: Train, revision: Revision | None = None) -> None:
+        self._plan, self._workspace, self._train, self._revision = plan, workspace, train, revision
 
     def stem(self, params: Params, seeds: Sequence[int], purpose: Purpose) -> str:
         dataset = self._plan.dataset
         origin = [self._plan.jobs(params, purpose)[0].key, *seeds, dataset.preparation.written(), dataset.classes]
+        if self._revision and self._revision.about.fresh:
+            origin.append(self._revision.about.fresh)
         return f"{file_stem(self._plan.study.name)}-{digest(origin)[:8]}"
 
     def path(self, params: Params, seeds: Sequence[int], purpose: Purpose) -> Path:
@@ -40,6 +42,8 @@ class Models:
     def get(self, params: Params, seeds: Sequence[int], purpose: Purpose) -> Model | None:
         """With a network for each seed that does not diverge. From its file, unless that is missing or damaged."""
         plan, path = self._plan, self.path(params, seeds, purpose)
+        if self._revision:
+            self._revision.note_file(path)
         networks, missing = self._saved(params, seeds, purpose)
         if missing:
             if not (networks := [*networks, *filter(None, self._train(params, missing, purpose))]):
@@ -53,7 +57,10 @@ class Models:
         if (dataset := self._plan.dataset).unlabelled is None:
             return None, False
         path, refitted = self._workspace / "reports" / submission_name(stem, dataset), self.get(params, seeds, "refit")
-        return write_submission(refitted or model, dataset, path), refitted is not None
+        path = write_submission(refitted or model, dataset, path)
+        if self._revision:
+            self._revision.note_file(path, path.read_bytes())
+        return path, refitted is not None
 
     def save_winner(self, revision: Revision, final: Trial) -> None:
         """Its first seed that did not diverge, or all of those: a test score picks none.

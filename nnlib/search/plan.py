@@ -39,6 +39,7 @@ class Plan:
         check_names(study)
         check_numbers(study)
         self.study, self.command = study, command
+        self.revision = 0  # the one that was asked for by its number, as in `nnlib run shape@1`
         self._own = {name: own for name, own in study.own_activations().items() if not own.is_built_in}
         self._digests = {name: activation_digest(own) for name, own in self._own.items()}
         self._fixed = {name: self._checked(name, value) for name, value in study.fixed.items()}
@@ -140,7 +141,7 @@ class Plan:
         activations = [self._settings({"activation": name}).activation for name in self.values_of("activation")]
         return About(
             name=study.name,
-            revision=0,
+            revision=self.revision,
             key=digest([self._origin, self.identity()]),
             question=study.question or _plain_question(self.space, self.dataset.name),
             title=study.title,

@@ -3,8 +3,10 @@
 import json
 import re
 import time
+import uuid
 from dataclasses import asdict, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import optuna
@@ -14,6 +16,7 @@ from nnlib.common.errors import InputError, unknown
 from nnlib.common.files import file_stem
 from nnlib.common.metrics import METRICS
 from nnlib.common.records import About
+from nnlib.common.workspace import checksum
 from nnlib.store.backends import Store, create_study
 from nnlib.store.encoding import FORMAT, Stored, about_from, to_optuna, trial_from
 from nnlib.store.migration import upgraded
@@ -30,6 +33,7 @@ class Revision:
     choice          the trials left out by the last run's budget; each final so far, as its option and the numbers of
                     its trial and of itself; the winner; and the settings that each outer fold chose
     model           the winner's file and submission within the workspace, and what it gets wrong
+    files           every model and submission that it has had, by path within the workspace; a submission's checksum
     finished
     """
 
@@ -37,7 +41,7 @@ class Revision:
         self.reference = study.study_name
         self._storage, self._study = storage, study
         # Apart from the trials, so that Optuna's best trial is never a test score.
-        self._finals_name = f"{self.reference} finals"
+        self._finals_name, self._folds_name = f"{self.reference} finals", f"{self.reference} folds"
         contents = study.user_attrs, self._stored(self.reference), self._stored(self._finals_name)
         self._notes, *kinds = upgraded(self.reference, contents)
         self.about = about_from(self._notes["about"]["content"])
@@ -87,6 +91,19 @@ class Revision:
             self._study.set_user_attr(key, value)
             self._notes[key] = value
 
+    def note_file(self, path: Path, content: bytes = b"") -> None:
+        """Remember a model or a submission as its own, to be removed with it."""
+        self.set("files", self.get("files", {}) | {f"{path.parent.name}/{path.name}": checksum(content)})
+
+    def delete(self) -> None:
+        """A kill on the way leaves an unfinished revision, and no finals for the next of its number to inherit."""
+        for key in ("finished", "choice", "model"):
+            self.set(key, None)
+        known = optuna.get_all_study_names(self._storage)
+        for name in (self._finals_name, self._folds_name, self.reference):
+            if name in known:
+                optuna.delete_study(study_name=name, storage=self._storage)
+
     def _stored(self, name: str) -> dict[int, Stored]:
         try:
             trials = self._storage.get_all_trials(self._storage.get_study_id_from_name(name), deepcopy=False)
@@ -101,12 +118,12 @@ class Revision:
     @cached_property
     def _of_folds(self) -> dict[int, Trial]:
         """The outer folds' own trials and finals. Only a search reads them."""
-        return {number: trial_from(one, number) for number, one in self._stored(f"{self.reference} folds").items()}
+        return {number: trial_from(one, number) for number, one in self._stored(self._folds_name).items()}
 
     @cached_property
     def _folds_study(self) -> optuna.Study:
         directions = self.about.scoring.directions(self.about.trade_off)
-        return create_study(directions, storage=self._storage, study_name=f"{self.reference} folds")
+        return create_study(directions, storage=self._storage, study_name=self._folds_name)
 
     @cached_property
     def _finals_study(self) -> optuna.Study:
@@ -129,15 +146,21 @@ def revisions(storage: BaseStorage, name: str | None = None) -> list[Revision]:
     return sorted(found, key=lambda revision: revision.get("last_run", 0))
 
 
-def begin(storage: BaseStorage, about: About) -> tuple[Revision, list[Revision]]:
-    """The revision for this definition and data, new if need be, and the others of its name."""
+def begin(storage: BaseStorage, about: About, *, fresh: bool = False) -> tuple[Revision, list[Revision]]:
+    """The revision for this definition and data, new if need be or if `fresh`, and the others of its name.
+
+    Of several with the same definition it is the one whose number `about` has, or else the one that was run last.
+    """
     known = revisions(storage, about.name)
-    revision = next((revision for revision in known if revision.about.key == about.key), None)
-    if revision:
-        revision.about = about = replace(about, revision=revision.about.revision, versions=revision.about.versions)
+    alike = [one for one in known if one.about.key == about.key]
+    if alike and not fresh:
+        revision = next((one for one in alike if one.about.revision == about.revision), alike[-1])
+        kept = {name: getattr(revision.about, name) for name in ("revision", "versions", "fresh")}
+        revision.about = about = replace(about, **kept)
         revision.set("about", {"format": FORMAT, "content": asdict(about)})
     else:
-        about = replace(about, revision=1 + max((revision.about.revision for revision in known), default=0))
+        number = 1 + max((one.about.revision for one in known), default=0)
+        about = replace(about, revision=number, fresh=uuid.uuid4().hex[:8] if fresh else "")
         directions = METRICS[about.metric].directions(about.trade_off)
         study = create_study(directions, storage=storage, study_name=f"{about.name}@{about.revision}")
         study.set_user_attr("about", {"format": FORMAT, "content": asdict(about)})

@@ -92,7 +92,11 @@ def study_spec(about: About) -> RunSpec:
     }
     tags = {"kind": "study", "revision": str(about.revision), "metric": about.metric}
     tags |= changeable | _version_tags(about.versions)
-    return RunSpec(about.name, about.key, f"{about.name}@{about.revision}", params, tags, _dataset(about.data))
+    return RunSpec(about.name, study_key(about), f"{about.name}@{about.revision}", params, tags, _dataset(about.data))
+
+
+def study_key(about: About) -> str:
+    return about.key + about.fresh
 
 
 def network_spec(

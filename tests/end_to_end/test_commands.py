@@ -2,6 +2,7 @@ import json
 import shlex
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -164,6 +165,10 @@ def test_a_dry_run_counts_and_writes_nothing(cli, tmp_path):
 @pytest.mark.parametrize("command", ["run", "train", "predict", "data", "new", "list", "report", "ui"])
 def test_help_shows_an_example(cli, command):
     assert f"nnlib {command}" in cli(command, "--help").partition("Example")[2]
+
+
+def test_the_version_is_the_installed_one(cli):
+    assert cli("--version") == f"nnlib {version('nnlib-lab')}\n"
 
 
 def test_help_loads_no_heavy_library():

@@ -86,8 +86,8 @@ class Searched:
         ]
 
 
-def search(study, workspace, workers=None, progress=None, url=None):
-    runner = Runner(Store(workspace, url), progress=progress or Progress())
+def search(study, workspace, workers=None, progress=None, url=None, fresh=False):
+    runner = Runner(Store(workspace, url), progress=progress or Progress(), fresh=fresh)
     with closing(workers or Threads(2, print)) as workers:
         revision, _, networks = runner.search(Plan(study, "nnlib run"), workers, Unpublished())
     return Searched(revision, networks)
