@@ -4,10 +4,9 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnlib import engine
 from nnlib.common import machine
@@ -15,12 +14,11 @@ from nnlib.common import workspace as own
 from nnlib.common.files import is_stream, require_writable
 from nnlib.common.outputs import checked_output
 from nnlib.common.progress import Progress
-from nnlib.common.records import NetworkRecord, Vitals
+from nnlib.common.records import NetworkRecord, Params
 from nnlib.common.versions import library_versions
-from nnlib.core import Network
+from nnlib.data import Dataset
+from nnlib.execution.alone import Fitted, train_alone
 from nnlib.execution.folds import Purpose
-from nnlib.execution.jobs import predictions_of
-from nnlib.execution.vitals import measure
 from nnlib.models import Model, confusion
 from nnlib.results.saving import Models
 from nnlib.search.definition import Definition
@@ -46,7 +44,11 @@ class NetworkResult:
     @property
     def test_accuracy(self) -> float:
         """Plain accuracy, whatever the metric; NaN for a measurement."""
-        return float(self.record.curves["test_accuracy"].iloc[-1]) if self.record.data.classes else np.nan
+        return (
+            float(self.record.curves["test_accuracy"].iloc[self.record.epoch - 1])
+            if self.record.data.classes
+            else np.nan
+        )
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -56,6 +58,7 @@ class NetworkResult:
             "score": self.score,
             **({"test_accuracy": self.test_accuracy} if self.record.data.classes else {}),
             "diverged": self.record.diverged,
+            **({"best_epoch": self.record.best_epoch} if self.record.best_epoch else {}),
             "epoch_seconds": self.record.curves["epoch_seconds"].tolist(),
             "params": self.record.parameters,
             "mlflow_run_id": self.mlflow_run_id,
@@ -84,7 +87,10 @@ def train(
     workspace: str | os.PathLike[str] = ".",
     **settings: Any,
 ) -> NetworkResult:
-    """Train on all training rows and on all cores, scoring on the test rows after each epoch."""
+    """Train on all training rows and on all cores, scoring on the test rows after each epoch.
+
+    With `early_stopping`, a fifth of the training rows is scored instead, and the best epoch's weights are kept.
+    """
     reading: dict[str, Any] = {"task": task, "drop": drop, "category": category, "group": group, "split": split}
     reading |= {"metric": metric}
     network = Definition(
@@ -103,27 +109,33 @@ def train_definition(
     save = save and checked_output(save, workspace, [definition.data, definition.test], is_for_model=True)
     require_writable(workspace)
 
-    dataset, seed = plan.dataset, definition.seed
+    seed = definition.seed
     model = model_path = submission = report_path = None
     is_refitted = False
     with Progress() as progress:
         for note in plan.notes():
             progress.say(note)
         engine.prepare(progress.say)
-        models = Models(plan, workspace, lambda _, __, purpose: [_fit(plan, seed, purpose, progress).network])
+
+        def fit(params: Params, purpose: Purpose) -> Fitted:
+            return train_alone(plan.data, plan.settings(params), seed, purpose, progress)
+
+        models = Models(plan, workspace, lambda params, _, purpose: [fit(params, purpose).network])
         stem = models.stem({}, [seed], "final")
-        fitted = _fit(plan, seed, "final", progress)
+        fitted = fit({}, "final")
+        dataset = replace(plan.dataset, standard=fitted.fold.prepared)  # it may have learnt from fewer rows
         if network := fitted.network:
             model = Model.of(network, plan.settings({}), dataset)
             if save and is_stream(save):  # MLflow needs a copy that it can read
                 model.save(save)
                 save = None
             model.save(model_path := save or models.path({}, [seed], "final"))
-            submission, is_refitted = models.submit(model, {}, [seed], stem)
+            chosen: Params = {"stop_epoch": fitted.best_epoch} if fitted.best_epoch else {}
+            submission, is_refitted = models.submit(model, chosen, [seed], stem)
 
     with Publisher(workspace) as publisher:
         publisher.start()  # only now: it would have slowed the epochs that were being timed
-        record = _record(plan, fitted, model, is_refitted)
+        record = _record(plan, dataset, fitted, model, is_refitted)
         params = {**record.settings, "seed": seed}
         publication = publisher.network(record.name, params, _tracked(fitted), record.data, record.versions, not model)
         if model_path:
@@ -137,42 +149,19 @@ def train_definition(
 
         verdict = f"{score_text(record)}." if model else "Training diverged."
         files: dict[str, Path | str] = {"report.html": report_path} if report_path else {}
-        publication.finish(verdict, {"parameters": record.parameters}, files, finished=True)
+        figures: dict[str, float] = {"parameters": record.parameters}
+        figures |= {"best_epoch": record.best_epoch} if record.best_epoch else {}
+        publication.finish(verdict, figures, files, finished=True)
         links = publication.links()
     if publisher.problem:
         progress.say(publisher.problem)
     return NetworkResult(record, model, model_path, submission, report_path, links.run_id if links else None)
 
 
-class _Fitted(NamedTuple):
-    network: Network | None  # None if it diverged
-    curves: dict[str, NDArray[np.float64]]
-    seconds: NDArray[np.float64]
-    predictions: NDArray[Any] | None = None
-    vitals: Vitals | None = None
-
-
-def _fit(plan: Plan, seed: int, purpose: Purpose, progress: Progress) -> _Fitted:
-    settings, cores, fold = plan.settings({}), machine.cores(), plan.data.fold(purpose)
-    training = fold.training(settings, seed)
-    progress.begin("refitting on all labelled rows" if purpose == "refit" else "training")
-    progress.expect(settings.epochs)
-    while (epoch := training.epoch) < settings.epochs and not training.diverged:
-        training.advance(settings.epochs, threads=cores, seconds=0.25)
-        progress.advance(training.epoch - epoch)
-    columns, seconds = {"train_loss": "train_loss", "test_loss": "loss"}, training.curves.seconds
-    curves = {column: getattr(training.curves, name) for column, name in (columns | plan.metric.curves("test")).items()}
-    if training.diverged:
-        return _Fitted(None, curves, seconds)
-    if purpose == "refit":
-        return _Fitted(training.network(), curves, seconds)
-    return _Fitted(training.network(), curves, seconds, predictions_of(training, fold), measure(training, fold, seed))
-
-
-def _record(plan: Plan, fitted: _Fitted, model: Model | None, is_refitted: bool) -> NetworkRecord:
+def _record(plan: Plan, dataset: Dataset, fitted: Fitted, model: Model | None, is_refitted: bool) -> NetworkRecord:
     import pandas as pd
 
-    dataset, settings, study = plan.dataset, plan.settings({}), plan.study
+    settings, study = plan.settings({}), plan.study
     options = {field: value for field, value in differences(study).items() if field != "name" or value != "train"}
     return NetworkRecord(
         name=study.name,
@@ -180,10 +169,8 @@ def _record(plan: Plan, fitted: _Fitted, model: Model | None, is_refitted: bool)
         settings=settings.written(),
         seed=study.seed,
         widths=list(settings.widths(dataset.features, dataset.outputs)),
-        parameters=plan.costs.parameters(settings),
-        curves=pd.DataFrame(
-            {"epoch": range(1, len(fitted.seconds) + 1), **fitted.curves, "epoch_seconds": fitted.seconds}
-        ),
+        parameters=settings.parameters(dataset.features, dataset.outputs),
+        curves=pd.DataFrame({"epoch": range(1, len(fitted.curves["train_loss"]) + 1), **fitted.curves}),
         diverged=model is None,
         errors=confusion(model, dataset) if model and dataset.classes else None,
         command=f"nnlib train {command_options(options)}".strip() if to_recipe(study) else f"python {running_script()}",
@@ -194,9 +181,12 @@ def _record(plan: Plan, fitted: _Fitted, model: Model | None, is_refitted: bool)
         predictions=fitted.predictions,
         is_refitted=is_refitted,
         vitals=fitted.vitals,
+        train_rows=len(fitted.fold.split.train),
+        best_epoch=fitted.best_epoch,
     )
 
 
-def _tracked(fitted: _Fitted) -> dict[str, list[float]]:
-    tracked = fitted.curves | {"solo_seconds": fitted.seconds.cumsum()}
+def _tracked(fitted: Fitted) -> dict[str, list[float]]:
+    tracked = dict(fitted.curves)
+    tracked["solo_seconds"] = tracked.pop("epoch_seconds").cumsum()
     return {name: curve[np.isfinite(curve)].tolist() for name, curve in tracked.items()}

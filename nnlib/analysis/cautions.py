@@ -42,7 +42,7 @@ def few_rows(data: DataFacts, score: Estimate) -> str:
 
 def other_choices(record: StudyRecord) -> str:
     """Where the answer names tuned settings, a cross-fitted score may be that of others."""
-    named = record.finals.set_index("option")[list(record.about.tune)].to_dict("index")
+    named = record.finals.set_index("option")[record.chosen_on_validation].to_dict("index")
     if record.about.compare or all(
         own == named[name] for name in named for own in record.fold_params.get(str(name), ())
     ):

@@ -18,7 +18,7 @@ def network_answer(record: NetworkRecord) -> str:
         return f"The network diverged, and has no {metric.noun} to report."
     return (
         f"The network reaches {metric.phrase(metric.text(record.score))} "
-        f"(95% interval {' to '.join(map(metric.text, _interval(record)))}) after {count(len(record.curves), 'epoch')}."
+        f"(95% interval {' to '.join(map(metric.text, _interval(record)))}) after {count(record.epoch, 'epoch')}."
     )
 
 
@@ -66,6 +66,8 @@ def convergence(record: NetworkRecord) -> str:
     if record.diverged:
         epoch = int(np.isfinite(curves["train_loss"]).sum()) + 1
         return f"It did not converge: the loss blew up in epoch {epoch}. A lower learning rate should be stable."
+    if record.best_epoch:
+        return f"Validation rows chose that epoch, out of the {len(curves):,} that were trained."
     trend = Trend.of(curves[["train_loss", "test_loss", metric.test]], metric, data.chance)
     late = f"over {last_epochs(trend.late_epochs)}"
     swing = float(np.ptp(trend.score[-1 - trend.late_epochs :]))

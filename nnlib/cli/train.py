@@ -52,6 +52,6 @@ def train(
         print(f"Training diverged. Lower learning_rate from {result.record.settings['learning_rate']}.")
     else:
         seconds = curves["epoch_seconds"].sum()
-        print(f"{score_text(result.record)} after epoch {len(curves)}, trained in {seconds:.3g} s.")
+        print(f"{score_text(result.record)} after epoch {result.record.epoch}, trained in {seconds:.3g} s.")
         print_prose(" ".join(network_cautions(result.record)))
     print_paths(Model=result.model_path, Submission=result.submission, Report=result.report)

@@ -179,13 +179,14 @@ class StudyRecord:
                   at its last epoch), diverged_seeds, epochs_trained, parameters, flops (of one whole training),
                   cost (flops plus the other work: what a trade-off search steers by), memory (bytes, estimated),
                   epoch_seconds, epoch_seconds_low, epoch_seconds_high (processor time: the median, quickest and
-                  slowest seed's; NaN if not measured), widening (0 within the stated ranges), on_front
+                  slowest seed's; NaN if not measured), widening (0 within the stated ranges), on_front.
+                  With early stopping also stop_epoch, at which a trial ends for every column here
     trial_seeds   trial, seed, val_METRIC
     finals        the `trials` row behind each final, in the study's order, with the final's own `option`, times and
                   `diverged_seeds`. Where nothing is compared, every trial's option is "all" and a final's is its
                   recommendation: one of `Metric.recommendations`, or several joined by ", "
     final_curves  option, seed, epoch, train_loss, test_METRIC
-    tuning_curves option, seed, epoch, train_loss, val_loss, val_METRIC: the trial behind each final
+    tuning_curves option, seed, epoch, train_loss, val_loss, val_METRIC: the trial behind each final, every epoch
     """
 
     about: About
@@ -203,6 +204,7 @@ class StudyRecord:
     # option -> (seed, row, class) log probabilities, or (seed, row) in the label's own units. If cross-fitted, each row
     # is predicted once, by the fold that scores it.
     predictions: dict[str, NDArray[Any]] = field(default_factory=dict)
+    final_settings: dict[str, Params] = field(default_factory=dict)  # option -> every setting, as `train` takes them
     fold_params: dict[str, list[Params]] = field(default_factory=dict)  # option -> what each fold's own tuning chose
     is_refitted: bool = False  # there is a submission, made by the model trained again on all labelled rows
     baselines: dict[str, Baseline] = field(default_factory=dict)  # by name, the simplest first
@@ -211,6 +213,12 @@ class StudyRecord:
     @property
     def test_rows(self) -> int:
         return len(self.scored.labels) if self.scored else self.about.data.test_rows
+
+    @property
+    def chosen_on_validation(self) -> list[str]:
+        """Columns of `trials` and `finals`: what is tuned and, with early stopping, the epoch."""
+        is_stopped = "stop_epoch" in self.finals and "stop_epoch" not in self.about.compare | self.about.tune
+        return [*self.about.tune, *["stop_epoch"] * is_stopped]
 
     @property
     def has_only_diverged(self) -> bool:
@@ -258,6 +266,14 @@ class NetworkRecord:
     predictions: NDArray[Any] | None = None  # as one seed's in a StudyRecord; None if it diverged
     is_refitted: bool = False  # as in a StudyRecord
     vitals: Vitals | None = None
+    train_rows: int | None = None  # that it learnt from, if known
+    # With early stopping, whose weights are kept. `curves` are then of val_ rows, and have test scores only there.
+    best_epoch: int | None = None
+
+    @property
+    def epoch(self) -> int:
+        """Whose weights are kept."""
+        return self.best_epoch or len(self.curves)
 
     @property
     def scoring(self) -> Metric:
@@ -265,7 +281,7 @@ class NetworkRecord:
 
     @property
     def score(self) -> float:
-        return float(self.curves[self.scoring.test].iloc[-1])
+        return float(self.curves[self.scoring.test].iloc[self.epoch - 1])
 
 
 @dataclass(frozen=True)

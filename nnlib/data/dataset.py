@@ -12,9 +12,9 @@ from nnlib.common.records import DataFacts, ScoredRows
 from nnlib.data.limits import require_memory
 from nnlib.data.preparation import Preparation, Target, fit_preparation
 from nnlib.data.raw import RawExamples
-from nnlib.data.splits import FOLDS, Rows, Split, ordered_folds, split_by, stratified_folds
+from nnlib.data.splits import FOLDS, Rows, Split, ordered_folds, share_of_rows, split_by, stratified_folds
 
-_VALIDATION, _OUTER = 101, 103  # separate streams, so that one seed can serve every purpose
+_VALIDATION, _OUTER, _SHARE = 101, 103, 107  # separate streams, so that one seed can serve every purpose
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +125,11 @@ class Dataset:
         if np.mean(folds == 0) > 1.5 / FOLDS:  # one vast group, such as a row repeated 3,000 times, tells least
             folds[folds == 0] = FOLDS
         return split_by(rows, folds, number % FOLDS)
+
+    def share_of(self, rows: Rows, share: float, number: int) -> Rows:
+        """Some of `rows`. Each number has its own draw, whose shares are nested."""
+        random = np.random.default_rng([self.seed, _SHARE, number])
+        return rows[share_of_rows(self.labels[rows], self.groups[rows], share, random)]
 
     def prepared(self, rows: Rows) -> Prepared:
         """Learnt from `rows` alone. Pixels in a known range need nothing learnt, so they share one matrix."""

@@ -74,6 +74,18 @@ def holdout_split(labels: NDArray[Any], groups: Rows, random: np.random.Generato
     return split_by(np.arange(len(labels)), is_test.astype(np.intp), 1)
 
 
+def share_of_rows(labels: NDArray[Any], groups: Rows, share: float, random: np.random.Generator) -> Rows:
+    """About that share of every class, and at least one of its groups. A larger share holds a smaller one's rows."""
+    groups = np.unique(groups, return_inverse=True)[1]
+    sizes, rarest = np.bincount(groups), _rarest(_strata(labels), groups)
+    order = np.lexsort([random.permutation(len(sizes)), rarest])
+    totals = np.bincount(rarest, sizes)
+    ahead = np.empty(len(sizes))  # the rows before each group, in its class
+    ahead[order] = np.cumsum(sizes[order]) - sizes[order] - (np.cumsum(totals) - totals)[rarest[order]]
+    is_taken = (ahead == 0) | (ahead + sizes / 2 <= share * totals[rarest])
+    return np.flatnonzero(is_taken[groups])
+
+
 def _strata(labels: NDArray[Any]) -> Rows:
     """Each row's class or quantile, numbered from the rarest."""
     if labels.dtype.kind == "f":
@@ -82,10 +94,16 @@ def _strata(labels: NDArray[Any]) -> Rows:
     return np.argsort(np.argsort(np.bincount(labels), kind="stable")).take(labels)
 
 
-def _bundles(strata: Rows, groups: Rows, random: np.random.Generator) -> Rows:
-    """Each row's bundle: the groups of each class are shuffled, and dealt into a few."""
+def _rarest(strata: Rows, groups: Rows) -> Rows:
+    """The stratum that each group counts as. A number that no row has lies beyond them all."""
     rarest = np.full(groups.max() + 1, strata.max() + 1)
     np.minimum.at(rarest, groups, strata)
+    return rarest
+
+
+def _bundles(strata: Rows, groups: Rows, random: np.random.Generator) -> Rows:
+    """Each row's bundle: the groups of each class are shuffled, and dealt into a few."""
+    rarest = _rarest(strata, groups)
     shuffled = random.permutation(np.flatnonzero(rarest <= strata.max()))
     order = shuffled[np.argsort(rarest[shuffled].astype(np.int16), kind="stable")]
     bundles = np.zeros_like(rarest)

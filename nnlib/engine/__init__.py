@@ -6,6 +6,7 @@
 
 from nnlib.engine.examples import Examples
 from nnlib.engine.sizes import memory_needed
+from nnlib.engine.stopping import EarlyStopping, train_to_best
 from nnlib.engine.training import VERSION, Curves, Training, prepare
 
-__all__ = ["VERSION", "Curves", "Examples", "Training", "memory_needed", "prepare"]
+__all__ = ["VERSION", "Curves", "EarlyStopping", "Examples", "Training", "memory_needed", "prepare", "train_to_best"]

@@ -24,14 +24,18 @@ class Costs:
     def parameters(self, settings: Settings) -> int:
         return settings.parameters(self.features, self.outputs)
 
+    def train_rows(self, settings: Settings) -> int:
+        return max(1, round(self.rows * settings.train_share))
+
     def epoch_flops(self, settings: Settings) -> float:
-        return float(self.rows * settings.flops(self.features, self.outputs))
+        return float(self.train_rows(settings) * settings.flops(self.features, self.outputs))
 
     def epoch_cost(self, settings: Settings) -> float:
         """The matrix products' operations, and the rest of the work as so many more."""
-        steps, layers = math.ceil(self.rows / settings.batch_rows(self.rows)), len(settings.hidden) + 1
+        rows = self.train_rows(settings)
+        steps, layers = math.ceil(rows / settings.batch_rows(rows)), len(settings.hidden) + 1
         step_cost = self.parameters(settings) * _UPDATE + layers * _LAYER_STEP
-        return self.epoch_flops(settings) + steps * step_cost + self.rows * layers * _LAYER_ROW
+        return self.epoch_flops(settings) + steps * step_cost + rows * layers * _LAYER_ROW
 
     def memory(self, settings: Settings) -> int:
-        return engine.memory_needed(settings, self.features, self.outputs, self.rows)
+        return engine.memory_needed(settings, self.features, self.outputs, self.train_rows(settings))

@@ -45,13 +45,14 @@ class Dispatcher:
         self.checkpoints = checkpoints
         self.trained: set[tuple[str, int]] = set()  # each network's key and seed
         self.networks_to_follow = 0  # after the next run, for the progress bar
+        self.worker_count = workers.count
         self._workers, self._progress, self._chores = workers, progress, chores
 
     def run(self, data: Data, jobs: Sequence[Job]) -> Iterator[Outcome]:
         """Each job's outcome, in the order of `jobs`, whichever ends first. It may have got further than was asked."""
-        # Where the validation folds cannot all be kept, each is done with before the next is prepared.
-        are_kept = len({job.seed for job in jobs if job.purpose == "trial"}) * data.fold_bytes <= data.room
-        in_turn = jobs if are_kept else sorted(jobs, key=lambda job: job.seed)
+        # Where the folds cannot all be kept, each is done with before the next is prepared.
+        are_kept = len({job.rows for job in jobs}) * data.fold_bytes <= data.room
+        in_turn = jobs if are_kept else sorted(jobs, key=lambda job: (job.rows.seed, job.rows.share))
         queue = _Queue(deque(_bundles(in_turn, self._workers.count)), {}, {})
         try:
             self._submit(data, queue)  # before the bar's clock starts, as it may have to compile

@@ -19,6 +19,19 @@ Checkpoint = dict[str, NDArray[Any]]
 _preparing = threading.Lock()
 
 
+class FoldKey(NamedTuple):
+    """Equal for networks that have the same rows."""
+
+    purpose: Purpose
+    seed: int
+    outer: int | None
+    share: float
+
+    @classmethod
+    def of(cls, purpose: Purpose, seed: int, outer: int | None, share: float) -> "FoldKey":
+        return cls(purpose, seed if purpose == "trial" or share < 1 else 0, outer, share)
+
+
 class Fold(NamedTuple):
     split: Split
     prepared: Prepared
@@ -49,21 +62,22 @@ class Data:
     def __init__(self, dataset: Dataset, metric: Metric) -> None:
         self._dataset = replace(dataset, unlabelled=None, arguments={"shrink": dataset.arguments["shrink"]})
         self._metric, standard = metric, dataset.standard
-        self.outer_splits = dataset.outer_splits()
+        self.labels, self.outer_splits = dataset.labels, dataset.outer_splits()
         self.examples = Examples(standard.inputs, standard.targets, dataset.outputs, dataset.image_shape)
         self._is_shared = bool(dataset.classes and dataset.preparation.pixel_range)  # nothing is learnt from the rows
         self.fold_bytes = dataset.labels.nbytes * 2 + (0 if self._is_shared else standard.inputs.nbytes)
-        self._kept: dict[object, Fold] = {}
+        self._kept: dict[FoldKey, Fold] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_kept": {}}
 
-    def fold(self, purpose: Purpose, seed: int = 0, outer: int | None = None) -> Fold:
+    def fold(self, purpose: Purpose, seed: int = 0, outer: int | None = None, share: float = 1.0) -> Fold:
         """A trial neither learns from a test row nor is scored on one; a refit learns from every row.
 
         In a cross-fitted study the test rows are those of the `outer` fold; without one, there are none.
+        With a `share`, each seed learns from its own part of those rows, and is scored on the same ones as without.
         """
-        key = purpose, seed if purpose == "trial" else 0, outer
+        key = FoldKey.of(purpose, seed, outer, share)
         if fold := self._kept.get(key):
             return fold
         with _preparing:
@@ -73,12 +87,14 @@ class Data:
                 self._kept[key] = self._prepared(self.split(*key))
             return self._kept[key]
 
-    def split(self, purpose: Purpose, seed: int = 0, outer: int | None = None) -> Split:
+    def split(self, purpose: Purpose, seed: int = 0, outer: int | None = None, share: float = 1.0) -> Split:
         if purpose == "refit" or (outer is None and self._dataset.folds > 1):
             split = Split(np.arange(len(self._dataset.labels)), np.arange(0))
         else:
             split = self.outer_splits[outer or 0]
-        return self._dataset.validation_split(seed, split.train) if purpose == "trial" else split
+        if purpose == "trial":
+            split = self._dataset.validation_split(seed, split.train)
+        return split._replace(train=self._dataset.share_of(split.train, share, seed)) if share < 1 else split
 
     def _prepared(self, split: Split) -> Fold:
         prepared, examples = self._dataset.prepared(split.train), self.examples

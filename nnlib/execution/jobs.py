@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from nnlib.common.records import Vitals
 from nnlib.core import Network, Settings
-from nnlib.engine import Training
-from nnlib.execution.folds import Checkpoint, Data, Fold, Purpose
+from nnlib.core.network import probabilities_of
+from nnlib.execution.folds import Checkpoint, Data, Fold, FoldKey, Purpose
 from nnlib.execution.vitals import measure
 
 CHECKPOINT_SECONDS = 10.0
@@ -29,6 +29,10 @@ class Job(NamedTuple):
     memory: int
     wants_network: bool = False
     fold: int | None = None  # the outer one that it must not learn from, in a cross-fitted study
+
+    @property
+    def rows(self) -> FoldKey:
+        return FoldKey.of(self.purpose, self.seed, self.fold, self.settings.train_share)
 
     @property
     def cost(self) -> float:
@@ -63,29 +67,29 @@ def work(data: Data, starts: Starts, is_cancelled: Callable[[], bool] = bool) ->
 
 def _train(data: Data, job: Job, start: Checkpoint | None, is_cancelled: Callable[[], bool]) -> Outcome:
     """Until the job ends, or a checkpoint is due."""
-    fold = data.fold(job.purpose, job.seed, job.fold)
+    fold = data.fold(*job.rows)
     training = fold.training(job.settings, job.seed, start)
     first_epoch, due = training.epoch, time.monotonic() + CHECKPOINT_SECONDS
     while training.epoch < job.until:
         training.advance(job.until, seconds=_STOPPING_SECONDS)
         if time.monotonic() >= due or is_cancelled():
             break
-    is_finished = training.epoch == job.settings.epochs
+    is_finished = training.epoch == job.settings.last_epoch
     has_new_predictions = job.purpose == "final" and is_finished and first_epoch < training.epoch
     return Outcome(
         curves=np.array(training.curves, np.float32),
-        predictions=predictions_of(training, fold) if has_new_predictions else None,
+        predictions=predictions_of(training.outputs(), job.settings, fold) if has_new_predictions else None,
         checkpoint=training.checkpoint() if job.wants_network or not is_finished else None,
         network=training.network() if job.wants_network and is_finished and not training.diverged else None,
         vitals=measure(training, fold, job.seed) if has_new_predictions else None,
     )
 
 
-def predictions_of(training: Training, fold: Fold) -> NDArray[Any]:
-    """Of the scored rows, as they are recorded."""
-    if training.settings.is_regression:
-        return fold.predictions(training.outputs(), training.settings)
-    return log_probabilities(training.probabilities())
+def predictions_of(outputs: NDArray[np.float32], settings: Settings, fold: Fold) -> NDArray[Any]:
+    """From the output layer's sums, as they are recorded."""
+    if settings.is_regression:
+        return fold.predictions(outputs, settings)
+    return log_probabilities(probabilities_of(outputs, settings.loss))
 
 
 def log_probabilities(probabilities: NDArray[np.float32]) -> NDArray[np.float16]:

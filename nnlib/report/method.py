@@ -33,6 +33,8 @@ def introduction(findings: Findings) -> str:
     rows = f"on all {about.data.train_rows:,} training rows of {about.data.name}"
     if about.folds > 1:
         rows = f"for each of {about.folds} folds of {about.data.name}, on the rows of the other folds"
+    if about.fixed.get("train_share", 1) != 1 or "train_share" in about.compare | about.tune:
+        rows = rows.replace("on all ", "on the ").replace("on the ", "on each seed's own share of the ")
     said = [f"{opening} trained with {count(about.final_seeds, 'fresh seed')} {rows}. These are the finals."]
     values = [*(about.compare | about.tune).get("hidden", Axis([])).values]
     if shape := next((match for value in values[::-1] if (match := re.fullmatch(r"(\d+)x(\d+)", str(value)))), None):
@@ -66,6 +68,8 @@ def settings_in_use(settings: dict[str, Value]) -> str:
     """Without those that are switched off or left automatic, or that the optimizer ignores."""
 
     def is_in_use(name: str) -> bool:
+        if name == "train_share":
+            return settings[name] != 1
         other, values = SETTINGS[name].needs or (None, ())
         return (settings[name] not in _OFF or name == "hidden") and (other not in settings or settings[other] in values)
 
@@ -85,6 +89,11 @@ def _design(record: StudyRecord) -> str:
         f"Each trial ({len(trials):,} in all) was trained with {count(about.seeds, 'seed')}. "
         f"{_validation(about)}, and trials are ranked by their mean {about.scoring.noun} on these validation rows."
     )
+    if "stop_epoch" in record.chosen_on_validation:
+        said.append(
+            "With early stopping, a trial is scored at the epoch with the best mean over its seeds, and its final "
+            "trains to that epoch along the same schedule."
+        )
     if about.data.group:
         said.append(f"Rows with the same “{about.data.group}” stay on one side of every split.")
     if widened := int((trials["widening"] > 0).sum()):

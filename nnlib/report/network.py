@@ -52,25 +52,32 @@ def draw_network(record: NetworkRecord, network: Network | None, dataset: Datase
 
 def _description(record: NetworkRecord) -> str:
     return (
-        f"A multilayer perceptron was trained on {record.data.train_rows:,} rows, with "
+        f"A multilayer perceptron was trained on {record.train_rows or record.data.train_rows:,} rows, with "
         f"{settings_in_use(record.settings)}. That took {duration(record.curves['epoch_seconds'].sum())}, "
         "evaluation left out."
     )
 
 
 def _curves(record: NetworkRecord) -> Figure:
-    curves, colours = record.curves, palette(["test rows", "training rows"])
-    test, training = curves.assign(option="test rows"), curves.assign(option="training rows")
-    losses = pd.concat([over_seeds(training, "train_loss"), over_seeds(test, "test_loss")], ignore_index=True)
-    metric, chance = record.scoring, record.data.chance
-    axes = lines(over_seeds(test, metric.test, metric.scale), colours)
+    metric, curves = record.scoring, record.curves
+    rows, loss, score, chance = "test", "test_loss", metric.test, record.data.chance
+    if record.best_epoch:
+        rows, loss, score, chance = "validation", "val_loss", metric.val, record.data.validation_chance
+    colours = palette([f"{rows} rows", "training rows"])
+    scored, training = curves.assign(option=f"{rows} rows"), curves.assign(option="training rows")
+    losses = pd.concat([over_seeds(training, "train_loss"), over_seeds(scored, loss)], ignore_index=True)
+    axes = lines(over_seeds(scored, score, metric.scale), colours)
     legend = list(colours.values())
-    if (curves[metric.test] - metric.perfect).abs().max() > abs(chance - metric.perfect) / 2:
+    if (curves[score] - metric.perfect).abs().max() > abs(chance - metric.perfect) / 2:
         chance_line(axes, metric, chance)
         legend.append(chance_key(metric, chance))
-    panels = [loss_panel(losses, colours, "Loss"), panel(axes, network_answer(record), "Epoch", metric.heading("Test"))]
-    caption = "(a) Training loss is the mean during each epoch, and test loss is taken at its end."
-    caption += f" (b) Test {metric.noun}."
+    caption = f"(a) Training loss is the mean during each epoch, and {rows} loss is taken at its end."
+    caption += f" (b) {rows.capitalize()} {metric.noun}."
+    if record.best_epoch:
+        axes.axvline(record.best_epoch, color="0.4", linewidth=0.8)
+        caption += f" The upright line marks epoch {record.best_epoch:,}, whose weights were kept."
+    heading = metric.heading(rows.capitalize())
+    panels = [loss_panel(losses, colours, "Loss"), panel(axes, network_answer(record), "Epoch", heading)]
     return Figure(f"Loss and {metric.noun} by epoch", caption, panels, legend)
 
 

@@ -54,8 +54,8 @@ def options_table(findings: Findings, colours: Palette) -> Table:
         caption += " Memory is an estimate of its peak, without the data."
     if options["diverged_seeds"].any():
         columns.append(Column("Diverged seeds", formatted(options["diverged_seeds"], ".0f")))
-    columns += [setting_column(name, record.finals[name]) for name in record.about.tune]
-    if record.about.tune:
+    columns += [setting_column(name, record.finals[name]) for name in record.chosen_on_validation]
+    if record.chosen_on_validation:
         caption += " The settings on the right were chosen on validation"
         caption += " among all rows; each fold was scored with its own." if record.about.folds > 1 else "."
     if is_contest := len(options) > 1:
@@ -130,11 +130,11 @@ def speed_table(findings: Findings, colours: Palette) -> Table | None:
 
 
 def folds_table(findings: Findings) -> Table | None:
-    tuned, chosen = findings.record.about.tune, findings.record.fold_params
+    tuned, chosen = findings.record.chosen_on_validation, findings.record.fold_params
     if not (tuned and chosen):
         return None
     columns = [Column(option_heading(findings), list(chosen), is_numeric=False)]
     for name in tuned:
-        cells = [", ".join(value_text(params[name]) for params in folds) for folds in chosen.values()]
+        cells = [", ".join(value_text(params.get(name, "none")) for params in folds) for folds in chosen.values()]
         columns.append(Column(capital(setting_name(name)), cells, is_numeric=False))
     return Table("What each fold chose", "In the folds' order, each from its own validation rows.", columns)

@@ -48,7 +48,9 @@ class Models:
         if missing:
             if not (networks := [*networks, *filter(None, self._train(params, missing, purpose))]):
                 return None
-            first = Model.of(networks[0], plan.settings(params), plan.dataset, plan.data.fold(purpose).prepared)
+            settings = plan.settings(params)
+            fold = plan.data.fold(purpose, seeds[0], share=settings.train_share)
+            first = Model.of(networks[0], settings, plan.dataset, fold.prepared)
             replace(first, networks=networks).save(path)
         return Model.load(path)
 

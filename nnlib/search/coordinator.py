@@ -68,11 +68,13 @@ def run_finals(objective: Objective, revision: Revision, trials: Sequence[Trial]
     if plan.dataset.folds > 1:
         for option, final in _fold_finals(objective, revision, trials, chosen):
             by_fold.setdefault(option, []).append(final)
-        trained: Iterable[Trial] = (objective.pool(best.params, by_fold[option]) for option, best in chosen.items())
+        trained: Iterable[Trial] = (
+            objective.pool(best.final_params, by_fold[option]) for option, best in chosen.items()
+        )
     else:
-        jobs = {option: plan.jobs(best.params, "final") for option, best in chosen.items()}
+        jobs = {option: plan.jobs(best.final_params, "final") for option, best in chosen.items()}
         jobs[winner][0] = jobs[winner][0]._replace(wants_network=True)  # it will be saved
-        trained = objective.train([(best.params, jobs[option]) for option, best in chosen.items()])
+        trained = objective.train([(best.final_params, jobs[option]) for option, best in chosen.items()])
 
     finals: list[tuple[str, int, int]] = []
     left_out = sorted(revision.trials.keys() - {trial.number for trial in trials})
@@ -96,7 +98,7 @@ def _fold_finals(
         blind, own = objective.without(fold), chosen
         if plan.searches > 1:
             own = _choose(blind, run_trials(blind, revision, lambda runs: None, like=trials))
-        picks = [counterpart(option, own).params for option in chosen]
+        picks = [counterpart(option, own).final_params for option in chosen]
         trained = blind.train([(params, plan.jobs(params, "final", fold=fold)) for params in picks])
         yield from zip(chosen, map(revision.add, trained), strict=True)
 

@@ -27,7 +27,7 @@ _RECOMMENDATIONS = 3
 
 @dataclass(frozen=True)
 class Estimate:
-    """For a whole study in a new workspace, without any widening. The seconds are those of training."""
+    """For a whole study in a new workspace, without any widening. The seconds are those of training all epochs."""
 
     study: str
     trials: int
@@ -41,6 +41,8 @@ def check_feasible(plan: Plan, memory: int, *, validates: bool = True) -> None:
     study, dataset = plan.study, plan.dataset
     if set(plan.values_of("augment")) != {"none"} and dataset.image_shape is None:
         raise InputError(f"augment distorts images, but {dataset.name} holds other numbers.")
+    if study.ensemble and plan.values_of("train_share") != [1]:
+        raise InputError("An ensemble's networks share their rows, but with train_share each seed has its own.")
     memory -= 2 * (dataset.train.inputs.nbytes + dataset.test.inputs.nbytes)  # as read, and as the workers hold it
     memory -= _fold_memory(plan, machine.cores()) if validates else 0
     sizing = {name: plan.values_of(name) for name in plan.space.dimensions if SETTINGS[name].takes_memory}
@@ -98,14 +100,16 @@ def estimate(plan: Plan, workers: int) -> Estimate:
 def _fold_memory(plan: Plan, workers: int) -> int:
     """The prepared folds that are kept, and those that workers still train on."""
     each = plan.data.fold_bytes
-    return min((plan.searches * plan.study.seeds + plan.dataset.folds) * each, plan.data.room + workers * each)
+    folds = plan.searches * plan.study.seeds + plan.dataset.folds
+    is_shared = plan.values_of("train_share") == [1]  # else each seed of each share has rows of its own
+    return int(min(folds * each if is_shared else math.inf, plan.data.room + workers * each))
 
 
 def _epoch_seconds(plan: Plan, job: Job) -> float:
-    """On all training rows, from a few batches of them."""
-    rows = plan.costs.rows
+    """On a final's rows, from a few batches of them."""
+    rows = plan.costs.train_rows(job.settings)
     some = min(rows, max(3 * job.settings.batch_rows(rows), int(rows * _TIMED_COST / job.epoch_cost)))
-    picks = np.linspace(0, rows - 1, some).astype(np.intp)  # a file may be sorted by label
+    picks = np.linspace(0, plan.costs.rows - 1, some).astype(np.intp)  # a file may be sorted by label
     training = Training(plan.data.examples, replace(job.settings, learning_rate=1e-3, epochs=2), 0, picks)
     training.advance(2)
     return float(training.curves.seconds[-1]) * rows / some  # the first epoch warms up

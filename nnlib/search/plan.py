@@ -76,8 +76,9 @@ class Plan:
 
     @property
     def searches(self) -> int:
-        """One on all the rows that may be learnt from and, if there is anything to tune, one for each outer fold."""
-        return 1 + self.dataset.folds * (self.dataset.folds > 1 and bool(self.space.tune))
+        """One on all the rows that may be learnt from and, if validation has any choice, one for each outer fold."""
+        has_choice = bool(self.space.tune) or any(self.values_of("early_stopping"))
+        return 1 + self.dataset.folds * (self.dataset.folds > 1 and has_choice)
 
     @property
     def weighs_columns(self) -> bool:
@@ -117,7 +118,7 @@ class Plan:
         )
         first = MOST_SEEDS * (2 * study.seed + (purpose != "trial"))
         seeds = range(first, first + (study.seeds if purpose == "trial" else study.final_seeds))
-        until, costs = max(1, round(share * settings.epochs)), self.costs
+        until, costs = max(1, round(share * settings.last_epoch)), self.costs
         epoch_cost, memory = costs.epoch_cost(settings), costs.memory(settings)
         is_kept = fold is None and (self.weighs_columns if purpose == "trial" else bool(study.ensemble))
         return [Job(key, seed, purpose, settings, until, epoch_cost, memory, is_kept, fold) for seed in seeds]

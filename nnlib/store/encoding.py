@@ -23,20 +23,22 @@ def to_optuna(trial: Trial, about: About, values: list[float]) -> FrozenTrial:
     """`trial` and `scores` are the same in every run of a study; `timing` is not."""
     axes = about.compare | about.tune
     curves = ("train_loss", "loss", *about.scoring.curves("val").values())
-    scores = {name: getattr(trial.curves, name) for name in curves}
+    scores = {name: getattr(trial.whole_curves, name) for name in curves}
     scores |= {"correct": trial.correct, "predictions": trial.predictions}
-    seconds = packed(trial.curves.seconds)
+    seconds = packed(trial.whole_curves.seconds)
+    searched = {name: value for name, value in trial.params.items() if name in axes}
     frozen = create_trial(
         state=TrialState.PRUNED if trial.status == "pruned" else TrialState.COMPLETE,
         values=values,
-        params=trial.params,
-        distributions={name: _distribution(axes[name], value) for name, value in trial.params.items()},
-        intermediate_values=dict(enumerate(map(rounded, trial.curves.score.mean(axis=0, dtype=float)), 1)),
+        params=searched,
+        distributions={name: _distribution(axes[name], value) for name, value in searched.items()},
+        intermediate_values=dict(enumerate(map(rounded, trial.whole_curves.score.mean(axis=0, dtype=float)), 1)),
         user_attrs={
             "option": trial.option,
             "status": trial.status,
             **({} if trial.fold is None else {"fold": trial.fold}),
             **({"vitals": [one and list(one) for one in trial.vitals]} if trial.vitals else {}),
+            **({"stop_epoch": trial.epochs} if trial.overrun else {}),
             "trial": {name: getattr(trial, name) for name in _PLAIN},
             "scores": {name: packed(array) for name, array in scores.items() if array is not None},
             "timing": {"span": [trial.started, trial.ended], "epoch": trial.epoch_seconds, "seconds": seconds},
@@ -49,6 +51,8 @@ def to_optuna(trial: Trial, about: About, values: list[float]) -> FrozenTrial:
 def trial_from(stored: Stored, number: int) -> Trial:
     scores, timing = {name: unpacked(array) for name, array in stored["scores"].items()}, stored["timing"]
     accuracy = scores.get("accuracy", scores["score"])
+    whole = Curves(scores["train_loss"], scores["loss"], scores["score"], accuracy, unpacked(timing["seconds"]))
+    curves, overrun = whole.cut(stored["stop_epoch"]) if "stop_epoch" in stored else (whole, None)
     return Trial(
         **stored["trial"],
         option=stored["option"],
@@ -56,7 +60,8 @@ def trial_from(stored: Stored, number: int) -> Trial:
         epoch_seconds=timing["epoch"],
         started=timing["span"][0],
         ended=timing["span"][1],
-        curves=Curves(scores["train_loss"], scores["loss"], scores["score"], accuracy, unpacked(timing["seconds"])),
+        curves=curves,
+        overrun=overrun,
         correct=scores.get("correct"),
         predictions=scores.get("predictions"),
         vitals=tuple(one and Vitals(*one) for one in stored.get("vitals", ())),

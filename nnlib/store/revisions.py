@@ -131,7 +131,7 @@ class Revision:
 
 
 def _identity(trial: Trial) -> object:
-    return trial.key, *trial.params.values(), trial.epochs, trial.seeds
+    return trial.key, *trial.params.values(), trial.epochs_run, trial.seeds
 
 
 def revisions(storage: BaseStorage, name: str | None = None) -> list[Revision]:

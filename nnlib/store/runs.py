@@ -38,7 +38,7 @@ def _run(trial: Trial, name: str, rows: str) -> Run:
         name=name,
         option=trial.option,
         status=trial.status,
-        params={**trial.settings, **trial.params, "seeds": len(trial.seeds)},
+        params={**trial.settings, **trial.final_params, "seeds": len(trial.seeds)},
         summary={name: float(value) for name, value in summary.items()},
         curves={name: [rounded(x) for x in curve.tolist() if math.isfinite(x)] for name, curve in curves.items()},
         started=trial.started,

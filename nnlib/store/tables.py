@@ -24,6 +24,8 @@ def read_record(revision: Revision) -> StudyRecord:
     front = set(pareto_front(trials))
     columns = ["trial", "option", "status", *about.compare, *about.tune, *val, "diverged_seeds"]
     columns += ["epochs_trained", *_SIZES, *_TIMINGS, "on_front"]
+    if "stop_epoch" not in columns and any(trial.overrun for trial in trials):
+        columns.append("stop_epoch")
     rows = {trial: _row(trial, val) | {"on_front": trial in front} for trial in trials}
     final_rows = [rows[chosen[option]] | {"option": option} | _measured(final) for option, final in finals.items()]
     seed_rows = [(trial.number, *seed) for trial in trials for seed in enumerate(trial.curves.score[:, -1].tolist())]
@@ -44,6 +46,7 @@ def read_record(revision: Revision) -> StudyRecord:
         errors=ErrorAnalysis(model["confusion"], mistakes) if "confusion" in model else None,
         scored=ScoredRows(**scored) if scored else None,
         predictions={option: final.predictions for option, final in finals.items() if final.predictions is not None},
+        final_settings={option: final.settings for option, final in finals.items()},
         fold_params=choice.get("folds", {}),
         vitals={option: list(filter(None, final.vitals)) for option, final in finals.items()},
         is_refitted=model.get("is_refitted", False),
@@ -53,7 +56,13 @@ def read_record(revision: Revision) -> StudyRecord:
 def _row(trial: Trial, scores: dict[str, str]) -> dict[str, Any]:
     row = {"trial": trial.number, "option": trial.option, "status": trial.status, "epochs_trained": trial.epochs}
     row |= {column: rounded(getattr(trial.curves, name)[:, -1].mean(dtype=float)) for column, name in scores.items()}
-    return row | trial.params | {name: getattr(trial, name) for name in _SIZES} | _measured(trial)
+    return (
+        row
+        | {"stop_epoch": trial.epochs}
+        | trial.params
+        | {name: getattr(trial, name) for name in _SIZES}
+        | _measured(trial)
+    )
 
 
 def _measured(trial: Trial) -> dict[str, Any]:
@@ -64,8 +73,8 @@ def _measured(trial: Trial) -> dict[str, Any]:
 def _curves(trials: Mapping[str, Trial], columns: dict[str, str]) -> pd.DataFrame:
     tables = []
     for option, trial in trials.items():
-        seed, epoch = np.indices(trial.curves.score.shape).reshape(2, -1)
-        curves = {column: getattr(trial.curves, name).ravel().astype(float) for column, name in columns.items()}
+        seed, epoch = np.indices(trial.whole_curves.score.shape).reshape(2, -1)
+        curves = {column: getattr(trial.whole_curves, name).ravel().astype(float) for column, name in columns.items()}
         tables.append(pd.DataFrame({"option": option, "seed": seed, "epoch": epoch + 1, **curves}))
     return (
         pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["option", "seed", "epoch", *columns])

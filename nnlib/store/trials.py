@@ -21,6 +21,10 @@ class Curves(NamedTuple):
     accuracy: NDArray[np.float32]  # likewise; it means nothing for a measurement
     seconds: NDArray[np.float32]  # the processor's, for training alone
 
+    def cut(self, epoch: int) -> tuple["Curves", "Curves"]:
+        """Up to that epoch, and after it."""
+        return Curves(*(curve[:, :epoch] for curve in self)), Curves(*(curve[:, epoch:] for curve in self))
+
 
 @dataclass(frozen=True, eq=False)
 class Trial:
@@ -29,7 +33,7 @@ class Trial:
     key: str  # of the data, the settings and the engine: with a seed, it decides a network
     first_seed: int
     option: str
-    params: Params  # what is compared or tuned
+    params: Params  # what is compared or tuned; for a final, `final_params`
     settings: Params
     status: Status
     metric: str
@@ -45,6 +49,7 @@ class Trial:
     predictions: NDArray[Any] | None = None  # a final's, as in a StudyRecord
     vitals: tuple[Vitals | None, ...] = ()  # a final's, for each seed
     fold: int | None = None  # the outer fold whose rows it did not learn from, if it serves that one alone
+    overrun: Curves | None = None  # with early stopping, `curves` end at the chosen epoch; these are the later ones
     widening: int = 0  # how often the ranges had widened, if it lies beyond the stated ones
     number: int = -1  # Optuna's, once it is recorded
 
@@ -59,6 +64,20 @@ class Trial:
     @property
     def epochs(self) -> int:
         return int(self.curves.score.shape[1])
+
+    @cached_property
+    def whole_curves(self) -> Curves:
+        """Of every epoch that was trained."""
+        return Curves(*np.concatenate([self.curves, self.overrun], axis=2)) if self.overrun else self.curves
+
+    @property
+    def epochs_run(self) -> int:
+        return int(self.whole_curves.score.shape[1])
+
+    @property
+    def final_params(self) -> Params:
+        """All that validation chose: with early stopping, the epoch too."""
+        return self.params | ({"stop_epoch": self.epochs} if self.overrun else {})
 
     @property
     def diverged(self) -> NDArray[np.bool_]:

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnlib.data import load_dataset
+from nnlib.data.splits import share_of_rows
 from tests.data.helpers import WINE, shop_frame
 
 RANDOM = np.random.default_rng(0)
@@ -107,3 +108,15 @@ def test_a_row_repeated_very_often_is_the_last_to_validate():
     folds = [dataset.validation_split(seed).scored for seed in range(5)]
     assert [len(fold) >= 400 for fold in folds] == [False] * 4 + [True]
     assert sorted(np.concatenate(folds)) == list(range(dataset.train_count))
+
+
+@pytest.mark.parametrize("group_size", [1, 3])
+def test_shares_are_nested_and_stratified_and_keep_groups_whole(group_size):
+    labels, groups = np.repeat([0, 1, 2], [600, 294, 6]), 7 * (np.arange(900) // group_size)
+    smaller = set()
+    for share in (0.001, 0.1, 0.5, 1):
+        rows = share_of_rows(labels, groups, share, np.random.default_rng(0))
+        assert smaller < (smaller := set(rows))
+        assert np.isin(groups, groups[rows]).sum() == len(rows)
+        expected = np.maximum(share * np.bincount(labels), group_size)
+        np.testing.assert_allclose(np.bincount(labels[rows]), expected, atol=group_size / 2)

@@ -39,7 +39,11 @@ def copies_of_data(dask):
 
 
 @pytest.mark.parametrize(
-    "changes", [{"halving": True}, {"data": (ROWS, ROWS.sum(axis=1)), "folds": 2, "metric": "mae"}]
+    "changes",
+    [
+        {"halving": True, "fixed": {"early_stopping": True, "patience": 1, "train_share": 0.5}},
+        {"data": (ROWS, ROWS.sum(axis=1)), "folds": 2, "metric": "mae"},
+    ],
 )
 def test_it_gives_the_local_bits_and_leaves_no_data(changes, dask, client, tmp_path):
     study = small(**changes)
