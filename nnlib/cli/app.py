@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 from nnlib.cli.data import data
+from nnlib.cli.export import export
 from nnlib.cli.list import list_studies
 from nnlib.cli.new import new
 from nnlib.cli.predict import predict
@@ -35,7 +36,7 @@ _PLAIN: dict[str, Any] = {
 app = typer.Typer(
     help="Hyperparameter studies of small neural networks.\n\nExample: nnlib run shape", no_args_is_help=True, **_PLAIN
 )
-for command in (run, train, predict, data, new, report, ui):
+for command in (run, train, predict, export, data, new, report, ui):
     app.command()(command)
 app.command("list")(list_studies)
 

@@ -12,7 +12,7 @@ from nnlib.common.text import printable
 
 
 def predict(
-    reference: Annotated[str, typer.Argument(metavar="MODEL", help="A model file, a study's name or an MLflow URI.")],
+    reference: options.Model,
     sources: Annotated[list[str], typer.Argument(metavar="INPUT...", help="Tables, pictures or folders of pictures.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write CSV here.")] = None,
     probabilities: Annotated[bool, typer.Option("--probabilities", help="Add each class's probability.")] = False,

@@ -32,7 +32,11 @@ class Network:
 
     def scores(self, inputs: ArrayLike) -> Floats:
         """The output layer's weighted sums, (rows, classes)."""
-        return self._in_blocks(lambda rows: self._hidden(rows) @ self.weights[-1].T + self.biases[-1], inputs)
+        return self._in_blocks(self.forward, inputs)
+
+    def forward(self, rows: Floats) -> Floats:
+        """`scores`, unchecked and all at once. The export to ONNX traces this."""
+        return self._hidden(rows) @ self.weights[-1].T + self.biases[-1]
 
     def predict(self, inputs: ArrayLike) -> NDArray[np.intp]:
         """The likeliest class of each row."""
@@ -45,7 +49,7 @@ class Network:
 
     def _hidden(self, signal: Floats) -> Floats:
         for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            signal = np.asarray(self.activation(_weighted_sums(signal, weights, biases)), weights.dtype)
+            signal = np.asarray(self.activation(_weighted_sums(signal, weights, biases)), weights.dtype, like=signal)
         return signal
 
     def _in_blocks(self, function: Callable[[Floats], Floats], inputs: ArrayLike) -> Floats:
@@ -119,4 +123,4 @@ def _activation_from(stored: Array) -> Callable[[Array], Array]:
 
 
 def _interpolate(x: Array, y: Array, at: Array) -> Array:
-    return np.asarray(np.interp(at, x, y))
+    return np.asarray(np.interp(at, x, y), like=at)

@@ -44,6 +44,14 @@ class Model:
     def task(self) -> str:
         return "regression" if self.target else "classification"
 
+    @property
+    def labels(self) -> NDArray[Any]:
+        """The classes as integers or booleans if every one is written as such, else as text."""
+        if self.classes == ["False", "True"]:
+            return np.array([False, True])
+        are_integers = all(name.removeprefix("-").isdecimal() and str(int(name[:18])) == name for name in self.classes)
+        return np.array(self.classes).astype(np.int64 if are_integers else str)
+
     def outputs(self, inputs: NDArray[np.float32]) -> NDArray[Any]:
         """For prepared inputs: the probabilities as (rows, classes), or the measurement as (rows,)."""
         if self.target:
@@ -51,14 +59,9 @@ class Model:
         return np.asarray(np.mean([network.probabilities(inputs) for network in self.networks], axis=0))
 
     def predict(self, raw: Any) -> NDArray[Any]:
-        """Each row's measurement, or its class: integers or booleans if every class is written as one, else text."""
+        """Each row's measurement, or its class, as `labels` has it."""
         outputs = self.outputs(given_inputs(raw, self.preparation))
-        if self.target:
-            return outputs
-        if self.classes == ["False", "True"]:
-            return np.asarray(outputs.argmax(axis=1) == 1)
-        are_integers = all(name.removeprefix("-").isdecimal() and str(int(name[:18])) == name for name in self.classes)
-        return np.asarray(np.array(self.classes).astype(np.int64 if are_integers else str)[outputs.argmax(axis=1)])
+        return outputs if self.target else np.asarray(self.labels[outputs.argmax(axis=1)])
 
     def probabilities(self, raw: Any) -> NDArray[np.float32]:
         """(rows, classes), in the order of `classes`."""
@@ -81,6 +84,12 @@ class Model:
         about = {"task": self.task, "settings": self.settings, "classes": self.classes}
         learnt = {"target": self.target and asdict(self.target), "preparation": self.preparation.written()}
         write_model_file(Path(path), about | learnt, self.networks)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the preparation and the networks as one ONNX graph. It needs the extra `onnx`."""
+        from nnlib.models.export import write_onnx
+
+        write_onnx(self, Path(path))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":

@@ -51,9 +51,10 @@ def are_numbered(columns: Sequence[str]) -> bool:
 def shrunk(rows: NDArray[np.float32], shape: tuple[int, ...], side: int) -> NDArray[np.float32]:
     """Flat images at side x side: each new pixel is the mean of the area that it covers."""
     height, width = shape[:2]
-    planes = rows.reshape(len(rows), height, width, -1).transpose(0, 3, 1, 2)
-    small = _coverage(height, side) @ np.ascontiguousarray(planes) @ _coverage(width, side).T
-    return np.ascontiguousarray(small.transpose(0, 2, 3, 1)).reshape(len(rows), -1)
+    channels = math.prod(shape[2:])
+    planes = rows.reshape(-1, height, width, channels).transpose(0, 3, 1, 2).copy()
+    small = _coverage(height, side) @ planes @ _coverage(width, side).T
+    return small.transpose(0, 2, 3, 1).reshape(-1, side * side * channels)
 
 
 def _coverage(old: int, new: int) -> NDArray[np.float32]:

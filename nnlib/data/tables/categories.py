@@ -19,6 +19,10 @@ def is_gap(cell: str) -> bool:
     return bool(re.match(GAP, cell.strip()))
 
 
+def category_name(cell: str) -> str:
+    return cell.lower() if cell.lower() in TRUTHS else unicodedata.normalize("NFC", cell)
+
+
 def positions_among(spellings: Sequence[str], known: Sequence[str]) -> NDArray[np.intp]:
     """Each spelling's position in `known`, or -1.
 

@@ -1,6 +1,7 @@
 """From a table's raw rows to a network's inputs, column by column. Learnt from training rows; plain data."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -36,6 +37,10 @@ class Number:
         cycles = [period for period in _CYCLES if is_date and _goes_round(_sample(known), period)]
         return cls(median, 1 / spread if spread > 1e-300 else 0.0, len(known) < len(values), cycles)
 
+    @property
+    def width(self) -> int:
+        return 1 + self.marks_gaps + 2 * len(self.cycles)
+
 
 @dataclass(frozen=True)
 class Category:
@@ -50,6 +55,15 @@ class Category:
         common = np.flatnonzero(counts >= max(2, _RAREST * len(codes))).tolist()
         kept = sorted(common, key=lambda code: (-counts[code], names[code]))[:MOST_CATEGORIES]
         return cls([names[code] for code in kept], bool(counts[kept].sum() < len(codes)))
+
+    @property
+    def width(self) -> int:
+        return len(self.values) + self.pools
+
+    def places(self, names: list[str]) -> NDArray[np.intp]:
+        """Each one's position in `values`, or for a rare or new one the next after them."""
+        positions = positions_among(names, self.values)
+        return np.where(positions >= 0, positions, len(self.values))
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,29 +89,17 @@ class Encoding:
 
     @property
     def width(self) -> int:
-        return sum(
-            len(one.values) + one.pools if isinstance(one, Category) else 1 + one.marks_gaps + 2 * len(one.cycles)
-            for one in self.columns
-        )
+        return sum(one.width for one in self.columns)
 
     def inputs(self, raw: RawExamples) -> NDArray[np.float32]:
         numbers = {feature: one for feature, one in enumerate(self.columns) if isinstance(one, Number)}
-        medians, scales = np.array([[one.median, one.scale] for one in numbers.values()]).reshape(-1, 2).T
-        marked = [feature for feature, one in numbers.items() if one.marks_gaps]
-        dated = [feature for feature, one in numbers.items() for _ in one.cycles]
-        periods = np.array([period for one in numbers.values() for period in one.cycles])
-        start = len(numbers) + len(marked) + 2 * len(dated)
+        start, scaled = sum(one.width for one in numbers.values()), number_inputs(list(numbers.values()))
         places = self._category_inputs(raw, start)
 
         inputs = np.zeros((len(raw), self.width), np.float32)
         for block in blocks(len(raw), self.width):
-            values, filled = raw.values[block].astype(np.float64, copy=False), inputs[block]
-            with np.errstate(over="ignore", invalid="ignore"):
-                z = np.clip((values[:, list(numbers)] - medians) * scales, -1e6, 1e6).astype(np.float32)
-            angles = (2 * np.pi * (values[:, dated] / periods % 1)).astype(np.float32)
-            parts = [z / np.sqrt(1 + (z / _CLIP) ** 2), np.isnan(values[:, marked]), np.sin(angles), np.cos(angles)]
-            dense = np.hstack(parts)
-            filled[:, :start] = np.where(np.isnan(dense), 0, dense)
+            values, filled = raw.values[block], inputs[block]
+            filled[:, :start] = scaled(values[:, list(numbers)].astype(np.float64, copy=False))
             for feature, by_code in places.items():
                 place = by_code[values[:, feature].astype(np.intp)]
                 filled[np.flatnonzero(place >= 0), place[place >= 0]] = 1
@@ -108,9 +110,9 @@ class Encoding:
         places = {}
         for feature, one in enumerate(self.columns):
             if isinstance(one, Category):
-                positions, end = positions_among(raw.categories[feature], one.values), start + len(one.values)
-                places[feature] = np.where(positions >= 0, start + positions, end if one.pools else -1)
-                start = end + one.pools
+                own = one.places(raw.categories[feature])
+                places[feature] = np.where(own < one.width, start + own, -1)
+                start += one.width
         return places
 
     def conformed(self, raw: RawExamples) -> RawExamples:
@@ -144,6 +146,24 @@ class Encoding:
         schema = Schema.from_written(written["schema"])
         each = zip(schema.kinds or (), written["columns"], strict=True)
         return cls(schema, [Category(**one) if kind == "category" else Number(**one) for kind, one in each])
+
+
+def number_inputs(numbers: list[Number]) -> Callable[[NDArray[np.float64]], NDArray[np.float32]]:
+    """From these columns' values to their inputs. The export to ONNX traces it."""
+    medians, scales = np.array([[one.median, one.scale] for one in numbers]).reshape(-1, 2).T
+    marked = [at for at, one in enumerate(numbers) if one.marks_gaps]
+    dated = [at for at, one in enumerate(numbers) for _ in one.cycles]
+    periods = np.array([period for one in numbers for period in one.cycles])
+
+    def inputs(values: NDArray[np.float64]) -> NDArray[np.float32]:
+        with np.errstate(over="ignore", invalid="ignore"):
+            z = np.clip((values - medians) * scales, -1e6, 1e6).astype(np.float32)
+        angles = (2 * np.pi * (values[:, dated] / periods % 1)).astype(np.float32)
+        parts = [z / np.sqrt(1 + (z / _CLIP) ** 2), np.isnan(values[:, marked]), np.sin(angles), np.cos(angles)]
+        dense = np.hstack(parts)
+        return np.where(np.isnan(dense), 0, dense)
+
+    return inputs
 
 
 def _sample(values: NDArray[Any]) -> NDArray[Any]:

@@ -1,6 +1,5 @@
 """Columns of features as one matrix of raw values."""
 
-import unicodedata
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.typing import NDArray
 
 from nnlib.common.errors import InputError
 from nnlib.data.raw import Schema
-from nnlib.data.tables.categories import TRUTHS
+from nnlib.data.tables.categories import category_name
 from nnlib.data.tables.column import Column
 from nnlib.data.tables.numbers import is_number
 from nnlib.data.tables.table import Table
@@ -59,9 +58,7 @@ def _days(column: Column, order: str | None) -> NDArray[np.float64]:
 def _categories(column: Column) -> tuple[list[str], NDArray[np.int32]]:
     texts, codes = column.spellings
     positions: dict[str, int] = {}
-    names = (
-        text.lower() if text.lower() in TRUTHS else unicodedata.normalize("NFC", text) for text in texts.to_pylist()
-    )
+    names = map(category_name, texts.to_pylist())
     merged = np.array([positions.setdefault(name, len(positions)) for name in names], np.int32)
     return list(positions), merged[codes]
 
