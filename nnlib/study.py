@@ -109,8 +109,7 @@ class Runner:
                 self._chores.append(_import_report)
                 while plans:  # each takes its data with it
                     self._chores.append(partial(self._report, *self.search(plans.pop(0), workers, publisher)))
-                while self._chores:
-                    self._chores.popleft()()
+                self._do_chores()
         if publisher.problem:
             self.progress.say(publisher.problem)
         raise_failed_reports(self._failures)
@@ -139,14 +138,25 @@ class Runner:
             objective, resumed = Objective(plan, dispatcher, known), len(revision.trials)
 
             trials = run_trials(objective, revision, publication.add)
+            if plan.study.baselines:
+                self._chores.append(partial(_record_baselines, plan, revision))
             winner = run_finals(objective, revision, trials, publication.add)
             Models(plan, workspace, objective.networks, revision).save_winner(revision, winner)
+            if plan.weighs_columns:
+                from nnlib.results.importance import record_importance
+
+                record_importance(objective, revision, winner)
+            self._do_chores()  # any are left only if there was nothing to train
             revision.set("finished", True)
             checkpoints.clear()
         untouched = {trial.key for trial in known} - {key for key, _ in dispatcher.trained}
         if others and (reused := sum(trial.number >= resumed and trial.key in untouched for trial in trials)):
             self.progress.say(f"{revision.reference} reused {reused:,} unchanged trials of earlier revisions.")
         return revision, publication, len(dispatcher.trained)
+
+    def _do_chores(self) -> None:
+        while self._chores:
+            self._chores.popleft()()
 
     def _report(self, revision: Revision, publication: Publication, networks_trained: int) -> None:
         """Analyse the record, and deliver the findings. A failure here costs no other study its turn."""
@@ -180,6 +190,12 @@ class Runner:
 def _import_report() -> None:
     with suppress(Exception):  # the report will say so
         import_module("nnlib.report")
+
+
+def _record_baselines(plan: Plan, revision: Revision) -> None:
+    from nnlib.results.baselines import record_baselines  # scikit-learn takes a second to import
+
+    record_baselines(plan, revision)
 
 
 def _check(plans: list[Plan], workers: Workers) -> None:

@@ -10,7 +10,7 @@ from nnlib.analysis.causes import Cause, study_causes
 from nnlib.analysis.cautions import constant_answer, missed_classes
 from nnlib.analysis.diagnoses import diagnose
 from nnlib.analysis.effects import effects
-from nnlib.analysis.saved_model import SavedModel, saved_model
+from nnlib.analysis.saved_model import SavedModel, importance_table, saved_model
 from nnlib.analysis.speed import Speed, learning_speed
 from nnlib.analysis.verdict import Verdict, judge, options_table
 from nnlib.common.records import StudyRecord
@@ -50,7 +50,8 @@ class Findings:
     def context(self) -> str:
         """What to read the scores against."""
         about = self.record.about
-        return f"{constant_answer(about.data, about.scoring)} {missed_classes(about.data, self.record.errors)}".strip()
+        constant = "" if self.record.baselines else constant_answer(about.data, about.scoring)  # it is one of them
+        return f"{constant} {missed_classes(about.data, self.record.errors)}".strip()
 
     @property
     def model_score(self) -> float | None:
@@ -60,14 +61,18 @@ class Findings:
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tidy tables, by name."""
         record = self.record
-        return {
+        tables = {
             "options": self.options,
             "trials": record.trials,
             "trial_seeds": record.trial_seeds,
             "final_curves": record.final_curves,
             "tuning_curves": record.tuning_curves,
             "effects": self.effects,
-        } | ({"speed": self.speed.table} if self.speed else {})
+            "speed": self.speed.table if self.speed else None,
+            "baselines": self.model.table() if self.model and record.baselines else None,
+            "importance": importance_table(record.importance) if record.importance else None,
+        }
+        return {name: table for name, table in tables.items() if table is not None}
 
 
 def analyse(record: StudyRecord) -> Findings:

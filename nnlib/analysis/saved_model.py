@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from nnlib.analysis.estimates import Estimate, Sample, difference, score
 from nnlib.analysis.wording import capital, listing
 from nnlib.common.metrics import Metric
-from nnlib.common.records import StudyRecord
+from nnlib.common.records import Importance, StudyRecord
 
 _NOUNS = {"constant": "a constant answer", "linear": "a linear model", "boosting": "gradient boosting"}
 
@@ -19,6 +20,7 @@ class Rival:
     name: str
     score: Estimate
     lead: Estimate
+    method: str
     limit: str
 
     @property
@@ -29,6 +31,21 @@ class Rival:
     def outcome(self) -> str:
         """The baseline's, against the saved model."""
         return "no clear difference" if not self.lead.is_significant else "worse" if self.lead.mean > 0 else "better"
+
+    @property
+    def label(self) -> str:
+        return capital(self.noun.removeprefix("a "))
+
+    @property
+    def gap(self) -> str:
+        metric = self.score.sample.metric
+        return f"{metric.gap(abs(self.lead.mean))} (±{metric.gap(self.lead.margin, unit='')})"
+
+    @property
+    def comparison(self) -> str:
+        """For a table's cell."""
+        text = f"{self.outcome}{', by' if self.lead.is_significant else ':'} {self.gap}"
+        return f"{text}; it {self.limit}" if self.limit else text
 
 
 @dataclass(frozen=True)
@@ -44,6 +61,10 @@ class SavedModel:
         return "the ensemble" if self.networks > 1 else "the network"
 
     @property
+    def label(self) -> str:
+        return f"Saved ensemble of {self.networks}" if self.networks > 1 else "Saved network"
+
+    @property
     def summary(self) -> str:
         metric, (low, high) = self._metric, self.score.interval
         subject = f"The saved ensemble of {self.networks} networks" if self.networks > 1 else "The saved network"
@@ -57,12 +78,12 @@ class SavedModel:
             return ""
         closest_first = sorted(self.baselines, key=lambda one: one.lead.mean)
         if better := [one for one in closest_first if one.outcome == "better"]:
-            return f"A network was not worth it: {self._named(better[0])} is better, by {self._gap(better[0])}."
+            return f"A network was not worth it: {self._named(better[0])} is better, by {better[0].gap}."
         if level := [one for one in self.baselines if one.outcome != "worse"]:
             names = listing(map(self._named, level))
             return f"A network is not shown to be worth it: {names} cannot be told apart from {self.noun}."
         closest = closest_first[0]
-        beats = f"{self.noun} beats the best baseline, {self._named(closest)}, by {self._gap(closest)}"
+        beats = f"{self.noun} beats the best baseline, {self._named(closest)}, by {closest.gap}"
         if limited := [one.noun for one in self.baselines if one.limit]:
             return f"{capital(beats)}, but {listing(limited)} had to be cut down to save time."
         return f"A network was worth it: {beats}."
@@ -84,8 +105,14 @@ class SavedModel:
     def _named(self, rival: Rival) -> str:
         return f"{rival.noun} ({self._metric.text(rival.score.mean)})"
 
-    def _gap(self, rival: Rival) -> str:
-        return f"{self._metric.gap(abs(rival.lead.mean))} (±{self._metric.gap(rival.lead.margin, unit='')})"
+
+def importance_table(importance: Importance) -> pd.DataFrame:
+    """The column that matters most first. `loss` is how much worse the score is once that is shuffled."""
+    losses, margins = np.array(importance.losses), np.array(importance.margins)
+    table = pd.DataFrame(
+        {"column": importance.columns, "loss": losses, "low": losses - margins, "high": losses + margins}
+    )
+    return table.sort_values("loss", ascending=False, kind="stable", ignore_index=True)
 
 
 def saved_model(record: StudyRecord) -> SavedModel | None:
@@ -98,5 +125,5 @@ def saved_model(record: StudyRecord) -> SavedModel | None:
     for name, baseline in record.baselines.items():
         terms = sample.metric.terms(baseline.predictions[None], record.scored.labels)
         lead = difference(own, terms, 3, sample)  # three baselines are as many tests as the pairs of three options
-        rivals.append(Rival(name, score(terms, sample), lead, baseline.limit))
+        rivals.append(Rival(name, score(terms, sample), lead, baseline.method, baseline.limit))
     return SavedModel(len(seeds), score(own, sample), rivals)

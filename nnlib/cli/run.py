@@ -131,7 +131,11 @@ def _print_result(result: "StudyResult") -> None:
     print_prose(f"{about.name}: {about.question}")
     print_prose(result.answer)
     print_table(list(table.columns), table.to_numpy().tolist(), right=list(table.columns[1:-1]))
+    if len(table := result.model_table()):
+        print_table(list(table.columns), table.to_numpy().tolist(), right=list(table.columns[1:3]))
     print_prose(result.findings.context)
+    if about.baselines and (command := result.findings.record.train_command):
+        print_lines("To train one such network:", f"      {command}")
     for diagnosis in result.findings.diagnoses:
         print_prose(f"Note: {diagnosis.text}")
         print_lines(f"      {diagnosis.command}")

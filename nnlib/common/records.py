@@ -164,7 +164,19 @@ class Baseline:
     """A simpler model, fitted on the rows that the finals learnt from."""
 
     predictions: NDArray[Any]  # as one seed's in a StudyRecord
-    limit: str = ""  # what it went without to bound its time, such as "learnt from 10,000 of the 60,000 rows"
+    method: str
+    limit: str = ""  # what it went without to bound its time, such as "had 40 of its 100 rounds"
+
+
+@dataclass(frozen=True)
+class Importance:
+    """How much worse the score is once a column is shuffled, in the metric's units."""
+
+    columns: list[str]
+    losses: list[float]
+    margins: list[float]  # half the width of each 95% interval
+    rows: int
+    shuffles: int
 
 
 @dataclass(frozen=True)
@@ -208,6 +220,9 @@ class StudyRecord:
     fold_params: dict[str, list[Params]] = field(default_factory=dict)  # option -> what each fold's own tuning chose
     is_refitted: bool = False  # there is a submission, made by the model trained again on all labelled rows
     baselines: dict[str, Baseline] = field(default_factory=dict)  # by name, the simplest first
+    importance: Importance | None = None
+    saved_networks: int = 1  # more in an ensemble
+    train_command: str | None = None  # of the saved model's settings, unless only Python can state them or the data
     vitals: dict[str, list[Vitals]] = field(default_factory=dict)  # option -> those of its finals that were measured
 
     @property
@@ -229,7 +244,7 @@ class StudyRecord:
         """The winner's seeds that did not diverge: all for an ensemble, and otherwise the first."""
         curves = self.final_curves[self.final_curves["option"] == self.winner]
         is_sound = curves["train_loss"].notna().groupby(curves["seed"]).all()
-        return [int(seed) for seed in is_sound.index[is_sound]][: None if self.about.ensemble else 1]
+        return [int(seed) for seed in is_sound.index[is_sound]][: self.saved_networks]
 
     @property
     def model_predictions(self) -> NDArray[Any] | None:

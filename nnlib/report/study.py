@@ -1,17 +1,18 @@
 """A study's report, section by section."""
 
 from nnlib.analysis import Findings
-from nnlib.analysis.wording import count, named, revision_name, rounded, seconds_text
+from nnlib.analysis.wording import count, revision_name, rounded, seconds_text
 from nnlib.common.records import StudyRecord
 from nnlib.report import curves, scores, trade_off, tuning
 from nnlib.report.blocks import Advice, Block, Column, Section, Table
 from nnlib.report.canvas import paper_style
 from nnlib.report.cells import formatted, score_cells, setting_column
-from nnlib.report.error_analysis import error_blocks
 from nnlib.report.heat_map import heat_map
+from nnlib.report.importance import importance_blocks
 from nnlib.report.method import introduction, method
 from nnlib.report.page import Page
 from nnlib.report.palette import Palette, palette
+from nnlib.report.saved_model import baseline_blocks, model_blocks
 
 
 @paper_style()
@@ -20,9 +21,11 @@ def draw_study(record: StudyRecord, findings: Findings) -> Page:
     colours = palette([*record.finals["option"], *(record.trials["option"] if about.compare else ())])
     sections = [
         Section("Results", _results(findings, colours)),
+        Section("Was a network worth it?", baseline_blocks(findings)),
+        Section("Which columns matter", importance_blocks(record)),
         Section("Learning", _learning(findings, colours)),
         Section("Tuning", _tuning(findings, colours if about.compare else tuning.ALL_TRIALS)),
-        Section("The saved model", _saved_model(record)),
+        Section("The saved model", model_blocks(findings)),
         Section("Cautions and next steps", [Advice(findings.diagnoses)] if findings.diagnoses else []),
         Section("Method", method(record)),
         Section("All trials", [_trials_table(record)] if len(record.trials) > 1 else []),
@@ -82,20 +85,6 @@ def _tuning(findings: Findings, colours: Palette) -> list[Block | None]:
         tuning.effects_figure(findings),
         tuning.progress_figure(findings, colours),
     ]
-
-
-def _saved_model(record: StudyRecord) -> list[Block | None]:
-    about = record.about
-    if not record.finished or record.winner is None or record.has_only_diverged:
-        return []
-    chosen = f"{named(about, record.winner)}, which had the best validation {about.scoring.noun}"
-    lead = f"The saved model is the first final seed of {chosen}."
-    if about.folds > 1:
-        lead = (
-            f"The saved model is {chosen}, trained on all rows. As that leaves none to test it on, the figures show "
-            "its first final seed, with each row predicted by the fold that held it out."
-        )
-    return [lead, *error_blocks(about.data, record.errors, record.scored, record.model_predictions)]
 
 
 def _trials_table(record: StudyRecord) -> Table:

@@ -16,6 +16,7 @@ from nnlib.common.workspace import model_path
 from nnlib.core import Network
 from nnlib.execution.folds import Purpose
 from nnlib.models import Model, errors_of, submission_name, write_submission
+from nnlib.results.train_command import train_command
 from nnlib.search.plan import Plan
 from nnlib.store.revisions import Revision
 from nnlib.store.trials import Trial
@@ -77,8 +78,9 @@ class Models:
             revision.set("model", None)
             return
         saved: dict[str, object] = {"path": f"models/{self.path(final.params, seeds, purpose).name}"}
+        saved |= {"networks": len(model.networks), "command": train_command(self._plan, final.params)}
         if dataset.classes:
-            probabilities = np.exp(averaged(np.asarray(final.predictions)[members]), dtype=float)
+            probabilities = np.exp(averaged(np.asarray(final.predictions)[members[: len(model.networks)]]), dtype=float)
             saved |= asdict(errors_of(probabilities, dataset, dataset.scored_rows()))
         submission, saved["is_refitted"] = self.submit(model, final.params, seeds, revision.file_stem)
         revision.set("model", saved | {"submission": submission and f"reports/{submission.name}"})

@@ -62,7 +62,7 @@ class StudyResult:
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
-        about = self.findings.record.about
+        about, model = self.findings.record.about, self.findings.model
         keys = ["option", "params", "test_accuracy", "seconds", "settings"]
         paths = {"report": self.report, "model": self.model, "submission": self.submission}
         options = [
@@ -78,6 +78,11 @@ class StudyResult:
             "metric": about.metric,
             "options": options,
             "model_score": self.findings.model_score if self.model else None,
+            **(
+                {"baselines": {one.name: one.score.mean for one in model.baselines}}
+                if model and model.baselines
+                else {}
+            ),
             "notes": [diagnosis.text for diagnosis in self.findings.diagnoses],
             "trials": self.trials_recorded,
             "networks_trained": self.networks_trained,
@@ -87,9 +92,7 @@ class StudyResult:
 
     def table(self) -> pd.DataFrame:
         """The options, worded for reading."""
-        metric = self.findings.record.about.scoring
-        top = self.findings.verdict.score.mean if self.findings.verdict else 0
-        text = ("{:.1%}" if metric.is_percentage else f"{{:z,.{metric.decimals(top)}f}}").format
+        metric, text = self.findings.record.about.scoring, self._score_text
         rows = [
             {
                 "Option": row["option"],
@@ -103,11 +106,28 @@ class StudyResult:
         ]
         return pd.DataFrame(rows)
 
+    def model_table(self) -> pd.DataFrame:
+        """An ensemble's own score, and any baselines, worded for reading. Empty if there are neither."""
+        metric, text, model = self.findings.record.about.scoring, self._score_text, self.findings.model
+        if model is None or not (model.networks > 1 or model.baselines):
+            return pd.DataFrame()
+        named = [(model.label, model.score), *((one.label, one.score) for one in model.baselines)]
+        rows = [(name, text(score.mean), " to ".join(map(text, score.interval))) for name, score in named]
+        table = pd.DataFrame(rows, columns=["Model", f"Test {metric.noun}", "95% interval"])
+        if model.baselines:
+            table["Against the saved model"] = ["", *(one.comparison for one in model.baselines)]
+        return table
+
+    def _score_text(self, score: float) -> str:
+        metric, verdict = self.findings.record.about.scoring, self.findings.verdict
+        decimals = metric.decimals(verdict.score.mean if verdict else 0)
+        return f"{score:.1%}" if metric.is_percentage else f"{score:z,.{decimals}f}"
+
     def __repr__(self) -> str:
-        table = self.table().to_string(index=False)
+        table = "\n\n".join(one.to_string(index=False) for one in (self.table(), self.model_table()) if len(one))
         return f"{self.answer}\n\n{table}\n\n{self.findings.context}\nReport: {self.report}"
 
     def _repr_html_(self) -> str:
-        table = self.table().to_html(index=False, border=0)
+        table = "".join(one.to_html(index=False, border=0) for one in (self.table(), self.model_table()) if len(one))
         answer, context, report = map(escape, (self.answer, self.findings.context, str(self.report)))
         return f"<p><strong>{answer}</strong></p>{table}<p>{context}</p><p>Report: {report}</p>"

@@ -45,7 +45,7 @@ def run_trials(objective: Objective, revision: Revision, publish: Publish, like:
         for trial in halve(asked, objective.evaluate) if study.halving else objective.evaluate(asked):
             trial = revision.add(replace(trial, widening=rounds.widening_of(trial.params)))
             rounds.trials.append(trial)
-            if not (plan.weighs_columns and fold is None and leads(trial, rounds.trials)):
+            if not (plan.weighs_columns and plan.dataset.folds == 1 and leads(trial, rounds.trials)):
                 dispatcher.checkpoints.discard(trial.key)
             runs.append(trial_run(revision.about, trial))
             if len(runs) == _PUBLISHED_TOGETHER or trial.ended - trial.started > 1:

@@ -91,7 +91,7 @@ class Objective:
 
     def networks(self, params: Params, seeds: Sequence[int], purpose: Purpose) -> list[Network | None]:
         """Each from its checkpoint, or trained again to the same bits. None if it diverges."""
-        job = self.plan.jobs(params, purpose)[0]._replace(wants_network=True)
+        job = self.plan.jobs(params, purpose, fold=self.fold)[0]._replace(wants_network=True)
         return [one.network for one in self.dispatcher.run(self.plan.data, [job._replace(seed=seed) for seed in seeds])]
 
     def _train_patiently(self, goals: Sequence[tuple[Params, list[Job]]]) -> Iterator[Trial]:

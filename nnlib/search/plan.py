@@ -18,6 +18,7 @@ from nnlib.common.versions import library_versions
 from nnlib.core import ACTIVATIONS, Settings
 from nnlib.core.settings import SETTINGS
 from nnlib.data import DATA_OPTIONS, Dataset, load_dataset
+from nnlib.data.splits import FOLDS
 from nnlib.execution.costs import Costs
 from nnlib.execution.folds import Data, Purpose
 from nnlib.execution.jobs import Job
@@ -29,6 +30,7 @@ from nnlib.search.spelling import typed
 
 SAMPLERS = ("grid", "quasi-random", "tpe")
 _WHOLE_POINTS = 8  # on a grid, for a range of whole numbers that has no count
+_MOST_WEIGHED = 300  # columns
 _DEFAULTS = Settings().written()
 
 
@@ -53,6 +55,8 @@ class Plan:
         for name in self.space.dimensions:  # searching a setting that is ignored would report a tie that means nothing
             if (needs := SETTINGS[name].needs) and set(needs[1]).isdisjoint(self.values_of(needs[0])):
                 raise InputError(f"{name} has no effect on this {needs[0]}. Set {needs[0]}={needs[1][0]} to search it.")
+        if study.ensemble and self.values_of("train_share") != [1]:
+            raise InputError("An ensemble's networks must share their rows, but train_share gives each its own.")
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -82,8 +86,9 @@ class Plan:
 
     @property
     def weighs_columns(self) -> bool:
-        """Whether it measures which columns matter, for which it needs the networks of the best trial."""
-        return bool(self.study.baselines) and self.dataset.image_shape is None
+        """Whether it measures which columns matter, which takes networks that did not learn from every row."""
+        schema = self.dataset.raw.schema
+        return bool(self.study.baselines) and schema.shape is None and schema.features <= _MOST_WEIGHED
 
     def settings(self, params: Mapping[str, Any]) -> Settings:
         """The network at one point of the search. Unless the study says otherwise, its loss serves the metric."""
@@ -120,8 +125,8 @@ class Plan:
         seeds = range(first, first + (study.seeds if purpose == "trial" else study.final_seeds))
         until, costs = max(1, round(share * settings.last_epoch)), self.costs
         epoch_cost, memory = costs.epoch_cost(settings), costs.memory(settings)
-        is_kept = fold is None and (self.weighs_columns if purpose == "trial" else bool(study.ensemble))
-        return [Job(key, seed, purpose, settings, until, epoch_cost, memory, is_kept, fold) for seed in seeds]
+        kept = seeds[: self._networks_kept(purpose, fold)]
+        return [Job(key, seed, purpose, settings, until, epoch_cost, memory, seed in kept, fold) for seed in seeds]
 
     def identity(self) -> list[Any]:
         """All that makes this study another one, apart from its data. Budgets and words do not."""
@@ -174,6 +179,12 @@ class Plan:
     def _origin(self) -> list[object]:
         is_default = self.metric is choose_metric(None, self.dataset.task, self.dataset.train.labels)
         return [self.dataset.split_key, engine.VERSION, *([] if is_default else [self.metric.name])]
+
+    def _networks_kept(self, purpose: Purpose, fold: int | None) -> int:
+        """How many seeds may be needed again: for an ensemble, or to measure which columns matter."""
+        if purpose == "trial":
+            return FOLDS * (self.weighs_columns and self.dataset.folds == 1)
+        return self.study.final_seeds * bool(self.study.ensemble) if fold is None else self.weighs_columns
 
     def _settings(self, values: dict[str, Any]) -> Settings:
         if isinstance(activation := values.get("activation"), str):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnlib.common.records import ErrorAnalysis, Mistake, ScoredRows, StudyRecord
+from nnlib.common.records import Baseline, ErrorAnalysis, Importance, Mistake, ScoredRows, StudyRecord
 from nnlib.store.encoding import unpacked
 from nnlib.store.revisions import Revision
 from nnlib.store.trials import Trial, pareto_front, rounded
@@ -33,6 +33,8 @@ def read_record(revision: Revision) -> StudyRecord:
     model, choice = (finished and revision.get("model")) or {}, revision.get("choice") or {}
     winner, scored = choice.get("winner"), {name: unpacked(one) for name, one in revision.get("scored", {}).items()}
     mistakes = [Mistake(**one) for one in model.get("mistakes", ())]
+    baselines = revision.get("baselines", {}) if about.baselines and model else {}
+    importance = revision.get("importance", {}).get("measured") if baselines else None
     return StudyRecord(
         about=about,
         finished=finished,
@@ -50,6 +52,12 @@ def read_record(revision: Revision) -> StudyRecord:
         fold_params=choice.get("folds", {}),
         vitals={option: list(filter(None, final.vitals)) for option, final in finals.items()},
         is_refitted=model.get("is_refitted", False),
+        baselines={
+            name: Baseline(**one | {"predictions": unpacked(one["predictions"])}) for name, one in baselines.items()
+        },
+        importance=Importance(**importance) if importance else None,
+        saved_networks=model.get("networks", 1),
+        train_command=model.get("command"),
     )
 
 

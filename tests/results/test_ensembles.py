@@ -9,6 +9,7 @@ from sklearn import metrics
 
 from nnlib import Study, load_model
 from nnlib.analysis import analyse
+from nnlib.common.errors import InputError
 from nnlib.results.saving import Models
 from nnlib.search.forecast import estimate
 from nnlib.search.plan import Plan
@@ -59,6 +60,11 @@ def test_cross_fitted_it_learns_from_all_rows_and_makes_the_submission(tmp_path)
     assert analyse(record).model_score == pytest.approx(score)
     submission = pd.read_csv(tmp_path / searched.revision.get("model")["submission"])
     assert submission["target"].to_numpy() == pytest.approx(model.predict(X[200:]))
+
+
+def test_networks_with_rows_and_a_preparation_of_their_own_make_no_ensemble():
+    with pytest.raises(InputError, match="train_share"):
+        Plan(study_of(NUMBERS, compare={"train_share": [0.5, 1]}))
 
 
 def test_a_diverged_seed_is_left_out(tmp_path):

@@ -1,0 +1,103 @@
+"""The saved model: what it is, how it stands against the baselines, and how to train its like."""
+
+import numpy as np
+
+from nnlib.analysis import Findings
+from nnlib.analysis.saved_model import SavedModel
+from nnlib.analysis.wording import capital, named
+from nnlib.common.metrics import Metric
+from nnlib.common.records import StudyRecord
+from nnlib.report.blocks import Block, Column, Command, Figure, Table
+from nnlib.report.calibration import calibration_figure
+from nnlib.report.canvas import ACCENT, GREY, dots, panel, row_axes
+from nnlib.report.cells import formatted, intervals, score_cells
+from nnlib.report.error_analysis import error_blocks
+
+
+def model_blocks(findings: Findings) -> list[Block | None]:
+    record, model = findings.record, findings.model
+    if not record.finished or model is None:
+        return []
+    errors = error_blocks(record.about.data, record.errors, record.scored, record.model_predictions)
+    return [f"{_lead(record, model)} {model.summary}", *_command(record), *errors, calibration_figure(record)]
+
+
+def baseline_blocks(findings: Findings) -> list[Block | None]:
+    record, model = findings.record, findings.model
+    if model is None or not model.baselines:
+        return []
+    return [model.worth, _baselines_table(record, model), _baselines_figure(record.about.scoring, model)]
+
+
+def _lead(record: StudyRecord, model: SavedModel) -> str:
+    about = record.about
+    assert record.winner
+    subject = named(about, record.winner)
+    text = f"The saved model is the first final seed of {subject}"
+    if model.networks > 1:
+        answers = "probabilities" if about.data.classes else "answers"
+        text = f"The saved model averages the {answers} of {model.networks} final seeds of {subject}"
+    if about.folds == 1:
+        return f"{text}."
+    return (
+        f"{text}, trained on all rows. As that leaves none to test it on, its score and the figures are those of the "
+        f"same {'seeds' if model.networks > 1 else 'seed'} in the folds, each predicting the rows that it held out."
+    )
+
+
+def _command(record: StudyRecord) -> list[Block]:
+    if not record.train_command:
+        return []
+    return ["This command trains one network with the same settings, from another seed:", Command(record.train_command)]
+
+
+def _baselines_table(record: StudyRecord, model: SavedModel) -> Table:
+    metric, table = record.about.scoring, model.table()
+    decimals = metric.decimals(model.score.mean)
+    columns = [
+        Column("Model", [model.label, *(one.label for one in model.baselines)], is_numeric=False),
+        Column(metric.heading("Test"), score_cells(metric, table[metric.test])),
+        Column("95% interval", intervals(metric, table)),
+        Column(metric.gap_heading("Behind by"), formatted(metric.scale * table["lead"], f"z.{decimals}f")),
+        Column("±", formatted(metric.scale * table["lead_margin"], f".{decimals}f")),
+        Column("Verdict", list(table["outcome"]), is_numeric=False),
+    ]
+    methods = (
+        f"{capital(one.noun)} is {one.method}{f'; to save time it {one.limit}' * bool(one.limit)}."
+        for one in model.baselines
+    )
+    where = "on each fold's training rows" if record.about.folds > 1 else "on the training rows"
+    caption = (
+        f"Each baseline was fitted by scikit-learn {where}, with no search of its settings, and scored on the same "
+        f"{record.test_rows:,} test rows. {' '.join(methods)}"
+    )
+    return Table("The saved model and the baselines", caption, columns)
+
+
+def _baselines_figure(metric: Metric, model: SavedModel) -> Figure:
+    """Without a constant answer that is clearly worse: it would squeeze the others into a line."""
+    rivals = [one for one in model.baselines if one.name != "constant" or one.outcome != "worse"]
+    labels, rows = [model.label, *(one.label for one in rivals)], np.arange(1 + len(rivals))
+    paint, estimates = [ACCENT, *[GREY] * len(rivals)], [model.score, *(one.score for one in rivals)]
+    scores, gaps = row_axes(labels), row_axes(labels)
+    lows, highs = metric.scale * np.array([one.interval for one in estimates]).T
+    scores.hlines(rows, lows, highs, paint, linewidth=2)
+    dots(scores, [metric.scale * one.mean for one in estimates], rows, paint, size=42, zorder=3)
+
+    means = -metric.sign * metric.scale * np.array([0, *(one.lead.mean for one in rivals)])
+    margins = metric.scale * np.array([0, *(one.lead.margin for one in rivals)])
+    gaps.axvline(0, color=GREY, linewidth=0.9)
+    gaps.hlines(rows, means - margins, means + margins, paint, linewidth=2)
+    dots(gaps, means, rows, paint, size=42, zorder=3)
+    is_open = np.array([False, *(not one.lead.is_significant for one in rivals)])
+    dots(gaps, means[is_open], rows[is_open], "white", size=14, zorder=4)
+    caption = (
+        "(a) Each model's score and 95% interval. (b) Its distance from the saved model on the same rows, with "
+        "intervals corrected for three comparisons. One that crosses zero (hollow mark) leaves the order open."
+    )
+    listed = ", ".join(f"{label} {metric.text(one.mean)}" for label, one in zip(labels, estimates, strict=True))
+    panels = [
+        panel(scores, f"Test {metric.noun} with 95% intervals: {listed}.", metric.heading("Test")),
+        panel(gaps, model.worth, metric.gap_heading("Difference from the saved model")),
+    ]
+    return Figure(f"Test {metric.noun} against the baselines", caption, panels)
