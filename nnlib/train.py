@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from nnlib.common.progress import Progress
 from nnlib.common.records import NetworkRecord, Params
 from nnlib.common.versions import library_versions
 from nnlib.data import Dataset
+from nnlib.data.dataset import Excerpt
 from nnlib.execution.alone import Fitted, train_alone
 from nnlib.execution.folds import Purpose
 from nnlib.models import Model, confusion
@@ -27,6 +28,9 @@ from nnlib.search.plan import Plan
 from nnlib.search.recipes import command_options, differences, running_script, to_recipe
 from nnlib.tracking import Publisher
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 
 @dataclass(frozen=True)
 class NetworkResult:
@@ -36,6 +40,7 @@ class NetworkResult:
     submission: Path | None
     report: Path | None
     mlflow_run_id: str | None
+    _excerpt: Excerpt = field(repr=False)
 
     @property
     def score(self) -> float:
@@ -49,6 +54,12 @@ class NetworkResult:
             if self.record.data.classes
             else np.nan
         )
+
+    def figures(self) -> "dict[str, Figure]":
+        """The report's panels by title, drawn anew as Matplotlib figures to restyle."""
+        from nnlib.report import network_figures
+
+        return network_figures(self.record, self.model.network if self.model else None, self._excerpt)
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -143,7 +154,7 @@ def train_definition(
         if report:
             from nnlib.report import draw_network
 
-            page = draw_network(record, network, dataset)
+            page = draw_network(record, network, dataset.excerpt())
             page.write(report_path := own.report_path(workspace, stem), publication.links())
         from nnlib.analysis.convergence import score_text
 
@@ -155,14 +166,15 @@ def train_definition(
         links = publication.links()
     if publisher.problem:
         progress.say(publisher.problem)
-    return NetworkResult(record, model, model_path, submission, report_path, links.run_id if links else None)
+    run_id = links.run_id if links else None
+    return NetworkResult(record, model, model_path, submission, report_path, run_id, dataset.excerpt())
 
 
 def _record(plan: Plan, dataset: Dataset, fitted: Fitted, model: Model | None, is_refitted: bool) -> NetworkRecord:
     import pandas as pd
 
     settings, study = plan.settings({}), plan.study
-    options = {field: value for field, value in differences(study).items() if field != "name" or value != "train"}
+    options = {name: value for name, value in differences(study).items() if name != "name" or value != "train"}
     return NetworkRecord(
         name=study.name,
         data=dataset.facts(plan.metric),

@@ -15,6 +15,7 @@ from nnlib.data.raw import RawExamples
 from nnlib.data.splits import FOLDS, Rows, Split, ordered_folds, share_of_rows, split_by, stratified_folds
 
 _VALIDATION, _OUTER, _SHARE = 101, 103, 107  # separate streams, so that one seed can serve every purpose
+_EXCERPT_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,13 @@ class Examples:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt(Examples):
+    """Enough test rows to draw a network by, and few enough to keep with it."""
+
+    image_shape: tuple[int, ...] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +85,10 @@ class Dataset:
     @property
     def test(self) -> Examples:
         return Examples(self.standard.inputs[self.train_count :], self.labels[self.train_count :])
+
+    def excerpt(self) -> Excerpt:
+        rows = np.sort(np.random.default_rng(self.seed).permutation(len(self.test))[:_EXCERPT_ROWS])
+        return Excerpt(self.test.inputs[rows], self.test.labels[rows], self.image_shape)
 
     def labelled(self) -> Examples:
         return Examples(self.standard.inputs, self.labels)

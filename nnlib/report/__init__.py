@@ -2,8 +2,17 @@
 
 from nnlib.report.comparison import draw_comparison
 from nnlib.report.experiment import draw_experiment
-from nnlib.report.network import draw_network
-from nnlib.report.page import Page
-from nnlib.report.study import draw_study
+from nnlib.report.network import draw_network, network_figures
+from nnlib.report.page import Page, redate
+from nnlib.report.study import draw_study, study_figures
 
-__all__ = ["Page", "draw_comparison", "draw_experiment", "draw_network", "draw_study"]
+__all__ = [
+    "Page",
+    "draw_comparison",
+    "draw_experiment",
+    "draw_network",
+    "draw_study",
+    "network_figures",
+    "redate",
+    "study_figures",
+]

@@ -22,10 +22,9 @@ from PIL import Image
 
 from nnlib.analysis.wording import rounded
 from nnlib.common.records import About
-from nnlib.report.blocks import Panel
+from nnlib.report.blocks import PANEL_INCHES, Panel, Picture
 
 INK, GREY, FAINT, ACCENT = "#22252a", "#6b7280", "#c3c8d0", "#0072b2"
-PANEL_INCHES = 3.9  # two fill the page, and one a phone
 _MOST_MARKS = 400  # beyond this, dots are smaller as pixels than as shapes
 
 _STYLE: dict[Any, Any] = {
@@ -72,6 +71,20 @@ def shade_cells(axes: Axes, values: NDArray[Any], **style: Any) -> None:
     axes.grid(visible=False)
 
 
+class _Drawing(Figure):
+    """A notebook shows it, though pyplot does not know of it."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(png := io.BytesIO(), format="png")
+        return png.getvalue()
+
+
+def new_figure(width: float, height: float) -> Figure:
+    figure = _Drawing(figsize=(width, height), dpi=150)
+    FigureCanvasSVG(figure)
+    return figure
+
+
 def new_axes(
     height: float = 2.7,
     *,
@@ -80,15 +93,14 @@ def new_axes(
     bottom: float = 0.48,
     right: float = 0.2,
     title: str = "",
+    headroom: float = 0,
 ) -> Axes:
-    """Sizes are in inches."""
-    width, top = PANEL_INCHES * (2 if is_wide else 1), 0.3 if title else 0.1
-    figure = Figure(figsize=(width, height), dpi=150)
-    FigureCanvasSVG(figure)
-    axes = figure.add_axes((left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height))
-    axes.set_title(short(title, 48))
-    axes.xaxis.set_label_coords(0.5, -(bottom - 0.18) / (height - bottom - top))
-    axes.yaxis.set_label_coords(-(left - 0.18) / (width - left - right), 0.5)
+    """Sizes are in inches. The headroom is left free, between the axes and their title."""
+    width, top = PANEL_INCHES * (2 if is_wide else 1), headroom + (0.3 if title else 0.1)
+    figure = new_figure(width, height)
+    edges = {"left": left / width, "bottom": bottom / height, "right": 1 - right / width, "top": 1 - top / height}
+    axes = figure.add_subplot(figure.add_gridspec(1, 1, **edges)[0])
+    axes.set_title(short(title, 48), pad=6 + 72 * headroom)
     return axes
 
 
@@ -106,25 +118,36 @@ def row_axes(labels: Sequence[str], title: str = "", height: float | None = None
 
 
 def panel(axes: Axes, alt: str, x: str = "", y: str = "") -> Panel:
-    """Label the axes and draw them."""
+    """Label the axes."""
     axes.set_xlabel(x, visible=True)
     axes.set_ylabel(y, visible=True)
     for axis, least in ((axes.xaxis, 0), (axes.yaxis, 0.01)):  # a label's own units can make ticks too long
         is_plain = isinstance(axis.get_major_formatter(), ticker.ScalarFormatter)
         if is_plain and not least < np.abs(axis.get_view_interval()).max() < 1e4:
             axis.set_major_formatter(ticker.EngFormatter())
+    return Panel(axes, alt)
+
+
+def svg_address(axes: Axes) -> str:
+    figure, box, svg = figure_of(axes), axes.get_position(), io.BytesIO()
+    width, height = figure.get_size_inches()
+    axes.xaxis.set_label_coords(0.5, (0.18 / height - box.y0) / box.height)
+    axes.yaxis.set_label_coords((0.18 / width - box.x0) / box.width, 0.5)
+    FigureCanvasSVG(figure).print_svg(svg, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    return _address("svg+xml", svg)
+
+
+def figure_of(axes: Axes) -> Figure:
     figure = axes.get_figure(root=True)
     assert figure is not None
-    svg = io.BytesIO()
-    FigureCanvasSVG(figure).print_svg(svg, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    return Panel(_address("svg+xml", svg), alt, is_wide=float(figure.get_figwidth()) > PANEL_INCHES)
+    return figure
 
 
-def picture(pixels: NDArray[np.uint8], alt: str) -> Panel:
+def picture(pixels: NDArray[np.uint8], alt: str) -> Picture:
     image, png = Image.fromarray(pixels), io.BytesIO()
     image.thumbnail((96, 96))
     image.save(png, "PNG")
-    return Panel(_address("png", png), alt)
+    return Picture(pixels, _address("png", png), alt)
 
 
 def _address(kind: str, content: io.BytesIO) -> str:

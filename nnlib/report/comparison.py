@@ -1,19 +1,21 @@
 """Several studies side by side, such as one question on two data sets."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from nnlib.analysis import Findings
 from nnlib.analysis.wording import capital, listing, named, revision_name
 from nnlib.common.metrics import Metric
 from nnlib.common.records import About, StudyRecord
-from nnlib.report.blocks import Block, Column, Command, Figure, Panel, Section, Table
-from nnlib.report.canvas import panel, paper_style
-from nnlib.report.cells import MISSING, intervals, score_cells
-from nnlib.report.curves import chance_line, lines, over_seeds
+from nnlib.report.blocks import Block, Column, Command, Figure, Section, Table
+from nnlib.report.canvas import paper_style
+from nnlib.report.cells import MISSING, interval_column, score_column, verdict_marks
+from nnlib.report.curves import lines_panel, over_seeds, score_axes, score_keys
 from nnlib.report.method import data_paragraph
 from nnlib.report.page import Page
-from nnlib.report.palette import Palette, palette
-from nnlib.report.scores import drawn_options, score_panel
+from nnlib.report.palette import Palette, palette, study_palette
+from nnlib.report.scores import drawn_options, row_keys, score_panel
 
 
 @paper_style()
@@ -21,7 +23,7 @@ def draw_comparison(studies: Sequence[tuple[StudyRecord, Findings]]) -> Page:
     names = [record.about.name for record, _ in studies]
     by_label = {_label(record.about, names.count(record.about.name) > 1): findings for record, findings in studies}
     scored = {label: findings for label, findings in by_label.items() if findings.verdict}
-    colours = palette(option for findings in scored.values() for option in findings.options["option"])
+    colours = _palettes(scored)
     questions = {record.about.question for record, _ in studies}
     sections = [Section("Results", [_table(scored, colours), *_figures(scored, colours)] if scored else [])]
     for label, findings in by_label.items():
@@ -68,43 +70,49 @@ def _shared_metric(studies: dict[str, Findings]) -> Metric | None:
     return None if others else first
 
 
-def _table(studies: dict[str, Findings], colours: Palette) -> Table:
-    columns, shared = [Column("Option", list(colours), is_numeric=False)], _shared_metric(studies)
+def _palettes(studies: dict[str, Findings]) -> dict[str, Palette]:
+    """Each study keeps its colours, but an option that several compare has the same in all of them."""
+    palettes = {label: study_palette(findings) for label, findings in studies.items()}
+    for label, findings in studies.items():
+        compared = findings.record.about.compare.keys()
+        alike = [palettes[other] for other in studies if studies[other].record.about.compare.keys() == compared]
+        options = list(dict.fromkeys(option for own in sorted(alike, key=len, reverse=True) for option in own))
+        if len(options) > max(map(len, alike)):
+            with suppress(ValueError):
+                options = sorted(options, key=float)
+        palettes[label] = study_palette(findings, palette(options))
+    return palettes
+
+
+def _table(studies: dict[str, Findings], colours: dict[str, Palette]) -> Table:
+    swatches = {option: key.colour for own in colours.values() for option, key in own.items()}
+    rows = list(dict.fromkeys(option for findings in studies.values() for option in findings.options["option"]))
+    with suppress(ValueError):
+        rows = sorted(rows, key=float)
+    columns, shared = [Column("Option", rows, is_numeric=False)], _shared_metric(studies)
     for label, findings in studies.items():
         options, metric = findings.options, findings.record.about.scoring
         heading = label if shared else metric.heading(f"{label}:")
-        parts = zip(score_cells(metric, options[metric.test]), intervals(metric, options), options["best"], strict=True)
-        texts = (f"{mean} ({interval}){' ★' if is_best else ''}" for mean, interval, is_best in parts)
-        cells = dict(zip(options["option"], texts, strict=True))
-        columns.append(Column(heading, [cells.get(option, MISSING) for option in colours], is_numeric=False))
-    caption = (
-        "With 95% intervals. A star marks the options not shown to be worse than their own study's top one; "
-        "no test is made between studies."
-    )
-    return Table(
-        shared.heading("Test") if shared else "Test scores", caption, columns, [key.colour for key in colours.values()]
-    )
+        scores = replace(score_column(heading, metric, options[metric.test]), marks=verdict_marks(findings, rows))
+        for column in (scores, interval_column(metric, options, f"{label}: ")):
+            cells = dict(zip(options["option"], column.cells, strict=True))
+            columns.append(replace(column, cells=[cells.get(option, MISSING) for option in rows]))
+    caption = "Bold scores are not shown to be worse than their own study's top one; no test is made between studies."
+    title = shared.heading("Test") if shared else "Test scores"
+    return Table(title, caption, columns, [swatches[option] for option in rows])
 
 
-def _figures(studies: dict[str, Findings], colours: Palette) -> list[Block]:
-    scores = [score_panel(findings, colours, title=label) for label, findings in studies.items()]
-    learning: list[Panel] = []
-    legend: Palette = {}
+def _figures(studies: dict[str, Findings], colours: dict[str, Palette]) -> list[Block]:
+    scores, learning = [], []
     for label, findings in studies.items():
-        curves, options = findings.record.final_curves, drawn_options(findings)["option"]
-        metric = findings.record.about.scoring
-        bands = over_seeds(curves[curves["option"].isin(options)], metric.test, metric.scale)
-        axes = lines(bands, colours, title=label)
-        chance_line(axes, metric, findings.record.about.data.chance)
-        learning.append(panel(axes, f"Test {metric.noun} against epoch in {label}.", "Epoch", metric.heading("Test")))
-        legend |= {option: colours[option] for option in options}
+        own, curves, metric = colours[label], findings.record.final_curves, findings.record.about.scoring
+        scores.append(replace(score_panel(findings, own, title=label), legend=row_keys(findings, own)))
+        bands = over_seeds(curves[curves["option"].isin(drawn_options(findings)["option"])], metric.test, metric.scale)
+        axes = score_axes(findings, bands, own, title=label)
+        drawn = lines_panel(axes, f"Test {metric.noun} against epoch in {label}.", "Epoch", metric.heading("Test"))
+        learning.append(replace(drawn, legend=score_keys(findings, own)))
     noun = shared.noun if (shared := _shared_metric(studies)) else "score"
     return [
         Figure(f"Test {noun}", "Means with 95% intervals; small dots are seeds. Each study has its own scale.", scores),
-        Figure(
-            f"{capital(noun)} during training",
-            "Means over seeds, with the middle 80% of them as a band. The grey dashes are chance.",
-            learning,
-            list(legend.values()),
-        ),
+        Figure(f"{capital(noun)} during training", "Means over seeds; a band holds the middle 80% of them.", learning),
     ]

@@ -10,12 +10,11 @@ from nnlib.analysis.wording import count
 from nnlib.common.influence import Array, log_odds
 from nnlib.common.metrics import ACCURACY, METRICS
 from nnlib.common.records import DataFacts, ErrorAnalysis, Mistake, ScoredRows
-from nnlib.report.blocks import Block, Column, Figure, Gallery, Panel, Table
+from nnlib.report.blocks import PANEL_INCHES, Block, Column, Figure, Gallery, Panel, Table
 from nnlib.report.canvas import (
     ACCENT,
     GREY,
     INK,
-    PANEL_INCHES,
     dots,
     new_axes,
     panel,
@@ -158,7 +157,9 @@ def _mistakes(mistakes: list[Mistake]) -> Block | None:
             Column("Row", [str(mistake.row) for mistake in mistakes]),
             Column("True class", [mistake.truth for mistake in mistakes], is_numeric=False),
             Column("Predicted", [mistake.predicted for mistake in mistakes], is_numeric=False),
-            Column("Confidence (%)", [f"{100 * mistake.confidence:.1f}" for mistake in mistakes]),
+            Column(
+                "Confidence (%)", [f"{100 * mistake.confidence:.1f}" for mistake in mistakes], is_higher_better=True
+            ),
         ]
         return Table(title, "Rows are counted from 1 in the data that they came from, below any header.", columns)
     pictures = [

@@ -1,15 +1,16 @@
 """The report of an experiment script: its answer, a table and some curves."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from nnlib.analysis.effects import is_numeric
 from nnlib.analysis.wording import capital, setting_name
-from nnlib.common.metrics import ACCURACY
+from nnlib.common.metrics import ACCURACY, METRICS
 from nnlib.report.blocks import Column, Figure, Section, Table
 from nnlib.report.canvas import panel, paper_style
-from nnlib.report.cells import formatted, score_cells, setting_column
+from nnlib.report.cells import formatted, score_column, setting_column
 from nnlib.report.curves import lines, loss_panel, over_seeds
 from nnlib.report.page import Page
 from nnlib.report.palette import palette
@@ -34,10 +35,11 @@ def draw_experiment(
 def _column(name: str, values: "pd.Series[float]") -> Column:
     heading = capital(setting_name(name))
     if is_numeric(values) and "accuracy" in name.lower() and values.max() <= 1:
-        return Column(f"{heading} (%)", score_cells(ACCURACY, values))
+        return score_column(f"{heading} (%)", ACCURACY, values)
     if pd.api.types.is_integer_dtype(values):
         return Column(heading, formatted(values, ",.0f"))
-    return setting_column(name, values)
+    is_higher_better = any(metric.sign > 0 and metric.name in name.lower() for metric in METRICS.values())
+    return replace(setting_column(name, values), is_higher_better=is_higher_better)
 
 
 def _curves(curves: pd.DataFrame) -> Figure:

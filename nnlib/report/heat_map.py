@@ -3,16 +3,17 @@
 import math
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
+from numpy.typing import NDArray
 
 from nnlib.analysis import Findings
 from nnlib.analysis.effects import levels, merits
 from nnlib.analysis.wording import capital, setting_name, value_text
 from nnlib.common.metrics import Metric
 from nnlib.common.records import Axis
-from nnlib.report.blocks import Figure
+from nnlib.report.blocks import PANEL_INCHES, Figure
 from nnlib.report.canvas import (
-    PANEL_INCHES,
     new_axes,
     panel,
     shade_cells,
@@ -20,10 +21,14 @@ from nnlib.report.canvas import (
     text_inches,
     tick_text,
 )
+from nnlib.report.palette import Palette
+from nnlib.report.stated_range import DAGGER, dagger_keys, is_beyond
 from nnlib.report.tuning import drawn_trials
 
+_CELL_POINTS = 8
 
-def heat_map(findings: Findings) -> Figure | None:
+
+def heat_map(findings: Findings, colours: Palette) -> Figure | None:
     about, trials = findings.record.about, drawn_trials(findings)
     if "learning_rate" not in about.tune or trials["learning_rate"].nunique() < 2:
         return None
@@ -37,25 +42,44 @@ def heat_map(findings: Findings) -> Figure | None:
     metric = about.scoring
     grid = merits(about, trials).groupby([rows, rates]).max().unstack().reindex(order).dropna(how="all")
 
-    labels = [short(label) for label in grid.index]
-    left = text_inches(labels) + 0.4
-    is_wide = left + 0.45 * grid.shape[1] > PANEL_INCHES
-    axes = new_axes(0.65 + 0.3 * len(grid), is_wide=is_wide, left=left, right=0.05)
+    labels = [short(colours[label].label if about.compare else label) for label in grid.index]
     highest = np.nanmax(grid)
-    floor = max(
-        np.nanmin(grid), highest - 30 * metric.point(about.data.chance)
-    )  # so that a failed cell does not wash out the rest
+    floor = max(np.nanmin(grid), highest - 30 * metric.point(about.data.chance))  # or a failure washes out the rest
+    shades = (grid - floor) / (highest - floor or 1)
     shown = (metric.sign * metric.scale * grid).map(lambda score: _cell(metric, score))
-    shade_cells(axes, grid.to_numpy(float), vmin=floor, linewidths=1)
-    for row, column in np.argwhere(grid.notna()):
-        colour = "white" if grid.iloc[row, column] - floor > 0.5 * (highest - floor) else ".15"
-        axes.text(column + 0.5, row + 0.5, shown.iloc[row, column], size=8.5, color=colour, ha="center", va="center")
-    ticks = [tick_text(float(f"{rate:.2g}")) for rate in grid]
-    step = math.ceil(text_inches(ticks) * len(ticks) / (PANEL_INCHES * (1 + is_wide) - left))
-    axes.set_xticks(np.arange(0.5, len(ticks), step), ticks[::step], size=8.5)
-    axes.set_yticks(np.arange(len(grid)) + 0.5, labels)
-    best_rows, best_columns = np.nonzero(np.isclose(grid, np.nanmax(grid, axis=1, keepdims=True), rtol=1e-6, atol=0))
-    axes.scatter(best_columns + 0.5, best_rows + 0.8, marker="_", s=260, color="#e69f00")
+    is_best = np.isclose(grid, np.nanmax(grid, axis=1, keepdims=True), rtol=1e-6, atol=0)
+    beyond = is_beyond(about.tune["learning_rate"], grid.columns.to_series().astype(float))
+    ticks = np.array([tick_text(float(f"{rate:.2g}")) + DAGGER * is_out for rate, is_out in beyond.items()])
+    left = text_inches(labels) + (0.15 if about.compare else 0.4)
+    cell_inches = text_inches(set(shown.to_numpy().ravel())) * _CELL_POINTS / 9 + 0.04
+
+    def draw(columns: NDArray[np.intp]) -> Axes:
+        axes = new_axes(0.65 + 0.3 * len(grid), left=left, right=0.1)
+        shade_cells(axes, shades.iloc[:, columns].to_numpy(float), vmin=0, vmax=1, linewidths=1)
+        for row, place in np.argwhere(grid.iloc[:, columns].notna()):
+            cell = row, columns[place]
+            colour = "white" if shades.to_numpy()[cell] > 0.5 else ".15"
+            axes.text(
+                place + 0.5,
+                row + 0.5,
+                shown.to_numpy()[cell],
+                size=_CELL_POINTS,
+                color=colour,
+                ha="center",
+                va="center",
+            )
+        step = math.ceil(text_inches(ticks[columns]) * _CELL_POINTS / 9 * len(columns) / (PANEL_INCHES - left - 0.1))
+        axes.set_xticks(np.arange(0.5, len(columns), step), ticks[columns][::step], size=_CELL_POINTS)
+        axes.set_yticks(np.arange(len(grid)) + 0.5, labels)
+        for row in np.flatnonzero(grid.index == findings.recommended):
+            axes.get_yticklabels()[row].set_fontweight("bold")
+        best_rows, best_places = np.nonzero(is_best[:, columns])
+        axes.scatter(best_places + 0.5, best_rows + 0.8, marker="_", s=200, color="#e69f00")
+        return axes
+
+    # A map too wide for a phone goes on in another panel.
+    most = max(int((PANEL_INCHES - left - 0.1) / cell_inches), 1)
+    parts = np.array_split(np.arange(len(ticks)), math.ceil(len(ticks) / most))
 
     subject = "option" if about.compare else setting_name(others[0])
     caption = "Darker is better, and each row's best is underlined."
@@ -64,8 +88,11 @@ def heat_map(findings: Findings) -> Figure | None:
     if is_binned:
         caption += " Rates are pooled in bins, each labelled by its median; blank cells were not tried."
     alt = f"Validation {metric.noun} by {subject} and learning rate, at best {metric.text(metric.sign * highest)}."
-    drawn = panel(axes, alt, "Learning rate", "" if about.compare else capital(subject))
-    return Figure(f"{metric.heading('Validation')} by {subject} and learning rate", caption, [drawn])
+    panels = [
+        panel(draw(columns), alt, "Learning rate", "" if about.compare else capital(subject)) for columns in parts
+    ]
+    legend = dagger_keys({**about.compare, "learning_rate": about.tune["learning_rate"]}, trials)
+    return Figure(f"{metric.heading('Validation')} by {subject} and learning rate", caption, panels, legend)
 
 
 def _cell(metric: Metric, score: float) -> str:

@@ -59,7 +59,7 @@ def _table(metric: Metric, table: pd.DataFrame, heading: str) -> Table:
     form = f"z,.{metric.decimals(table['high'].max())}f"
     columns = [
         Column("Column", list(table["column"]), is_numeric=False),
-        Column(heading, formatted(metric.scale * table["loss"], form)),
+        Column(heading, formatted(metric.scale * table["loss"], form), is_higher_better=True),
         Column("±", formatted(metric.scale * (table["high"] - table["loss"]), form)),
     ]
     return Table("Importance of each column", "About one useless column in forty is clear of zero by chance.", columns)

@@ -19,7 +19,7 @@ from nnlib.report.palette import Palette, class_palette
 
 if TYPE_CHECKING:
     from nnlib.core import Network
-    from nnlib.data import Dataset
+    from nnlib.data.dataset import Excerpt
 
 _MOST_UNITS = 8
 _MOST_LAYERS = 12
@@ -37,7 +37,8 @@ def diagram(record: NetworkRecord) -> Figure:
     if len(layers) > _MOST_LAYERS:
         caption += f" Of its {len(layers) - 2} hidden layers, the first {_MOST_LAYERS - 2} are drawn."
         del layers[_MOST_LAYERS - 1 : -1]
-    axes = new_axes(2.5, is_wide=len(layers) > 5, left=0.2, bottom=0.45)
+    is_wide = len(layers) > 5
+    axes = new_axes(2.5, is_wide=is_wide, left=0.2, bottom=0.45)
     columns = []
     for x, (width, _) in enumerate(layers):
         heights = np.arange(min(width, _MOST_UNITS)) - (min(width, _MOST_UNITS) - 1) / 2
@@ -48,7 +49,7 @@ def diagram(record: NetworkRecord) -> Figure:
         dots(axes, [x] * len(heights), heights, ACCENT if 0 < x < len(layers) - 1 else GREY, size=90, zorder=3)
     wires = [(start, end) for left, right in pairwise(columns) for start in left for end in right]
     axes.add_collection(LineCollection(wires, colors=FAINT, linewidths=0.4, zorder=1))
-    axes.set_xticks(range(len(layers)), [f"{width:,}\n{role}" for width, role in layers])
+    axes.set_xticks(range(len(layers)), [f"{width:,}\n{role}" for width, role in layers], size=11 if is_wide else 9)
     axes.set(yticks=[], xlim=(-0.3, len(layers) - 0.7), frame_on=False)
     axes.tick_params(length=0)
     axes.grid(visible=False)
@@ -71,24 +72,24 @@ def weights_gallery(network: Network, image_shape: tuple[int, ...] | None) -> Ga
     return Gallery("First-layer weights", caption, pictures)
 
 
-def feature_maps(network: Network, dataset: Dataset, seed: int) -> Figure | None:
-    if not dataset.classes:
+def feature_maps(network: Network, examples: Excerpt, classes: list[str], seed: int) -> Figure | None:
+    if not classes:
         return None
-    labels = dataset.test.labels
+    labels = examples.labels
     commonest = np.sort(np.argsort(-np.bincount(labels), kind="stable")[:_MAPPED_CLASSES])
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(np.isin(labels, commonest)))[:_MAPPED_ROWS]
     if len(network.weights) < 2 or len(rows) < 10:
         return None
-    inputs, names = dataset.test.inputs[rows], np.array(dataset.classes)[labels[rows]]
-    colours = class_palette([dataset.classes[label] for label in np.unique(labels[rows])])
-    raw = "Raw pixels" if dataset.image_shape else "Raw inputs"
+    inputs, names = examples.inputs[rows], np.array(classes)[labels[rows]]
+    colours = class_palette([classes[label] for label in np.unique(labels[rows])])
+    raw = "Raw pixels" if examples.image_shape else "Raw inputs"
     views = {raw: inputs, "Last hidden layer": network.features(inputs)}
     panels = [_map(_embed(values, seed), names, colours, title) for title, values in views.items()]
     caption = (
         f"{len(rows):,} test rows, placed so that similar ones lie together. Cleaner islands in (b) than in (a) mean "
         "that the network has learnt to separate the classes. Distances between islands mean little."
     )
-    if len(dataset.classes) > _MAPPED_CLASSES:
+    if len(classes) > _MAPPED_CLASSES:
         caption += f" Only the {_MAPPED_CLASSES} commonest classes are shown."
     return Figure("t-SNE maps", caption, panels, [replace(key, is_dot=True) for key in colours.values()])
 

@@ -17,37 +17,50 @@ from nnlib.report.error_analysis import error_blocks
 from nnlib.report.method import data_paragraph, settings_in_use
 from nnlib.report.page import Page
 from nnlib.report.palette import palette
+from nnlib.report.restyling import drawings
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Drawing
+
     from nnlib.core import Network
-    from nnlib.data import Dataset
+    from nnlib.data.dataset import Excerpt
 
 
 @paper_style()
-def draw_network(record: NetworkRecord, network: Network | None, dataset: Dataset) -> Page:
+def draw_network(record: NetworkRecord, network: Network | None, examples: Excerpt) -> Page:
+    shape = "-".join(map(str, record.widths))
+    return Page(
+        kind="network",
+        name=record.name,
+        title=f"A {shape} network on {record.data.name}",
+        byline=[f"Run: {record.name}", count(record.parameters, "parameter"), f"Seed {record.seed}"],
+        answer=[network_answer(record), convergence(record), *network_cautions(record)],
+        notes=record.notes,
+        sections=_sections(record, network, examples),
+        versions=record.versions,
+        reference=f"{record.name} {shape} on {record.data.name}",
+    )
+
+
+@paper_style()
+def network_figures(record: NetworkRecord, network: Network | None, examples: Excerpt) -> dict[str, Drawing]:
+    return drawings(_sections(record, network, examples))
+
+
+def _sections(record: NetworkRecord, network: Network | None, examples: Excerpt) -> list[Section]:
     learnt: list[Block | None] = []
     if network is not None and not record.diverged:
         learnt = [
-            inside.weights_gallery(network, dataset.image_shape),
-            inside.feature_maps(network, dataset, record.seed),
+            inside.weights_gallery(network, examples.image_shape),
+            inside.feature_maps(network, examples, record.data.classes, record.seed),
         ]
-    sections = [
+    return [
         Section("The network", [_description(record), inside.diagram(record)]),
         Section("Training", [_curves(record)]),
         Section("Mistakes", error_blocks(record.data, record.errors, record.scored, record.predictions)),
         Section("What it learnt", learnt),
         Section("Method", _method(record)),
     ]
-    return Page(
-        kind="network",
-        name=record.name,
-        title=f"A {'-'.join(map(str, record.widths))} network on {record.data.name}",
-        byline=[f"Run: {record.name}", count(record.parameters, "parameter"), f"Seed {record.seed}"],
-        answer=[network_answer(record), convergence(record), *network_cautions(record)],
-        notes=record.notes,
-        sections=sections,
-        versions=record.versions,
-    )
 
 
 def _description(record: NetworkRecord) -> str:

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,7 +15,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from nnlib.common.files import own_path, replacing
 from nnlib.common.records import Links
 from nnlib.common.workspace import CARDS, is_report, sealed
-from nnlib.report.blocks import Figure, Section
+from nnlib.report.blocks import Figure, Panel, Section
+from nnlib.report.canvas import svg_address
 
 _TEMPLATES = Environment(
     loader=PackageLoader("nnlib.report"),
@@ -39,29 +40,49 @@ class Page:
     byline: Sequence[str] = ()
     notes: str = ""
     versions: Mapping[str, str] = field(default_factory=dict)
+    reference: str = ""  # what saved figures and tables are named after, where the name is not enough
+    sources: dict[Panel, str] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        figures = (block for section in self.sections for block in section.blocks if isinstance(block, Figure))
+        self.sources.update({panel: svg_address(panel.axes) for figure in figures for panel in figure.panels})
 
     def html(self, links: Links | None = None, index: str = "index.html") -> str:
         # Run addresses differ only in their ends, and there may be ten thousand of them.
         prefix = os.path.commonprefix(list(links.children.values())) if links else ""  # noqa: RUF071
         endings = {key: address.removeprefix(prefix) for key, address in links.children.items()} if links else {}
         template = _TEMPLATES.get_template("report.html")
-        return template.render(page=self, links=links, prefix=prefix, endings=endings, index=index)
+        sections = [section for section in self.sections if any(section.blocks)]
+        return template.render(page=self, sections=sections, links=links, prefix=prefix, endings=endings, index=index)
 
-    def write(self, path: Path, links: Links | None = None, stamp: str = "") -> Path:
+    def write(self, path: Path, links: Links | None = None, stamp: str = "", last_run: float | None = None) -> Path:
         """Write the report and the index of the reports beside it. Returns where it went: never over a user's file."""
         cards = path.parent / CARDS
         path, index = (own_path(page, is_report) for page in (path, path.with_name("index.html")))
         _write(path, sealed(self.html(links, index.name).encode(errors="replace"), stamp))
-        _write(own_path(cards / f"{path.name}.json", _is_card), json.dumps(self._card() | {"file": path.name}).encode())
-        with FileLock(own_path(cards / "lock", lambda lock: not lock.stat().st_size)):
-            _write(index, sealed(_index(cards).encode(errors="replace"), ""))
+        card = self._card() | {"file": path.name, "written": last_run or time.time()}
+        _write(own_path(cards / f"{path.name}.json", _is_card), json.dumps(card).encode())
+        _write_index(index)
         return path
 
     def _card(self) -> dict[str, object]:
         """What the index shows of this page."""
-        figures = (block for section in self.sections for block in section.blocks if isinstance(block, Figure))
-        panel = next((asdict(figure.panels[0]) for figure in figures), None) if self.kind == "study" else None
-        return {name: getattr(self, name) for name in _SHOWN} | {"panel": panel, "written": time.time()}
+        panels = ({"source": source, "alt": panel.alt} for panel, source in self.sources.items())
+        panel = next(panels, None) if self.kind == "study" else None
+        return {name: getattr(self, name) for name in _SHOWN} | {"panel": panel}
+
+
+def redate(report: Path, last_run: float) -> None:
+    """Tell the index of a run that left the report as it was. It answers with the revision that was run last."""
+    if _is_card(path := own_path(report.parent / CARDS / f"{report.name}.json", _is_card)):
+        _write(path, json.dumps(json.loads(path.read_bytes()) | {"written": last_run}).encode())
+        _write_index(own_path(report.with_name("index.html"), is_report))
+
+
+def _write_index(index: Path) -> None:
+    cards = index.parent / CARDS
+    with FileLock(own_path(cards / "lock", lambda lock: not lock.stat().st_size)):
+        _write(index, sealed(_index(cards).encode(errors="replace"), ""))
 
 
 def _index(folder: Path) -> str:

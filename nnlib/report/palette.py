@@ -1,9 +1,12 @@
 """One colour an option, throughout a report."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
+from nnlib.analysis import Findings
 from nnlib.common.colours import DISTINCT, option_colours
 from nnlib.report.blocks import Key
+from nnlib.report.stated_range import DAGGER, options_beyond
 
 _DASHES = ((), (4, 1.5), (1.2, 1.2))
 
@@ -15,6 +18,19 @@ def palette(labels: Iterable[str]) -> Palette:
     colours = option_colours(labels)
     dashes = _DASHES if len(colours) > len(DISTINCT) else _DASHES[:1]
     return {name: Key(name, colour, dashes[n % len(dashes)]) for n, (name, colour) in enumerate(colours.items())}
+
+
+def study_palette(findings: Findings, shared: Palette | None = None) -> Palette:
+    """The recommended option's line stands out. Studies that stand side by side may share their colours."""
+    record, beyond = findings.record, options_beyond(findings.record)
+    options = [*record.finals["option"], *(record.trials["option"] if record.about.compare else ())]
+    keys = palette(options) if shared is None else {option: shared[option] for option in options}
+    keys |= {option: replace(keys[option], label=option + DAGGER) for option in beyond}
+    if findings.recommended is None or len(keys) < 2:
+        return keys
+    emphasised = replace(keys[findings.recommended], dashes=(), width=2.8, is_recommended=True)
+    width = 1.0 if len(keys) > len(DISTINCT) else 1.4
+    return {option: replace(key, width=width) for option, key in keys.items()} | {findings.recommended: emphasised}
 
 
 def class_palette(classes: list[str]) -> Palette:

@@ -10,7 +10,7 @@ from nnlib.common.records import StudyRecord
 from nnlib.report.blocks import Block, Column, Command, Figure, Table
 from nnlib.report.calibration import calibration_figure
 from nnlib.report.canvas import ACCENT, GREY, dots, panel, row_axes
-from nnlib.report.cells import formatted, intervals, score_cells
+from nnlib.report.cells import formatted, interval_column, score_column
 from nnlib.report.error_analysis import error_blocks
 
 
@@ -56,8 +56,8 @@ def _baselines_table(record: StudyRecord, model: SavedModel) -> Table:
     decimals = metric.decimals(model.score.mean)
     columns = [
         Column("Model", [model.label, *(one.label for one in model.baselines)], is_numeric=False),
-        Column(metric.heading("Test"), score_cells(metric, table[metric.test])),
-        Column("95% interval", intervals(metric, table)),
+        score_column(metric.heading("Test"), metric, table[metric.test]),
+        interval_column(metric, table),
         Column(metric.gap_heading("Behind by"), formatted(metric.scale * table["lead"], f"z.{decimals}f")),
         Column("±", formatted(metric.scale * table["lead_margin"], f".{decimals}f")),
         Column("Verdict", list(table["outcome"]), is_numeric=False),

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from nnlib.analysis import Findings
 from nnlib.analysis.effects import is_off_scale
@@ -9,18 +10,21 @@ from nnlib.analysis.speed import target_text
 from nnlib.analysis.wording import capital, count, named, seconds_text, setting_name, value_text
 from nnlib.common.metrics import ACCURACY
 from nnlib.common.records import About
-from nnlib.report.blocks import Column, Figure, Panel, Table
+from nnlib.report.blocks import Column, Figure, Key, Panel, Table
 from nnlib.report.canvas import GREY, dots, panel, row_axes
-from nnlib.report.cells import formatted, intervals, score_cells, setting_column
+from nnlib.report.cells import formatted, interval_column, score_column, setting_column, verdict_marks
 from nnlib.report.palette import Palette
+from nnlib.report.stated_range import dagger_keys
 
 MOST_DRAWN = 24
+_BAND = "#e3edf5"
 
 
 def drawn_options(findings: Findings) -> pd.DataFrame:
-    """The best options, as many as a figure can hold, in the study's order."""
+    """The recommended option and the best, as many as a figure can hold, in the study's order."""
     options, metric = findings.options, findings.record.about.scoring
-    return options[options[metric.test].rank(ascending=metric.sign < 0, method="first") <= MOST_DRAWN]
+    merit = (metric.sign * options[metric.test]).mask(options["option"] == findings.recommended, np.inf)
+    return options[merit.rank(ascending=False, method="first") <= MOST_DRAWN]
 
 
 def _on_scale(about: About, options: pd.DataFrame) -> pd.DataFrame:
@@ -32,12 +36,17 @@ def option_heading(findings: Findings) -> str:
     return capital(", ".join(map(setting_name, findings.record.about.compare))) or "Recommendation"
 
 
+def _option_column(findings: Findings, options: list[str], *, is_verdict: bool = False) -> Column:
+    marks = [mark if mark == "recommended" or is_verdict else "" for mark in verdict_marks(findings, options)]
+    return Column(option_heading(findings), options, is_numeric=False, marks=marks)
+
+
 def options_table(findings: Findings, colours: Palette) -> Table:
     record, options, metric = findings.record, findings.options, findings.record.about.scoring
     columns = [
-        Column(option_heading(findings), [colours[option].label for option in options["option"]], is_numeric=False),
-        Column(metric.heading("Test"), score_cells(metric, options[metric.test])),
-        Column("95% interval", intervals(metric, options)),
+        _option_column(findings, list(options["option"]), is_verdict=True),
+        score_column(metric.heading("Test"), metric, options[metric.test]),
+        interval_column(metric, options),
         Column("Training time (s)", list(map(seconds_text, options["seconds"]))),
         Column("Parameters", formatted(options["params"], ",.0f")),
     ]
@@ -46,7 +55,7 @@ def options_table(findings: Findings, colours: Palette) -> Table:
         "Time is the processor time that the median seed took to train."
     )
     if metric is not ACCURACY and ACCURACY.test in options:
-        columns.insert(3, Column(ACCURACY.heading("Plain"), score_cells(ACCURACY, options[ACCURACY.test])))
+        columns.insert(3, score_column(ACCURACY.heading("Plain"), ACCURACY, options[ACCURACY.test]))
     if metric.sign < 0:
         caption += f" Lower {metric.noun} is better."
     if options["memory"].max() >= 1e7:
@@ -79,13 +88,29 @@ def verdict_figure(findings: Findings, colours: Palette) -> Figure | None:
     if len(_on_scale(about, options)) < len(options):
         caption += " Options with a diverged seed are off the scale."
     panels = [score_panel(findings, colours), _gap_panel(about, options, colours)]
-    return Figure(f"Test {about.scoring.noun}, and whether the differences are real", caption, panels)
+    legend = row_keys(findings, colours)
+    return Figure(f"Test {about.scoring.noun}, and whether the differences are real", caption, panels, legend)
+
+
+def row_keys(findings: Findings, colours: Palette) -> list[Key]:
+    """The legend of panels with a row an option."""
+    record, is_marked = findings.record, any(key.is_recommended for key in colours.values())
+    return [Key("recommended", _BAND, width=7)] * is_marked + dagger_keys(record.about.compare, record.trials)
+
+
+def _option_rows(options: pd.DataFrame, colours: Palette, title: str = "") -> Axes:
+    keys = [colours[option] for option in options["option"]]
+    axes = row_axes([key.label for key in keys], title)
+    for row in np.flatnonzero([key.is_recommended for key in keys]):
+        axes.axhspan(row - 0.5, row + 0.5, color=_BAND, linewidth=0, zorder=0)
+        axes.get_yticklabels()[row].set_fontweight("bold")
+    return axes
 
 
 def score_panel(findings: Findings, colours: Palette, title: str = "") -> Panel:
     assert findings.verdict
     options, metric = _on_scale(findings.record.about, drawn_options(findings)), findings.record.about.scoring
-    axes, rows = row_axes(list(options["option"]), title), np.arange(len(options))
+    axes, rows = _option_rows(options, colours, title), np.arange(len(options))
     paint = [colours[option].colour for option in options["option"]]
     seeds = np.array([findings.verdict.scores[option].by_seed for option in options["option"]])
     each = seeds.shape[1]
@@ -98,7 +123,7 @@ def score_panel(findings: Findings, colours: Palette, title: str = "") -> Panel:
 
 def _gap_panel(about: About, options: pd.DataFrame, colours: Palette) -> Panel:
     metric, options = about.scoring, _on_scale(about, options)
-    axes, rows = row_axes(list(options["option"])), np.arange(len(options))
+    axes, rows = _option_rows(options, colours), np.arange(len(options))
     paint = [colours[option].colour for option in options["option"]]
     gaps, margins = -metric.sign * metric.scale * options["behind"], metric.scale * options["behind_margin"]
     axes.axvline(0, color=GREY, linewidth=0.9)
@@ -116,8 +141,10 @@ def speed_table(findings: Findings, colours: Palette) -> Table | None:
     speed = findings.speed.table
     is_never = np.isinf(speed["epochs"])
     columns = [
-        Column(option_heading(findings), list(speed["option"]), is_numeric=False),
-        Column("Seeds that reach it", [f"{row.reached} of {row.seeds}" for row in speed.itertuples()]),
+        _option_column(findings, list(speed["option"])),
+        Column(
+            f"Seeds that reach it, of {speed['seeds'].max()}", formatted(speed["reached"], "d"), is_higher_better=True
+        ),
         Column("Epochs", list(np.where(is_never, "never", formatted(speed["epochs"], ".0f")))),
         Column("Time (s)", list(np.where(is_never, "never", speed["seconds"].map(seconds_text)))),
     ]
@@ -133,7 +160,7 @@ def folds_table(findings: Findings) -> Table | None:
     tuned, chosen = findings.record.chosen_on_validation, findings.record.fold_params
     if not (tuned and chosen):
         return None
-    columns = [Column(option_heading(findings), list(chosen), is_numeric=False)]
+    columns = [_option_column(findings, list(chosen))]
     for name in tuned:
         cells = [", ".join(value_text(params.get(name, "none")) for params in folds) for folds in chosen.values()]
         columns.append(Column(capital(setting_name(name)), cells, is_numeric=False))

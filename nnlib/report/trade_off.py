@@ -10,6 +10,7 @@ from nnlib.analysis.wording import capital, count
 from nnlib.common.records import About, StudyRecord
 from nnlib.report.blocks import Figure, Key
 from nnlib.report.canvas import FAINT, INK, crop_failures, dots, log_scale, new_axes, panel
+from nnlib.report.emphasis import HEADROOM, point_out
 from nnlib.report.palette import Palette
 
 
@@ -40,12 +41,12 @@ def front_figure(record: StudyRecord, colours: Palette) -> Figure | None:
     front = trials[trials["on_front"].astype(bool)].sort_values("cost")
     if not record.about.trade_off or front.empty:
         return None
-    axes = new_axes()
+    axes = new_axes(headroom=HEADROOM)
     dots(axes, trials["cost"], trials["y"], FAINT)
     axes.step(front["cost"], front["y"], where="post", color=INK, linewidth=1)
-    _mark(axes, "cost", front, finals, colours)
     log_scale(axes, "x", is_large=True)
     crop_failures(axes, front["y"], about)
+    _mark(axes, "cost", front, finals, colours)
     alt = f"Validation {metric.noun} against cost for {len(trials)} trials; {len(front)} form the Pareto front."
     panels = [panel(axes, alt, "Cost of training (FLOPs, with overhead)", heading)]
     caption = "No trial is both cheaper and better than one on the front."
@@ -53,11 +54,11 @@ def front_figure(record: StudyRecord, colours: Palette) -> Figure | None:
     behind = merits(about, front).max() - merits(about, front)
     timed = front[behind <= 10 * metric.point(about.data.chance)].dropna(subset="seconds")
     if len(timed):
-        axes = new_axes()
+        axes = new_axes(headroom=HEADROOM)
         low, high = (timed[end] * timed["epochs_trained"] for end in ("epoch_seconds_low", "epoch_seconds_high"))
         axes.hlines(timed["y"], low, high, INK, linewidth=1)
-        _mark(axes, "seconds", timed, finals, colours)
         log_scale(axes, "x")
+        _mark(axes, "seconds", timed, finals, colours)
         panels.append(panel(axes, "The top of the front against measured seconds.", "Training time (s)", heading))
         caption += (
             " (a) The trials, but for any far from the front, against the counted cost that steered the search. "
@@ -72,3 +73,6 @@ def _mark(axes: Axes, x: str, front: pd.DataFrame, finals: pd.DataFrame, colours
     dots(axes, front[x], front["y"], INK, zorder=3)
     finals = finals[["trial", "option"]].merge(front[["trial", x, "y"]])  # where their trials are
     dots(axes, finals[x], finals["y"], [colours[option].colour for option in finals["option"]], size=80, zorder=2.5)
+    for option, *place in finals[["option", x, "y"]].itertuples(index=False):
+        if (key := colours[option]).is_recommended:
+            point_out(axes, place[0], place[1], key.text, key.colour)

@@ -8,10 +8,9 @@ import pandas as pd
 from nnlib.analysis import Findings
 from nnlib.analysis.effects import is_numeric, is_off_scale, levels, merits
 from nnlib.analysis.wording import capital, count, listing, setting_name, value_text
-from nnlib.common.records import About
 from nnlib.report.blocks import Figure, Key, Panel
 from nnlib.report.canvas import (
-    ACCENT,
+    GREY,
     INK,
     crop_failures,
     dots,
@@ -20,11 +19,13 @@ from nnlib.report.canvas import (
     row_axes,
     short,
 )
-from nnlib.report.curves import lines
+from nnlib.report.curves import lines, lines_panel
+from nnlib.report.emphasis import point_out
 from nnlib.report.palette import Palette
 from nnlib.report.scores import MOST_DRAWN, drawn_options
+from nnlib.report.stated_range import SHADE_KEY, dagger_keys, is_beyond, shade_range
 
-ALL_TRIALS = {"all": Key("all trials", ACCENT)}  # where nothing is compared
+ALL_TRIALS = {"all": Key("all trials", GREY)}  # where nothing is compared, in no final's colour
 
 
 def drawn_trials(findings: Findings) -> pd.DataFrame:
@@ -61,7 +62,7 @@ def _most_important(findings: Findings) -> str:
 
 def settings_figure(findings: Findings, colours: Palette) -> Figure | None:
     about, trials = findings.record.about, drawn_trials(findings)
-    panels = [_setting_panel(about, trials, name, colours) for name in about.tune if trials[name].nunique() > 1]
+    panels = [_setting_panel(findings, trials, name, colours) for name in about.tune if trials[name].nunique() > 1]
     caption = (
         "A small dot is one trial, averaged over its seeds. Lines join the best trial at each value; "
         "any trial far worse is off the scale."
@@ -69,17 +70,24 @@ def settings_figure(findings: Findings, colours: Palette) -> Figure | None:
     if not about.tune and len(about.compare) == 1:  # the options themselves may lie along an axis
         (name,) = about.compare
         if is_numeric(trials[name]) and len(trials) > 2:
-            panels = [_setting_panel(about, trials, name, colours, is_one_line=True)]
+            panels = [_setting_panel(findings, trials, name, colours, is_one_line=True)]
             caption = "A dot is one option, averaged over its seeds."
     if not panels:
         return None
     if (trials["status"] == "pruned").any():
         caption += " Pruned trials are shown at the score that they had when they were stopped."
     legend = [colours[option] for option in trials["option"].unique()] if about.compare and about.tune else []
+    legend += dagger_keys(about.compare, trials) if legend else []
+    if any(is_beyond(axis, trials[name]).any() for name, axis in (about.tune or about.compare).items()):
+        legend.append(SHADE_KEY)
     return Figure(f"Validation {about.scoring.noun} against each setting", caption, panels, legend)
 
 
-def _setting_panel(about: About, trials: pd.DataFrame, name: str, colours: Palette, is_one_line: bool = False) -> Panel:
+def _setting_panel(
+    findings: Findings, trials: pd.DataFrame, name: str, colours: Palette, is_one_line: bool = False
+) -> Panel:
+    about, finals = findings.record.about, findings.record.finals
+    recommended = trials.index[trials["trial"].isin(finals["trial"][finals["option"] == findings.recommended])]
     axis, metric = (about.compare | about.tune)[name], about.scoring
     values, scores = trials[name], metric.scale * trials[metric.val]
     if is_ordered := is_numeric(values):
@@ -90,8 +98,10 @@ def _setting_panel(about: About, trials: pd.DataFrame, name: str, colours: Palet
     series = trials["option"].mask(pd.Series(is_one_line, trials.index), "all")
     leaders = merits(about, trials).groupby([series, level], sort=False).idxmax()
     profile = pd.DataFrame({"option": series, "x": x, "y": scores}).loc[leaders]
-    axes = lines(profile, ALL_TRIALS if is_one_line else colours, is_by_epoch=pd.api.types.is_integer_dtype(x))
-    paint = [colours[option].colour for option in trials["option"]]
+    is_whole = pd.api.types.is_integer_dtype(x)
+    axes = lines(profile, ALL_TRIALS | colours, is_by_epoch=is_whole, is_labelled=len(recommended) > 0)
+    shade_range(axes, axis, values)
+    paint = [(ALL_TRIALS | colours)[option].colour for option in trials["option"]]
     dots(axes, x, scores, paint, size=30 if is_one_line else 9, alpha=1 if is_one_line else 0.35, zorder=3)
     if not is_ordered:
         axes.set_xlim(-0.4, len(labels) - 0.6)
@@ -100,9 +110,13 @@ def _setting_panel(about: About, trials: pd.DataFrame, name: str, colours: Palet
         axes.set_xticks(ticks, [short(label, 44 // len(ticks)) for label in labels[::step]])
     elif values.min() > 0 and (axis.log or values.max() > 12 * values.min()):
         log_scale(axes, "x")
-    if is_ordered and pd.api.types.is_integer_dtype(x) and x.nunique() <= 6:
+    if is_ordered and is_whole and x.nunique() <= 6:
         axes.set_xticks(sorted(x.unique()))
     crop_failures(axes, profile["y"], about)
+    for row in recommended:
+        key = colours[str(findings.recommended)]
+        label = f"{key.label} at {value_text(values[row])}" if about.compare and about.tune else value_text(values[row])
+        point_out(axes, x[row], scores[row], f"{label} (recommended)", key.colour)
     best = value_text(values.iloc[int(merits(about, trials).argmax())])
     alt = f"Validation {metric.noun} against {setting_name(name)}; the best trial has {best}."
     return panel(axes, alt, capital(setting_name(name)), metric.heading("Validation"))
@@ -138,14 +152,17 @@ def progress_figure(findings: Findings, colours: Palette) -> Figure | None:
     if (steps.groupby("option")["y"].nunique() == 1).all():
         return None
     corners = steps[~steps.duplicated(["option", "y"]) | ~steps.duplicated("option", keep="last")]
-    axes = lines(corners, colours)
+    axes = lines(corners, ALL_TRIALS | colours)
     for line in axes.lines:
         line.set(drawstyle="steps-post", marker="")
     (low, high), point = axes.get_ylim(), metric.scale * metric.point(about.data.chance)
     axes.set_ylim(min(low, high - point), high + point / 10)  # a gain of a tenth of a point should look small
     crop_failures(axes, so_far, about)
     alt = f"The best validation {metric.noun} so far reaches {metric.text(metric.sign * scores.max().max())}."
-    drawn = panel(axes, alt, "Trials of each option" if about.compare else "Trials", metric.heading("Best validation"))
+    drawn = lines_panel(
+        axes, alt, "Trials of each option" if about.compare else "Trials", metric.heading("Best validation")
+    )
     legend = [colours[option] for option in trials["option"].unique()] if about.compare else []
+    legend += dagger_keys(about.compare, trials)
     caption = "The best trial so far. A long flat end means that more trials are unlikely to help."
     return Figure("Progress of the search", caption, [drawn], legend)

@@ -44,6 +44,8 @@ def deliver(
 
 def _write_report(revision: Revision, result: StudyResult, publication: Publication, is_stale: bool) -> Links | None:
     """Drawing takes seconds: a stamp in the report says what it shows, so that the same is not drawn twice."""
+    from nnlib.report import draw_study, redate
+
     index = report_path(result.report.parents[1], "index")
 
     def stamp(links: Links | None) -> str:
@@ -55,13 +57,12 @@ def _write_report(revision: Revision, result: StudyResult, publication: Publicat
     if not is_stale and index.exists() and (written := stamp_of(result.report)):
         links = publication.links()
         if written == stamp(links):
+            redate(result.report, revision.get("last_run", 0))
             return links
-
-    from nnlib.report import draw_study
 
     page = draw_study(result.findings.record, result.findings)  # before the links, while MLflow catches up
     links = publication.links()
-    page.write(result.report, links, stamp(links))
+    page.write(result.report, links, stamp(links), revision.get("last_run"))
     return links
 
 

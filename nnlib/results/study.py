@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -11,6 +11,9 @@ from nnlib.analysis import Findings, analyse
 from nnlib.common.workspace import report_path
 from nnlib.store.revisions import Revision
 from nnlib.store.tables import read_record
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,6 +62,12 @@ class StudyResult:
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         return self.findings.tables()
+
+    def figures(self) -> "dict[str, Figure]":
+        """The report's panels by title, drawn anew as Matplotlib figures to restyle."""
+        from nnlib.report import study_figures
+
+        return study_figures(self.findings)
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""

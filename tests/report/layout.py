@@ -5,6 +5,7 @@ _FAULTS = """async () => {
   if (document.documentElement.scrollWidth > innerWidth) faults.push("the page scrolls sideways");
   for (const image of document.images) {
     if (!image.alt || !image.naturalWidth) faults.push(`a broken image, or one without alt text: ${image.alt}`);
+    if (image.getBoundingClientRect().right > innerWidth) faults.push(`an image is cut off: ${image.alt}`);
     if (!image.src.startsWith("data:image/svg")) continue;
     const source = await (await fetch(image.src)).text();
     const drawing = new DOMParser().parseFromString(source, "image/svg+xml").documentElement;

@@ -88,7 +88,7 @@ def drawn(dataset, hidden):
     network = fit(dataset.train.inputs, dataset.train.labels, hidden=hidden, epochs=2)
     widths = [dataset.train.inputs.shape[1], *map(len, network.biases)]
     shown = error_analysis(dataset.classes, pictures=dataset.image_shape is not None)
-    return draw_network(record_of(data=dataset.facts(), widths=widths, errors=shown), network, dataset)
+    return draw_network(record_of(data=dataset.facts(), widths=widths, errors=shown), network, dataset.excerpt())
 
 
 def titles(page):
@@ -113,5 +113,5 @@ def test_a_network_on_a_table_has_no_pictures(hidden, is_mapped):
 
 def test_a_network_that_diverged_at_once_says_so():
     curves = record_of().curves[:1].assign(train_loss=np.nan, test_loss=np.nan, test_accuracy=0.0)
-    page = draw_network(record_of(curves=curves, diverged=True), None, load_dataset("digits"))
+    page = draw_network(record_of(curves=curves, diverged=True), None, load_dataset("digits").excerpt())
     assert "blew up in epoch 1." in page.html()

@@ -63,10 +63,10 @@ def test_ten_thousand_linked_trials_fit_in_three_megabytes():
 
 def test_drawing_in_a_thread_neither_uses_nor_changes_the_users_matplotlib():
     record = EVERY_SHAPE["nothing compared"]()
-    plain = draw_study(record, analyse(record))
+    plain = draw_study(record, analyse(record)).html()
     with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "black"}), ThreadPoolExecutor() as pool:
         before = dict.copy(matplotlib.rcParams)
-        assert pool.submit(draw_study, record, analyse(record)).result() == plain
+        assert pool.submit(draw_study, record, analyse(record)).result().html() == plain
         assert dict.copy(matplotlib.rcParams) == before
     assert pyplot.get_fignums() == []
 

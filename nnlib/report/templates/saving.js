@@ -1,46 +1,76 @@
-// Saves a table as CSV, or a figure with its legend as SVG or PNG, laid out as it is on the page.
+// Saves a table as CSV, or a figure as SVG or PNG with the report's name, its legend and its caption.
+const { reportName } = document.querySelector("header").dataset;
+
 function csv(figure) {
-  const quoted = ({ textContent: text }) => {
-    const isFormula = /^\s*[=+\-@]/.test(text) && isNaN(text);
-    return `"${isFormula ? "'" : ""}${text.replaceAll('"', '""')}"`;
+  const text = (words) => `"${/^\s*[=+\-@]/.test(words) && isNaN(words) ? "'" : ""}${words.replaceAll('"', '""')}"`;
+  const number = (words) => (/^-?[\d,.]+$/.test(words) ? words.replaceAll(",", "") : text(words));
+  const headings = [...figure.querySelectorAll("th")];
+  const parts = headings.map((heading) => JSON.parse(heading.dataset.parts ?? "null"));
+  const fields = ({ textContent: words, cellIndex: column }) => {
+    if (parts[column]) return parts[column].map((_, part) => number(words.match(/-?\d[\d,.]*/g)?.[part] ?? ""));
+    if (["–", "never"].includes(words)) return "";
+    return headings[column].classList.contains("number") ? number(words) : text(words);
   };
-  const rows = [figure.querySelector("tr"), ...rowsOf.get(figure)];
-  const lines = rows.map((row) => [...row.cells].map(quoted).join(",") + "\r\n");
-  return new Blob(["\ufeff", ...lines], { type: "text/csv" });
+  const rows = rowsOf.get(figure);
+  const marksOf = (row) => [...row.querySelectorAll("[data-mark]")];
+  const lines = rows.map((row) => [...[...row.cells].flatMap(fields), ...marksOf(row).map((c) => text(c.dataset.mark))]);
+  const names = [
+    ...headings.flatMap((heading, column) => parts[column] ?? heading.textContent),
+    ...rows.slice(0, 1).flatMap(marksOf).map((cell) => `${headings[cell.cellIndex].textContent}: verdict`),
+  ].map(text);
+  return new Blob(["\ufeff", ...[names, ...lines].map((line) => `${line.join(",")}\r\n`)], { type: "text/csv" });
 }
 
-function svg(figure) {
-  const origin = figure.getBoundingClientRect();
-  const element = (name) => document.createElementNS("http://www.w3.org/2000/svg", name);
+// The browser lays out a copy at a fixed width, so that the file is the same from any screen.
+async function svg(figure) {
+  const sheet = Object.assign(figure.cloneNode(true), { id: "", className: "sheet" });
+  sheet.querySelector(".save").remove();
+  sheet.prepend(Object.assign(document.createElement("h3"), { textContent: reportName }));
+  document.body.append(sheet);
+  await Promise.all([...sheet.querySelectorAll("img")].map((image) => image.decode()));
+  const root = traced(sheet);
+  sheet.remove();
+  return new Blob([new XMLSerializer().serializeToString(root)], { type: "image/svg+xml" });
+}
+
+function traced(sheet) {
+  const { x: left, y: top, width, height } = sheet.getBoundingClientRect();
   const set = (node, attributes) => {
     Object.entries(attributes).forEach(([name, value]) => node.setAttribute(name, value));
     return node;
   };
-  const place = (node, box) =>
-    set(node, { x: box.x - origin.x, y: box.y - origin.y, width: box.width, height: box.height });
+  const element = (name, attributes) => set(document.createElementNS("http://www.w3.org/2000/svg", name), attributes);
+  const root = element("svg", { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": "Arial, sans-serif" });
+  root.append(element("rect", { width, height, fill: "white" }));
+  for (const shown of sheet.querySelectorAll("img, svg")) {
+    const box = shown.getBoundingClientRect();
+    const drawn = shown.src?.startsWith("data:image/png")
+      ? element("image", { href: shown.src, style: "image-rendering: pixelated" })
+      : shown.src ? parsed(shown.src) : shown.cloneNode(true);
+    root.append(set(drawn, { x: box.x - left, y: box.y - top, width: box.width, height: box.height }));
+  }
+  for (const walker = document.createTreeWalker(sheet, NodeFilter.SHOW_TEXT); walker.nextNode(); ) {
+    const { fontSize, fontWeight, color } = getComputedStyle(walker.currentNode.parentElement);
+    const font = { "font-size": fontSize, "font-weight": fontWeight, fill: color };
+    for (const { box, words } of linesOf(walker.currentNode)) {
+      const line = element("text", { x: box.x - left, y: box.bottom - top - 3, ...font });
+      root.append(Object.assign(line, { textContent: words.replace(/\p{Cc}/gu, " ").trim() })); // XML forbids those
+    }
+  }
+  return root;
+}
 
-  const images = [...figure.querySelectorAll("img")];
-  const width = Math.max(origin.width, ...images.map((image) => image.width));
-  const height = figure.querySelector("figcaption").getBoundingClientRect().y - origin.y;
-  const root = set(element("svg"), { width, height, "font-family": "Arial, sans-serif" });
-  root.append(set(element("rect"), { width, height, fill: "white" }));
-  for (const image of images) {
-    const drawn = image.src.startsWith("data:image/svg")
-      ? parsed(image.src)
-      : set(element("image"), { href: image.src, style: "image-rendering: pixelated" });
-    root.append(place(drawn, image.getBoundingClientRect()));
-  }
-  for (const mark of figure.querySelectorAll(".legend svg")) {
-    root.append(place(mark.cloneNode(true), mark.getBoundingClientRect()));
-  }
-  for (const label of figure.querySelectorAll(".legend li, .panel span, .gallery span")) {
+function linesOf(node) {
+  const lines = [];
+  for (const { 0: letter, index } of node.data.matchAll(/\S\s*/gu)) {
     const range = new Range();
-    range.selectNode(label.lastChild);
-    const [box] = range.getClientRects();
-    const text = { x: box.x - origin.x, y: box.bottom - origin.y - 3, "font-size": getComputedStyle(label).fontSize };
-    root.append(Object.assign(set(element("text"), text), { textContent: label.textContent }));
+    range.setStart(node, index);
+    range.setEnd(node, index + letter.trimEnd().length);
+    const box = range.getBoundingClientRect();
+    if (!lines.length || box.top > lines.at(-1).box.top + 6) lines.push({ box, words: "" });
+    lines.at(-1).words += letter;
   }
-  return new Blob([new XMLSerializer().serializeToString(root)], { type: "image/svg+xml" });
+  return lines;
 }
 
 function parsed(address) {
@@ -49,7 +79,7 @@ function parsed(address) {
 }
 
 async function png(figure) {
-  const image = Object.assign(new Image(), { src: URL.createObjectURL(svg(figure)) });
+  const image = Object.assign(new Image(), { src: URL.createObjectURL(await svg(figure)) });
   await image.decode();
   const canvas = new OffscreenCanvas(3 * image.width, 3 * image.height);
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
@@ -60,6 +90,8 @@ for (const button of document.querySelectorAll("[data-save]")) {
   button.addEventListener("click", async () => {
     const [figure, format] = [button.closest("figure"), button.dataset.save];
     const href = URL.createObjectURL(await { csv, svg, png }[format](figure));
-    Object.assign(document.createElement("a"), { href, download: `${figure.id}.${format}` }).click();
+    const words = `${reportName.slice(0, 80)} ${figure.querySelector("figcaption b").textContent}`;
+    const stem = words.toLowerCase().match(/[\p{L}\p{N}@]+/gu).join("-");
+    Object.assign(document.createElement("a"), { href, download: `${stem}.${format}` }).click();
   });
 }
