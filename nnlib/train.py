@@ -16,6 +16,7 @@ from nnlib.common.outputs import checked_output
 from nnlib.common.progress import Progress
 from nnlib.common.records import NetworkRecord, Params
 from nnlib.common.versions import library_versions
+from nnlib.core.settings import applicable
 from nnlib.data import Dataset
 from nnlib.data.dataset import Excerpt
 from nnlib.execution.alone import Fitted, train_alone
@@ -147,7 +148,7 @@ def train_definition(
     with Publisher(workspace) as publisher:
         publisher.start()  # only now: it would have slowed the epochs that were being timed
         record = _record(plan, dataset, fitted, model, is_refitted)
-        params = {**record.settings, "seed": seed}
+        params = {**applicable(record.settings), "seed": seed}
         publication = publisher.network(record.name, params, _tracked(fitted), record.data, record.versions, not model)
         if model_path:
             publication.add_model(model_path, register)

@@ -64,7 +64,7 @@ def network_cause(record: NetworkRecord) -> str:
 def settings_of(record: StudyRecord, trial: "pd.Series[float]") -> Params:
     """Of a row of the trials or the finals."""
     about = record.about
-    return about.fixed | {name: trial[name] for name in about.compare | about.tune}
+    return about.fixed | {name: trial[name] for name in (*about.compare, *about.tune, *about.implied)}
 
 
 def cause_of(vitals: Vitals, train_losses: "pd.Series[float]", settings: Params, *, lags: bool) -> Cause | None:

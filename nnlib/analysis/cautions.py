@@ -44,7 +44,7 @@ def other_choices(record: StudyRecord) -> str:
     """Where the answer names tuned settings, a cross-fitted score may be that of others."""
     named = record.finals.set_index("option")[record.chosen_on_validation].to_dict("index")
     if record.about.compare or all(
-        own == named[name] for name in named for own in record.fold_params.get(str(name), ())
+        own.items() <= named[name].items() for name in named for own in record.fold_params.get(str(name), ())
     ):
         return ""
     return "The settings named were chosen on all rows; scores and times are of those that each fold chose for itself."

@@ -87,7 +87,7 @@ def _at_chance(record: StudyRecord, stuck: pd.DataFrame) -> Iterator[Diagnosis]:
     shared = [
         f"{setting_name(name)} {' or '.join(map(value_text, stuck[name].unique()))}"
         for name in about.compare | about.tune
-        if stuck[name].nunique() <= min(2, trials[name].nunique() / 2)
+        if stuck[name].notna().all() and stuck[name].nunique() <= min(2, trials[name].nunique() / 2)
     ]
     which = f", {'all ' if len(stuck) > 1 else ''}with {listing(shared)}" if shared else ""
     yield Diagnosis(

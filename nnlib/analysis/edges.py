@@ -15,8 +15,9 @@ _SAMPLED_EDGE = 0.05  # of the range
 
 
 def edges(record: StudyRecord) -> Iterator[Diagnosis]:
-    about, trials = record.about, record.trials
+    about = record.about
     for setting, axis in (about.compare | about.tune).items():
+        trials = record.trials.dropna(subset=setting)  # where it applies
         if not is_numeric(trials[setting]) or trials[setting].nunique() < 3:
             continue
         is_per_option = bool(about.compare) and setting in about.tune

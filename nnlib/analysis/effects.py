@@ -43,6 +43,7 @@ def effects(record: StudyRecord) -> pd.DataFrame:
         if trials[name].nunique() < 2:
             continue
         within = trials["option"] if name in about.tune else pd.Series("", trials.index)
+        within = within.where(trials[name].notna())  # only where the setting applies
         best = scores.groupby([within, levels(trials[name], axis, bins=4)], sort=False).idxmax()
         leaders = trials.loc[best]
         effect = scores.loc[best].groupby(within).agg(np.ptp).mean()

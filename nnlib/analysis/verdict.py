@@ -82,7 +82,7 @@ def options_table(record: StudyRecord, verdict: Verdict | None) -> pd.DataFrame:
         rows.append(
             final
             | {
-                "params": final["parameters"],
+                "params": final.get("params", final["parameters"]),
                 ACCURACY.test: record.correct[option].mean() if record.correct else None,
                 metric.test: own.mean,
                 "low": own.interval[0],
@@ -91,7 +91,7 @@ def options_table(record: StudyRecord, verdict: Verdict | None) -> pd.DataFrame:
                 "seconds_low": epochs * final["epoch_seconds_low"],
                 "seconds_high": epochs * final["epoch_seconds_high"],
                 "epochs": epochs,
-                "settings": settings_text({name: final[name] for name in record.chosen_on_validation}),
+                "settings": settings_text({name: final[name] for name in record.shown_settings}),
                 "best": option in best,
                 "behind": lead.mean if lead else 0.0,
                 "behind_margin": lead.margin if lead else 0.0,

@@ -49,7 +49,8 @@ def setting_name(setting: str) -> str:
 
 
 def settings_text(settings: Mapping[str, object]) -> str:
-    return ", ".join(f"{setting_name(name)} {value_text(value)}" for name, value in settings.items())
+    """Without those that do not apply, which are NaN in a table."""
+    return ", ".join(f"{setting_name(name)} {value_text(value)}" for name, value in settings.items() if value == value)
 
 
 def listing(names: Iterable[str]) -> str:
@@ -68,7 +69,7 @@ def named(about: About, *options: str) -> str:
         roles = listing(f"“{option.split(', ')[0]}”" for option in options)
         return f"the {roles} network{'s' if len(options) > 1 else ''}"
     (setting, axis), *others = about.compare.items()
-    if others:
+    if others or axis.bundles:
         return listing(f"“{option}”" for option in options)
     if setting == "hidden" and all(option.isdecimal() for option in options):
         return f"{_numbers(options, 'widths')} neurons"

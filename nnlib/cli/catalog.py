@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from nnlib.common.errors import InputError, NnlibError, unknown
-from nnlib.search.definition import Definition
+from nnlib.search.bundles import bundles_in
+from nnlib.search.definition import ROLES, Definition
 from nnlib.search.plan import Plan
 from nnlib.search.recipes import from_recipe, run_command
 from nnlib.store.backends import Store
@@ -19,7 +20,13 @@ ON_MNIST = ("mnist-width", "batch-size", "optimizer", "batch-norm", "best-mlp")
 
 def planned(base: Definition, changes: dict[str, Any], source: str | None = None) -> Plan:
     """`base` with changes. Its `source` is the name or the script that it came from."""
-    return Plan(base.changed(**changes), run_command(base, changes, source))
+    # Bundles come first, so that an option added to a report's command overrides a setting within them.
+    bundles = {role: bundles_in(changes.get(role, {})) for role in ROLES}
+    others = {
+        role: {name: one for name, one in changes.get(role, {}).items() if name not in bundles[role]} for role in ROLES
+    }
+    study = base.changed(**bundles).changed(**changes | others)
+    return Plan(study, run_command(base, changes, source))
 
 
 def named(source: str, changes: dict[str, Any], store: Store) -> Plan:

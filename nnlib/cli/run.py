@@ -103,12 +103,15 @@ def run(
 
 
 def _searched(flag: str, texts: list[str] | None) -> dict[str, Any]:
+    from nnlib.search.bundles import parse_bundles
     from nnlib.search.space import Range
 
-    return {
-        name: Range.parse(text) if ".." in text else [value.strip() for value in text.split(",") if value.strip()]
-        for name, text in options.assignments(flag, texts).items()
-    }
+    def values(text: str) -> Any:
+        if text.startswith("{"):
+            return parse_bundles(text)
+        return Range.parse(text) if ".." in text else [value.strip() for value in text.split(",") if value.strip()]
+
+    return {name: values(text) for name, text in options.assignments(flag, texts).items()}
 
 
 def _plans(sources: list[str], changes: dict[str, Any], store: "Store", script: Any) -> list["Plan"]:

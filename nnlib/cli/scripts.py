@@ -48,9 +48,10 @@ def _is_library(stem: str, folder: Path) -> bool:
     return not (folder / f"{stem}.py").exists() and find_spec(stem) is not None
 
 
-def _source(value: Any) -> str:
+def _source(value: Any, indent: str = "    ") -> str:
     if isinstance(value, dict):
-        return "{\n" + "".join(f"        {_source(key)}: {_source(one)},\n" for key, one in value.items()) + "    }"
+        lines = [f"{indent}    {_source(key)}: {_source(one, indent + '    ')},\n" for key, one in value.items()]
+        return f"{{\n{''.join(lines)}{indent}}}" if lines else "{}"
     if isinstance(value, list):
         return f"[{', '.join(map(_source, value))}]"
     if isinstance(value, Range):

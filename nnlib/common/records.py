@@ -68,6 +68,7 @@ class Axis:
     low: float | None = None  # set for a range, with or without a grid
     high: float | None = None
     log: bool = False
+    bundles: dict[str, Params] = field(default_factory=dict)  # where the values are names: what each stands for
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,20 @@ class About:
     fresh: str = ""  # if it was begun with --fresh, a random mark that tells it from others with the same key
     ensemble: bool = False
     baselines: bool = False
+
+    @property
+    def implied(self) -> list[str]:
+        """The settings that vary with those compared or tuned: what bundles hold, and a shape sized by `parameters`."""
+        bundles = [bundle for axis in (self.compare | self.tune).values() for bundle in axis.bundles.values()]
+        names = [name for bundle in bundles for name in bundle] + ["hidden"] * self.is_sized
+        return list(dict.fromkeys("hidden" if name in ("width", "depth", "parameters") else name for name in names))
+
+    @property
+    def is_sized(self) -> bool:
+        """Whether widths that differ between trials follow from `parameters`."""
+        axes = self.compare | self.tune
+        bundles = [bundle for axis in axes.values() for bundle in axis.bundles.values()]
+        return "hidden" not in self.fixed and "parameters" in set().union(self.fixed, axes, *bundles)
 
     @property
     def scoring(self) -> Metric:
@@ -185,7 +200,8 @@ class StudyRecord:
 
     Scores stand under the metric's name, such as val_rmse and test_rmse; for classes, plain accuracy stands beside
     them. In a cross-fitted study the trials are those of the search on all rows, and a final's curves pool the
-    folds, which each had a search of their own.
+    folds, which each had a search of their own. A setting is NaN where it does not apply. `About.implied` have
+    columns too. Where `parameters` is compared or tuned, it is the number asked for, and `params` is the count.
 
     trials        trial, option, status, a column for each compared or tuned setting, val_METRIC (mean over seeds
                   at its last epoch), diverged_seeds, epochs_trained, parameters, flops (of one whole training),
@@ -234,6 +250,11 @@ class StudyRecord:
         """Columns of `trials` and `finals`: what is tuned and, with early stopping, the epoch."""
         is_stopped = "stop_epoch" in self.finals and "stop_epoch" not in self.about.compare | self.about.tune
         return [*self.about.tune, *["stop_epoch"] * is_stopped]
+
+    @property
+    def shown_settings(self) -> list[str]:
+        """Those that a final's name does not tell."""
+        return ["hidden"] * self.about.is_sized + self.chosen_on_validation
 
     @property
     def has_only_diverged(self) -> bool:

@@ -4,7 +4,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields
+from bisect import bisect_left
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -73,6 +75,8 @@ class Settings:
         """Settings from text as typed, or from Python values. `width` and `depth` may stand in for `hidden`."""
         for name in given.keys() - SETTINGS.keys():
             raise unknown("setting", name, SETTINGS)
+        if "parameters" in given:
+            raise InputError("parameters depends on the data, so it suits a study or nnlib.train. Here, give hidden.")
         parsed: dict[str, Any] = {name: SETTINGS[name].parse(name, value) for name, value in given.items()}
         if "width" in parsed or "depth" in parsed:
             if "hidden" in parsed:
@@ -101,8 +105,7 @@ class Settings:
 
     def applies(self, name: str) -> bool:
         """Whether a setting has any effect beside the others. Momentum has none under Adam."""
-        needs = SETTINGS[name].needs
-        return needs is None or (getattr(self, needs[0]) in needs[1] and self.applies(needs[0]))
+        return _applies(name, vars(self))
 
     def written(self) -> dict[str, str | int | float | bool]:
         """Every setting in its one canonical spelling, which `Settings.of` reads back."""
@@ -121,6 +124,18 @@ class Settings:
         dense = sum((inputs + 1) * units for inputs, units in pairwise(self.widths(features, classes)))
         return dense + 2 * sum(self.hidden) * self.batch_norm + features * self.input_scales
 
+    def sized(self, parameters: int, features: int, classes: int) -> Settings:
+        """As deep, and of the one width that comes nearest to so many parameters."""
+
+        def of_width(width: int) -> Settings:
+            return replace(self, hidden=(width,) * len(self.hidden))
+
+        def excess(width: int) -> int:
+            return of_width(width).parameters(features, classes) - parameters
+
+        above = bisect_left(range(parsing.MOST_UNITS), 0, lo=1, key=excess)
+        return of_width(min(max(above - 1, 1), above, key=lambda width: abs(excess(width))))
+
     def flops(self, features: int, classes: int) -> int:
         """Multiplications and additions in the matrix products of one training example, forward and backward."""
         first, *later = (inputs * units for inputs, units in pairwise(self.widths(features, classes)))
@@ -132,4 +147,15 @@ SETTING_NAMES = tuple(field.name for field in fields(Settings))
 SETTINGS: dict[str, Setting] = {field.name: field.metadata["setting"] for field in fields(Settings)} | {
     "width": Setting(100, count(parsing.MOST_UNITS), "width", int, takes_memory=True),
     "depth": Setting(1, count(parsing.MOST_LAYERS), "depth", int, takes_memory=True),
+    "parameters": Setting(None, count(10**12), "number of parameters", int, takes_memory=True),  # see `sized`
 }
+
+
+def applicable(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those that have no effect beside the others, as far as these tell."""
+    return {name: value for name, value in settings.items() if _applies(name, settings)}
+
+
+def _applies(name: str, settings: Mapping[str, Any]) -> bool:
+    other, values = (name in SETTINGS and SETTINGS[name].needs) or ("", ())
+    return other not in settings or (settings[other] in values and _applies(other, settings))

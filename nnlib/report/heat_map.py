@@ -35,7 +35,7 @@ def heat_map(findings: Findings, colours: Palette) -> Figure | None:
     others = [name for name, axis in about.tune.items() if name != "learning_rate" and 1 < len(axis.values) <= 12]
     if not about.compare and not others:
         return None
-    rows = trials["option"] if about.compare else trials[others[0]].map(value_text)
+    rows = trials["option"] if about.compare else trials[others[0]].map(value_text, na_action="ignore")
     order = rows.unique() if about.compare else [value_text(value) for value in about.tune[others[0]].values]
     is_binned = not about.tune["learning_rate"].values or trials["learning_rate"].nunique() > 18
     rates = levels(trials["learning_rate"], Axis([]), bins=8) if is_binned else trials["learning_rate"]

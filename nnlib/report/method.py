@@ -7,7 +7,7 @@ from nnlib.analysis.estimates import Sample
 from nnlib.analysis.wording import count, listing, rounded, setting_name, settings_text, value_text
 from nnlib.common.metrics import ACCURACY
 from nnlib.common.records import About, Axis, NetworkRecord, StudyRecord, Value
-from nnlib.core.settings import SETTINGS
+from nnlib.core.settings import applicable
 from nnlib.report.blocks import Block, Command
 
 _SAMPLERS = {"grid": "a full grid", "quasi-random": "quasi-random sampling", "tpe": "Optuna's TPE sampler"}
@@ -36,7 +36,7 @@ def introduction(findings: Findings) -> str:
     if about.fixed.get("train_share", 1) != 1 or "train_share" in about.compare | about.tune:
         rows = rows.replace("on all ", "on the ").replace("on the ", "on each seed's own share of the ")
     said = [f"{opening} trained with {count(about.final_seeds, 'fresh seed')} {rows}. These are the finals."]
-    values = [*(about.compare | about.tune).get("hidden", Axis([])).values]
+    values = (about.compare | about.tune).get("hidden", Axis([])).values or [*findings.record.finals.get("hidden", [])]
     if shape := next((match for value in values[::-1] if (match := re.fullmatch(r"(\d+)x(\d+)", str(value)))), None):
         layers = "one hidden layer" if shape[2] == "1" else f"each of {shape[2]} hidden layers"
         said.append(f"A shape such as {shape[0]} has {shape[1]} neurons in {layers}.")
@@ -66,14 +66,8 @@ def data_paragraph(record: StudyRecord | NetworkRecord) -> str:
 
 def settings_in_use(settings: dict[str, Value]) -> str:
     """Without those that are switched off or left automatic, or that the optimizer ignores."""
-
-    def is_in_use(name: str) -> bool:
-        if name == "train_share":
-            return settings[name] != 1
-        other, values = SETTINGS[name].needs or (None, ())
-        return (settings[name] not in _OFF or name == "hidden") and (other not in settings or settings[other] in values)
-
-    return settings_text({name: value for name, value in settings.items() if is_in_use(name)})
+    off = {name for name, value in settings.items() if value in ((1,) if name == "train_share" else _OFF)} - {"hidden"}
+    return settings_text({name: value for name, value in applicable(settings).items() if name not in off})
 
 
 def _design(record: StudyRecord) -> str:
@@ -84,6 +78,11 @@ def _design(record: StudyRecord) -> str:
     if about.tune:
         subject = "For every option alike, it tunes" if about.compare else "The study tunes"
         said.append(f"{subject} {_axes(about.tune)}, by {_SAMPLERS.get(about.sampler, about.sampler)}.")
+    for name, axis in (about.compare | about.tune).items():
+        for key, bundle in axis.bundles.items():
+            said.append(f"The {setting_name(name)} “{key}” stands for {settings_text(bundle) or 'the defaults'}.")
+    if about.is_sized:
+        said.append("All hidden layers of a network have the one width that comes nearest to its number of parameters.")
     said.append(f"Fixed throughout: {settings_in_use(about.fixed)}.")
     said.append(
         f"Each trial ({len(trials):,} in all) was trained with {count(about.seeds, 'seed')}. "

@@ -12,7 +12,7 @@ from nnlib.common.metrics import ACCURACY
 from nnlib.common.records import About
 from nnlib.report.blocks import Column, Figure, Key, Panel, Table
 from nnlib.report.canvas import GREY, dots, panel, row_axes
-from nnlib.report.cells import formatted, interval_column, score_column, setting_column, verdict_marks
+from nnlib.report.cells import MISSING, formatted, interval_column, score_column, setting_column, verdict_marks
 from nnlib.report.palette import Palette
 from nnlib.report.stated_range import dagger_keys
 
@@ -63,7 +63,7 @@ def options_table(findings: Findings, colours: Palette) -> Table:
         caption += " Memory is an estimate of its peak, without the data."
     if options["diverged_seeds"].any():
         columns.append(Column("Diverged seeds", formatted(options["diverged_seeds"], ".0f")))
-    columns += [setting_column(name, record.finals[name]) for name in record.chosen_on_validation]
+    columns += [setting_column(name, record.finals[name]) for name in record.shown_settings]
     if record.chosen_on_validation:
         caption += " The settings on the right were chosen on validation"
         caption += " among all rows; each fold was scored with its own." if record.about.folds > 1 else "."
@@ -162,6 +162,6 @@ def folds_table(findings: Findings) -> Table | None:
         return None
     columns = [_option_column(findings, list(chosen))]
     for name in tuned:
-        cells = [", ".join(value_text(params.get(name, "none")) for params in folds) for folds in chosen.values()]
+        cells = [", ".join(value_text(params.get(name, MISSING)) for params in folds) for folds in chosen.values()]
         columns.append(Column(capital(setting_name(name)), cells, is_numeric=False))
     return Table("What each fold chose", "In the folds' order, each from its own validation rows.", columns)

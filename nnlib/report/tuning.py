@@ -86,7 +86,7 @@ def settings_figure(findings: Findings, colours: Palette) -> Figure | None:
 def _setting_panel(
     findings: Findings, trials: pd.DataFrame, name: str, colours: Palette, is_one_line: bool = False
 ) -> Panel:
-    about, finals = findings.record.about, findings.record.finals
+    about, finals, trials = findings.record.about, findings.record.finals, trials.dropna(subset=name)
     recommended = trials.index[trials["trial"].isin(finals["trial"][finals["option"] == findings.recommended])]
     axis, metric = (about.compare | about.tune)[name], about.scoring
     values, scores = trials[name], metric.scale * trials[metric.val]

@@ -2,17 +2,21 @@
 
 import math
 import re
-from collections import Counter
 from numbers import Real
 
 from nnlib.common.errors import InputError, unknown
 from nnlib.common.metrics import Metric
 from nnlib.common.records import Value
-from nnlib.core.settings import SETTINGS
-from nnlib.search.definition import ROLES, WORDS, Definition, check_roles
-from nnlib.search.space import MOST_OPTIONS, MOST_TRIALS, Dimensions, Range, grid_size
+from nnlib.core.settings import SETTINGS, Settings
+from nnlib.search.bundles import bundles_in, settings_in
+from nnlib.search.definition import RIVALS, ROLES, WORDS, Definition, check_roles
+from nnlib.search.space import MOST_OPTIONS, MOST_TRIALS, Dimensions, Range, Space, grid_size
 
 MOST_SEEDS = 1000
+# The other columns of the tables of trials and options, and the other parameters of a run in MLflow
+_TAKEN = re.compile(
+    r"option|trial|status|params|flops|cost|memory|widening|on_front|seeds?|epochs?_\w+|diverged_seeds|(val|test)_\w+"
+)
 
 
 def check_names(study: Definition) -> None:
@@ -24,14 +28,46 @@ def check_names(study: Definition) -> None:
         if not isinstance(words := getattr(study, field), str):
             raise InputError(f"{field} is text, not {words!r}.")
     check_roles(vars(study))
-    named = Counter(name for role in ROLES for name in getattr(study, role))
-    for name, roles in named.items():
-        if name not in SETTINGS:
-            raise unknown("setting", name, SETTINGS)
-        if roles > 1:
+    _check_settings(study)
+
+
+def _check_settings(study: Definition) -> None:
+    """Each is known, and has one role."""
+    places: dict[str, list[str]] = {}
+    for role in ROLES:
+        bundled = bundles_in(getattr(study, role)) if role != "fixed" else {}
+        for name in getattr(study, role):
+            places.setdefault(name, []).append(role)
+            if name in bundled:
+                _check_bundles_name(name)
+            for setting in settings_in(bundled[name]) if name in bundled else [name]:
+                if setting not in SETTINGS:
+                    raise unknown("setting", setting, SETTINGS)
+                if name in bundled:
+                    places.setdefault(setting, []).append(f"the bundles of {name}")
+    for name, (first, *others) in places.items():
+        if others and {first, *others} <= set(ROLES):
             raise InputError(f"{name} can be compared, tuned or fixed, but only one of these.")
-    if "hidden" in named and ("width" in named or "depth" in named):
-        raise InputError("Give either hidden, or width and depth: they say the same thing.")
+        if others:
+            raise InputError(
+                f"{name} is both in {first} and in {others[0]}. Keep one: a bundle that leaves it out has its default."
+            )
+    for one, other in RIVALS:  # one bundle may give hidden where the next gives width
+        if one in places and other in places and (places[one] != places[other] or places[one][0] in ROLES):
+            raise rivalry(one, other)
+
+
+def rivalry(one: str, other: str) -> InputError:
+    if other == "parameters":
+        return InputError(f"parameters sets the width, so it cannot stand beside {one}. For the shape, give depth.")
+    return InputError("Give either hidden, or width and depth: they say the same thing.")
+
+
+def _check_bundles_name(name: object) -> None:
+    if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name)):
+        raise InputError(f"Bundles stand under one word in lower case, such as 'recipe', not {name!r}.")
+    if name in SETTINGS or _TAKEN.fullmatch(name):
+        raise InputError(f"{name!r} already names a setting or a result. Put the bundles under a word like 'recipe'.")
 
 
 def check_numbers(study: Definition) -> None:
@@ -63,6 +99,21 @@ def check_task(metric: Metric, target: object, losses: list[Value], class_weight
     if target is not None and not (isinstance(target, Real) and low < float(target) <= high and math.isfinite(target)):
         span = "between 0 and 1, such as 0.9" if metric.is_share else "of 1 or less" if high == 1 else "above 0"
         raise InputError(f"target is the {metric.noun} to reach, a number {span}, not {target!r}.")
+
+
+def check_conditions(space: Space) -> None:
+    """The data decides the loss, and with it whether some settings apply."""
+    for name in space.conditions.conditional:
+        if (needs := SETTINGS[name].needs) and not space.conditions.applies(name, {}):
+            raise InputError(f"{name} has no effect here: it needs {needs[0]}={needs[1][0]}. Leave it out.")
+
+
+def check_size(settings: Settings, asked: int | None, parameters: int) -> None:
+    if asked and asked < parameters and set(settings.hidden) == {1}:
+        raise InputError(
+            f"parameters={asked} is too few for this data: at depth {len(settings.hidden)}, "
+            f"one neuron a layer already makes {parameters:,}."
+        )
 
 
 def check_grid(study: Definition, compare: Dimensions, tuned_on_grid: Dimensions) -> None:

@@ -6,15 +6,19 @@ from typing import TYPE_CHECKING, Any, Self
 
 from nnlib.common.errors import InputError
 from nnlib.core import Activation
+from nnlib.search.bundles import bundles_in, gathered, is_bundles, picked, settings_in, without
 from nnlib.search.space import Range
 from nnlib.search.spelling import make_fields_plain
 
 if TYPE_CHECKING:
     from optuna.samplers import BaseSampler
 
-Values = Range | Sequence[Any]
+Values = Range | Sequence[Any] | Mapping[str, Any]  # the last is a bundle of settings, or several by name
+Roles = dict[str, dict[str, Any]]
 ROLES = ("compare", "tune", "fixed")
 WORDS = ("question", "title", "author", "notes")
+# Settings that say the same thing as each other
+RIVALS = (("hidden", "width"), ("hidden", "depth"), ("hidden", "parameters"), ("width", "parameters"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,20 +63,19 @@ class Definition:
 
     def __post_init__(self) -> None:
         make_fields_plain(self)
+        vars(self).update(gathered(vars(self)))
 
     def changed(self, **changes: Any) -> Self:
-        """A copy with other fields. A setting named in `compare`, `tune` or `fixed` gives up the role that it had."""
+        """A copy with other fields. A setting named in `compare`, `tune` or `fixed` gives up the role that it had.
+
+        That takes it out of any bundles too. Bundles can be picked by name, as in `fixed={"recipe": "plain"}`.
+        """
         check_roles(vars(self))
         check_roles(changes)
-        named = {name for role in ROLES for name in changes.get(role, {})}
-        if "hidden" in named:
-            named |= {"width", "depth"}
-        elif named & {"width", "depth"}:
-            named.add("hidden")
-        for role in ROLES:
-            given = changes.get(role, {})
-            kept = {name: values for name, values in getattr(self, role).items() if name in given or name not in named}
-            changes[role] = {**kept, **given}
+        changes |= gathered(changes)
+        roles = {role: dict(getattr(self, role)) for role in ROLES}
+        given = {role: dict(changes.get(role, {})) for role in ROLES}
+        changes |= _overridden(_picking(roles, given), given)
         if repr(changes["compare"]) != repr(dict(self.compare)):
             changes.setdefault("question", "")  # it was asked of other options
         if any(changes.get(name, stated) != stated for name, stated in (("metric", self.metric), ("task", self.task))):
@@ -81,13 +84,52 @@ class Definition:
             changes = dict.fromkeys(("test", "label", "task", "drop", "category", "group")) | changes
         return replace(self, **{"activations": tuple(self.own_activations().values()), **changes})
 
+    def mentioned(self, setting: str) -> list[Any]:
+        """Each value that is listed for a setting, in any role or bundle."""
+        searched = (self.compare, self.tune)
+        bundles = [one for role in searched for named in bundles_in(role).values() for one in named.values()]
+        listed = [one for role in searched if isinstance(values := role.get(setting), Iterable) for one in values]
+        return [*(one[setting] for one in (self.fixed, *bundles) if setting in one), *listed]
+
     def own_activations(self) -> dict[str, Activation]:
         """The author's activations by name, wherever they are mentioned."""
-        mentioned = [*self.activations, self.fixed.get("activation")]
-        for role in (self.compare, self.tune):
-            if isinstance(values := role.get("activation"), Iterable):
-                mentioned += values
+        mentioned = [*self.activations, *self.mentioned("activation")]
         return {activation.name: activation for activation in mentioned if isinstance(activation, Activation)}
+
+
+def _picking(roles: Roles, given: Roles) -> Roles:
+    """The roles after those of `given` that pick among their bundles by name, which are taken out of `given`."""
+    for stated in roles["compare"], roles["tune"]:
+        for name, bundles in bundles_in(stated).items():
+            picking = [role for role in ROLES if name in given[role] and not is_bundles(given[role][name])]
+            if len(picking) > 1:
+                raise InputError(f"{name} can be compared, tuned or fixed, but only one of these.")
+            for role in picking:
+                wanted = given[role].pop(name)
+                del stated[name]
+                if role == "fixed":
+                    roles[role] |= picked(name, bundles, [wanted])[wanted]
+                else:
+                    roles[role][name] = picked(name, bundles, wanted)
+    return roles
+
+
+def _overridden(roles: Roles, given: Roles) -> Roles:
+    given = {role: dict(stated) for role, stated in given.items()}
+    named = {name for stated in given.values() for name in stated}
+    for stated in given.values():
+        for name, bundles in bundles_in(stated).items():
+            bundled = settings_in(bundles)
+            named |= set(bundled)
+            # A bundle that is silent on a setting keeps the value that was fixed, and does not fall to the default.
+            was = {setting: value for setting, value in roles["fixed"].items() if setting in bundled}
+            stated[name] = {key: {**was, **bundle} for key, bundle in bundles.items()}
+    named |= {other for pair in RIVALS for name, other in (pair, pair[::-1]) if name in named}
+    return {
+        role: {name: without(one, named) for name, one in roles[role].items() if name in stated or name not in named}
+        | stated
+        for role, stated in given.items()
+    }
 
 
 def check_roles(fields: Mapping[str, Any]) -> None:

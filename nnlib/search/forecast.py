@@ -12,10 +12,11 @@ from nnlib.core.settings import SETTINGS
 from nnlib.engine import Training
 from nnlib.execution.costs import FLOPS_A_SECOND
 from nnlib.execution.jobs import Job
+from nnlib.search.checks import check_conditions, check_size
 from nnlib.search.halving import SHARE_OF_EPOCHS
 from nnlib.search.plan import Plan
 from nnlib.search.rounds import Rounds
-from nnlib.search.space import MOST_TRIALS, grid_size
+from nnlib.search.space import MOST_TRIALS
 
 _BYTES_A_POINT = 200  # an epoch of one network: as arrays, as text in the store, and in the tables
 _BYTES_A_PREDICTION = 12  # likewise
@@ -43,20 +44,26 @@ def check_feasible(plan: Plan, memory: int, *, validates: bool = True) -> None:
         raise InputError(f"augment distorts images, but {dataset.name} holds other numbers.")
     if study.ensemble and plan.values_of("train_share") != [1]:
         raise InputError("An ensemble's networks share their rows, but with train_share each seed has its own.")
+    check_conditions(plan.space)
     memory -= 2 * (dataset.train.inputs.nbytes + dataset.test.inputs.nbytes)  # as read, and as the workers hold it
     memory -= _fold_memory(plan, machine.cores()) if validates else 0
-    sizing = {name: plan.values_of(name) for name in plan.space.dimensions if SETTINGS[name].takes_memory}
+    sizing = {
+        name: plan.values_of(name)
+        for name in plan.space.dimensions
+        if name not in SETTINGS or SETTINGS[name].takes_memory
+    }
     if (layouts := math.prod(map(len, sizing.values()))) > MOST_TRIALS:
         raise InputError(f"The study allows {layouts:,} layouts; the limit is {MOST_TRIALS:,}.")
     for values in itertools.product(*sizing.values()):
-        job = plan.jobs(dict(zip(sizing, values, strict=True)), "trial")[0]
+        job = plan.jobs(params := dict(zip(sizing, values, strict=True)), "trial")[0]
+        check_size(job.settings, plan.stated(params).get("parameters"), plan.costs.parameters(job.settings))
         if (needed := job.peak_memory) > memory:
             raise InputError(
                 f"A network with hidden={job.settings.written()['hidden']} needs {machine.size_text(needed)} to train, "
                 f"but {machine.size_text(max(memory, 0))} is free. Use fewer neurons, or a smaller batch_size."
             )
     trials = Rounds(plan).expected if study.trials or not study.time else 1
-    finals = grid_size(plan.space.compare) * study.final_seeds
+    finals = len(plan.space.options) * study.final_seeds
     needed = (
         _BYTES_A_POINT
         * (plan.searches * trials * study.seeds + dataset.folds * finals)
@@ -84,7 +91,7 @@ def estimate(plan: Plan, workers: int) -> Estimate:
     trials, trial_seconds = rounds.expected, trial_seconds * plan.searches
     if study.time:
         trials = min(trials, len(batch) * (1 + int(study.time / (trial_seconds * len(batch)))))
-    finals = study.final_seeds * (min(_RECOMMENDATIONS, trials) if study.trade_off else grid_size(plan.space.compare))
+    finals = study.final_seeds * (min(_RECOMMENDATIONS, trials) if study.trade_off else len(plan.space.options))
     finals *= plan.dataset.folds
     finals += (plan.dataset.folds > 1) * (study.final_seeds if study.ensemble else 1)  # the saved model's own
     data_bytes = 3 * plan.data.examples.inputs.nbytes + _fold_memory(plan, workers)

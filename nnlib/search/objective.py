@@ -23,7 +23,6 @@ from nnlib.execution.folds import Purpose
 from nnlib.execution.jobs import Job, Outcome
 from nnlib.search.crossfitting import pooled
 from nnlib.search.plan import Plan
-from nnlib.search.space import suggest
 from nnlib.store.trials import Curves, Trial
 
 _WORTH_A_STOP = 0.005 * FLOPS_A_SECOND  # of a network's training, before a pruner or the patience is asked
@@ -48,7 +47,7 @@ class Objective:
 
     def evaluate(self, trials: Iterable[BaseTrial], share: float = 1.0) -> Iterator[Trial]:
         """Each trial in turn, scored on validation rows after that share of its epochs. They train side by side."""
-        configurations = [suggest(trial, self.space.dimensions) for trial in trials]
+        configurations = [self.space.suggest(trial) for trial in trials]
         goals = [(params, self.plan.jobs(params, "trial", share, self.fold)) for params in configurations]
         return self._train_patiently(goals) if any(_has_patience(jobs[0]) for _, jobs in goals) else self.train(goals)
 
@@ -56,7 +55,7 @@ class Objective:
         """One trial of an Optuna study, whose pruner hears of every epoch."""
         metric = self.plan.metric
         direction = trial.study.direction.name.lower() if isinstance(trial, optuna.Trial) else metric.direction
-        job = self.plan.jobs(suggest(trial, self.space.dimensions), "trial")[0]
+        job = self.plan.jobs(self.space.suggest(trial), "trial")[0]
         stride = _stride(job)
         try:
             for done in range(0, job.until, stride):

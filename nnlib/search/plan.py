@@ -3,9 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -22,8 +22,9 @@ from nnlib.data.splits import FOLDS
 from nnlib.execution.costs import Costs
 from nnlib.execution.folds import Data, Purpose
 from nnlib.execution.jobs import Job
-from nnlib.search.checks import MOST_SEEDS, check_grid, check_names, check_numbers, check_task
-from nnlib.search.definition import Definition, Values
+from nnlib.search.bundles import Bundles, is_bundles, settings_in
+from nnlib.search.checks import MOST_SEEDS, check_grid, check_names, check_numbers, check_task, rivalry
+from nnlib.search.definition import RIVALS, Definition, Values
 from nnlib.search.fingerprints import activation_digest, curve_of, sampler_digest
 from nnlib.search.space import Dimension, Dimensions, Range, Space
 from nnlib.search.spelling import typed
@@ -31,6 +32,7 @@ from nnlib.search.spelling import typed
 SAMPLERS = ("grid", "quasi-random", "tpe")
 _WHOLE_POINTS = 8  # on a grid, for a range of whole numbers that has no count
 _MOST_WEIGHED = 300  # columns
+_SIZES = ("width", "depth", "parameters")
 _DEFAULTS = Settings().written()
 
 
@@ -50,9 +52,10 @@ class Plan:
         self.space = Space(
             {name: self._dimension(name, values, on_grid=True) for name, values in study.compare.items()},
             {name: self._dimension(name, values, on_grid=is_grid) for name, values in study.tune.items()},
+            self.settings,
         )
         check_grid(study, self.space.compare, self.space.tune if is_grid else {})
-        for name in self.space.dimensions:  # searching a setting that is ignored would report a tie that means nothing
+        for name in self.space.conditions.conditional:  # a search of what is ignored would report a meaningless tie
             if (needs := SETTINGS[name].needs) and set(needs[1]).isdisjoint(self.values_of(needs[0])):
                 raise InputError(f"{name} has no effect on this {needs[0]}. Set {needs[0]}={needs[1][0]} to search it.")
         if study.ensemble and self.values_of("train_share") != [1]:
@@ -66,7 +69,7 @@ class Plan:
     @cached_property
     def metric(self) -> Metric:
         metric = choose_metric(self.study.metric, self.dataset.task, self.dataset.train.labels)
-        losses = self.values_of("loss") if "loss" in (*self._fixed, *self.space.dimensions) else []
+        losses = [self._checked("loss", loss) for loss in self.study.mentioned("loss")]
         check_task(metric, self.study.target, losses, self.values_of("class_weight"))
         return metric
 
@@ -94,20 +97,38 @@ class Plan:
         """The network at one point of the search. Unless the study says otherwise, its loss serves the metric."""
         suited = {"loss": "mse"} if self.metric.task == "regression" else {}
         suited |= {"class_weight": "balanced"} if self.metric.name == "balanced_accuracy" else {}
-        return self._settings({**suited, **self._fixed, **params})
+        settings = self._settings(values := {**suited, **self.stated(params)})
+        if "parameters" in values:
+            return settings.sized(values["parameters"], self.dataset.features, self.dataset.outputs)
+        return settings
+
+    def stated(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        """What the study says of one point: the fixed settings and the point's own, with its bundles unpacked."""
+        values, dimensions = dict(self._fixed), self.space.dimensions
+        for name, value in params.items():
+            values |= {name: value} if name in SETTINGS else dimensions[name].bundles[value]
+        return values
 
     def notes(self) -> list[str]:
         """How the data was read, and what was taken for its task and its metric."""
         weights = ", with classes weighted in training" * (self.settings({}).class_weight == "balanced")
-        weights *= "class_weight" not in self.space.dimensions
+        weights *= "class_weight" not in self._varied
         task = f"{self.metric.task.capitalize()}, scored by {self.metric.noun}{weights}."
-        return [*self.dataset.facts(self.metric).notes, task]
+        alike = [
+            f"The {name} “{key}” is left out: here it is the same as “{first}”."
+            for name, dimension in self.space.dimensions.items()
+            for key in dimension.bundles
+            if (first := self.space.conditions.in_effect({name: key})[name]) != key
+        ]
+        return [*self.dataset.facts(self.metric).notes, task, *alike]
 
     def values_of(self, name: str) -> list[Value]:
         """What the study lets a setting be, whatever its role. For a sampled range, its ends."""
         if dimension := self.space.dimensions.get(name):
-            return dimension.values or [dimension.between(0), dimension.between(1)]
-        return [self._settings({**self._fixed}).written()[name]]
+            return dimension.extremes
+        holding = (one.bundles for one in self.space.dimensions.values() if name in settings_in(one.bundles))
+        bundles = next(holding, {"": {}}).values()
+        return list(dict.fromkeys(self._settings({**self._fixed, **bundle}).written()[name] for bundle in bundles))
 
     def jobs(self, params: Params, purpose: Purpose, share: float = 1.0, fold: int | None = None) -> list[Job]:
         """One for each seed, up to a share of the epochs. Options share seeds; finals get some that no trial saw."""
@@ -132,9 +153,9 @@ class Plan:
         """All that makes this study another one, apart from its data. Budgets and words do not."""
         study, space = self.study, self.space
         return [
-            [[(name, vars(axis)) for name, axis in _axes(role).items()] for role in (space.compare, space.tune)],
+            [[(name, vars(axis)) for name, axis in self._axes(role).items()] for role in (space.compare, space.tune)],
             list(space.options),
-            _unusual(self.settings({})),
+            _unusual(self.settings({})) | self._sizes,
             [self._digests.get(str(name)) for name in self.values_of("activation")],
             self.sampler if self.sampler in SAMPLERS else sampler_digest(study.sampler),
             [study.seed, study.seeds, bool(study.halving), study.widen, bool(study.trade_off)],
@@ -142,8 +163,7 @@ class Plan:
 
     def about(self) -> About:
         """The study as the store keeps it, which then gives it its revision number."""
-        study, varied = self.study, set(self.space.dimensions)
-        varied |= {"hidden"} if varied & {"width", "depth"} else set()
+        study = self.study
         activations = [self._settings({"activation": name}).activation for name in self.values_of("activation")]
         return About(
             name=study.name,
@@ -154,9 +174,10 @@ class Plan:
             author=study.author,
             notes=study.notes,
             data=self.dataset.facts(self.metric),
-            compare=_axes(self.space.compare),
-            tune=_axes(self.space.tune),
-            fixed={name: value for name, value in self.settings({}).written().items() if name not in varied},
+            compare=self._axes(self.space.compare),
+            tune=self._axes(self.space.tune),
+            fixed={name: value for name, value in self.settings({}).written().items() if name not in self._varied}
+            | self._sizes,
             seed=study.seed,
             seeds=study.seeds,
             final_seeds=study.final_seeds,
@@ -186,7 +207,36 @@ class Plan:
             return FOLDS * (self.weighs_columns and self.dataset.folds == 1)
         return self.study.final_seeds * bool(self.study.ensemble) if fold is None else self.weighs_columns
 
-    def _settings(self, values: dict[str, Any]) -> Settings:
+    @cached_property
+    def _varied(self) -> set[str]:
+        varied = {name for one in self.space.dimensions.values() for name in settings_in(one.bundles) or [one.name]}
+        is_sized = "parameters" in self._fixed and varied  # batch norm's parameters, too, can change the width
+        return varied | {"hidden"} if is_sized or varied & set(_SIZES) else varied
+
+    @property
+    def _sizes(self) -> Params:
+        """What is fixed of a shape that `hidden` does not tell."""
+        return {name: self._fixed[name] for name in _SIZES if name in self._fixed and "hidden" in self._varied}
+
+    def _axes(self, dimensions: Dimensions) -> dict[str, Axis]:
+        def in_effect(name: str, key: str, bundle: Params) -> Params:
+            applies = partial(self.space.conditions.applies, params={name: key})
+            return {setting: value for setting, value in bundle.items() if setting in _SIZES or applies(setting)}
+
+        return {
+            name: Axis(
+                one.values,
+                one.low,
+                one.high,
+                one.log,
+                {key: in_effect(name, key, own) for key, own in one.bundles.items()},
+            )
+            for name, one in dimensions.items()
+        }
+
+    def _settings(self, values: Mapping[str, Any]) -> Settings:
+        """Whatever the data, and so not yet sized by `parameters`."""
+        values = {name: value for name, value in values.items() if name != "parameters"}
         if isinstance(activation := values.get("activation"), str):
             if activation not in self._own and activation.strip().lower() not in ACTIVATIONS:
                 raise unknown("activation", activation, [*ACTIVATIONS, *self._own])
@@ -201,6 +251,9 @@ class Plan:
         return written[name] if name in written else SETTINGS[name].parse(name, given)
 
     def _dimension(self, name: str, values: Values, *, on_grid: bool) -> Dimension:
+        if is_bundles(values):
+            bundles = {key: self._bundle(name, key, bundle) for key, bundle in cast(Bundles, values).items()}
+            return Dimension(list(bundles), name=name, bundles=bundles)
         if isinstance(values, Range):
             if not (kind := SETTINGS[name].numbers):
                 ranged = ", ".join(name for name, setting in SETTINGS.items() if setting.numbers)
@@ -214,11 +267,22 @@ class Plan:
         if isinstance(values, str | set) or not isinstance(values, Iterable) or not (given := list(values)):
             raise InputError(f"{name} needs a list of values or a Range, not {values!r}.")
         checked = [self._checked(name, value) for value in given]
-        networks = [self._settings({name: value}) for value in checked]
+        networks = [value if name == "parameters" else self._settings({name: value}) for value in checked]
         for value, count in zip(checked, map(Counter(networks).get, networks), strict=True):
             if count != 1:
                 raise InputError(f"{name} lists {value} more than once.")
         return Dimension(checked, name=name, spellings=dict(zip(checked, map(typed, given), strict=True)))
+
+    def _bundle(self, name: str, key: str, bundle: Mapping[str, Any]) -> Params:
+        try:
+            for pair in RIVALS:
+                if bundle.keys() >= set(pair):
+                    raise rivalry(*pair)
+            checked = {setting: self._checked(setting, value) for setting, value in bundle.items()}
+            self._settings({**self._fixed, **checked})
+        except InputError as error:
+            raise InputError(f"In the {name} {key!r}: {error}") from error
+        return checked
 
 
 def read_data(plans: Sequence[Plan]) -> None:
@@ -240,10 +304,6 @@ def _unusual(settings: Settings) -> Params:
     return {name: value for name, value in settings.written().items() if value != _DEFAULTS[name]}
 
 
-def _axes(dimensions: Dimensions) -> dict[str, Axis]:
-    return {name: Axis(one.values, one.low, one.high, one.log) for name, one in dimensions.items()}
-
-
 def _sampler_name(study: Definition) -> str:
     counted = [bool(span.points) for span in study.tune.values() if isinstance(span, Range)]
     if study.sampler is None:
@@ -261,7 +321,9 @@ def _sampler_name(study: Definition) -> str:
 
 
 def _plain_question(space: Space, data: str) -> str:
-    *nouns, last = [SETTINGS[name].noun for name in space.compare or space.tune] or [""]
+    *nouns, last = [
+        SETTINGS[name].noun if name in SETTINGS else name.replace("_", " ") for name in space.compare or space.tune
+    ] or [""]
     if not last:
         return f"How well does this network do on {data}?"
     return (

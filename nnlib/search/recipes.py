@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from nnlib.core import Activation
+from nnlib.search.bundles import gathered, is_bundles
 from nnlib.search.definition import WORDS, Definition
 from nnlib.search.space import Range
 from nnlib.search.spelling import plain, typed
@@ -32,7 +33,10 @@ def to_recipe(study: Definition) -> dict[str, Any] | None:
 def from_recipe(recipe: dict[str, Any]) -> dict[str, Any]:
     """The keyword arguments of the definition."""
     ranged = {
-        role: {name: Range(**values) if isinstance(values, dict) else values for name, values in recipe[role].items()}
+        role: {
+            name: Range(**one) if isinstance(one, dict) and not is_bundles(one) else one
+            for name, one in recipe[role].items()
+        }
         for role in ("compare", "tune")
         if role in recipe
     }
@@ -70,18 +74,23 @@ def running_script() -> str:
 
 
 def _options(fields: Mapping[str, Any]) -> Iterator[str]:
-    for field, value in fields.items():
+    for field, value in {**fields, **gathered(fields)}.items():
         flag = field.replace("_", "-")
         if field in _FLAGS:
             for name, values in value.items():
                 listed = [values] if field == "fixed" or isinstance(values, Range) else values
-                yield from (_FLAGS[field], f"{name}={','.join(map(typed, listed))}")
+                text = _as_json(values) if is_bundles(values) else ",".join(map(typed, listed))
+                yield from (_FLAGS[field], f"{name}={text}")
         elif field in ("drop", "category") and isinstance(value, list | tuple):
             yield from (word for column in value for word in (f"--{flag}", str(column)))
         elif isinstance(value, bool):
             yield f"--{flag}" if value else f"--no-{flag}"
         elif field not in (*WORDS, "activations") and value is not None:
             yield from (f"--{flag}", str(value))
+
+
+def _as_json(bundles: Any) -> str:
+    return json.dumps(bundles, default=typed, ensure_ascii=False)
 
 
 def _written(value: Any) -> Any:

@@ -2,13 +2,15 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from nnlib.common.records import Params
 from nnlib.search.plan import Plan
 from nnlib.search.samplers import make_sampler
-from nnlib.search.space import MOST_OPTIONS, MOST_TRIALS, Dimensions, Space, combinations, grid_size, size
+from nnlib.search.space import MOST_OPTIONS, MOST_TRIALS, Dimensions, Space, combinations, distinct_points
 from nnlib.search.widening import widen
 from nnlib.store.trials import Trial, by_option
 
@@ -20,7 +22,7 @@ class Rounds:
     """Iterate, and add each round's trials to `trials` before asking for the next. Given options do not widen."""
 
     def __init__(self, plan: Plan, recorded: Iterable[Trial] = (), compare: Dimensions | None = None) -> None:
-        self.space = plan.space if compare is None else Space(compare, plan.space.tune)
+        self.space = plan.space if compare is None else replace(plan.space, compare=compare)
         self._widens_options = compare is None
         self._widenings = 0
         self.trials: list[Trial] = []
@@ -35,41 +37,52 @@ class Rounds:
         """An option's budget."""
         if self._study.trials is None and self._study.time is None and self._plan.sampler != "grid":
             return SAMPLED_TRIALS
-        return (self._study.trials or MOST_TRIALS) // grid_size(self._plan.space.compare)
+        return (self._study.trials or MOST_TRIALS) // len(self._plan.space.options)
 
     @property
     def expected(self) -> int:
         """The trials in all, unless time runs out or a range widens."""
-        return int(min(size(self.space.tune), self.trials_each)) * grid_size(self.space.compare)
+        return self._expected(self.space)
 
     def widening_of(self, params: Params) -> int:
         """0 within the stated ranges, where a sampler still draws after they have widened."""
         stated = [one for one in self._plan.space.dimensions.values() if one.low is not None]
-        return self._widenings * any(not one.holds(params[one.name]) for one in stated)
+        return self._widenings * any(not one.holds(params[one.name]) for one in stated if one.name in params)
+
+    def _expected(self, space: Space) -> int:
+        return sum(int(min(space.size(option), self.trials_each)) for option in space.options.values())
+
+    def _trial_of(self, option: Params, tuned: Params) -> Params:
+        return self.space.conditions.in_effect(option | tuned)
 
     def _grid(self) -> Iterator[list[Params]]:
         study = self._study
-        chosen: list[Params] = []
+        order: list[Params] = []
         while True:
-            seen = {tuple(cell.values()) for cell in chosen}
-            cells = [cell for cell in combinations(self.space.tune) if tuple(cell.values()) not in seen]
-            room = self.trials_each - len(chosen)
-            if study.time or room < len(cells):  # whatever part a budget allows should be spread over the grid
-                cells = [cells[index] for index in np.random.default_rng(study.seed).permutation(len(cells))[:room]]
-            chosen += cells
+            cells = distinct_points([*order, *combinations(self.space.tune)])[len(order) :]
+            if study.time or self.trials_each < len(order) + len(cells):  # spread a budget over the grid
+                cells = [cells[index] for index in np.random.default_rng(study.seed).permutation(len(cells))]
+            order += cells
+            grids = [
+                distinct_points(self._trial_of(option, cell) for cell in order)[: self.trials_each]
+                for option in self.space.options.values()
+            ]
             # An option that widening added must catch up in one round, or time could run out on it halfway.
-            step = _TIMED_ROUND if study.time and self.space.compare == self._plan.space.compare else len(chosen)
-            done, options = {tuple(trial.params.values()) for trial in self.trials}, combinations(self.space.compare)
-            for start in range(0, len(chosen), step):
-                grid = (compared | cell for compared in options for cell in chosen[start : start + step])
-                if batch := [params for params in grid if tuple(params.values()) not in done]:
+            step = _TIMED_ROUND if study.time and self.space.compare == self._plan.space.compare else len(order)
+            done = {tuple(trial.params.items()) for trial in self.trials}
+            for start in range(0, max(map(len, grids)), step):
+                turn = (params for grid in grids for params in grid[start : start + step])
+                if batch := [params for params in turn if tuple(params.items()) not in done]:
                     yield batch
             if not self._widen():
                 return
 
     def _sampled(self) -> Iterator[list[Params]]:
         options, directions = self.space.options, self._plan.metric.directions(self._study.trade_off)
-        samplers = {option: make_sampler(self._plan.sampler, self._study, directions) for option in options}
+        samplers = {
+            option: make_sampler(self._plan.sampler, self._study, directions, partial(self._trial_of, compared))
+            for option, compared in options.items()
+        }
         earlier: dict[str, list[Trial]] = {option: [] for option in options}
         for count in itertools.count(1):
             batches = []
@@ -94,16 +107,16 @@ class Rounds:
     def _widen(self) -> bool:
         if self._widenings == self._study.widen:
             return False
-        compare = self.space.compare
         tune = {name: widen(self._plan, dimension, self.trials) for name, dimension in self.space.tune.items()}
+        wider = replace(self.space, tune=tune)
         if self._plan.sampler == "grid":  # a sampled search could not give a late option the same budget
             if self._widens_options:
-                compare = {name: widen(self._plan, dimension, self.trials) for name, dimension in compare.items()}
-            trials = grid_size(compare) * min(grid_size(tune), self.trials_each)
-            if grid_size(compare) > MOST_OPTIONS or trials > (self._study.trials or MOST_TRIALS):
+                compare = {name: widen(self._plan, dimension, self.trials) for name, dimension in wider.compare.items()}
+                wider = replace(wider, compare=compare)
+            if len(wider.options) > MOST_OPTIONS or self._expected(wider) > (self._study.trials or MOST_TRIALS):
                 return False
-        if Space(compare, tune) == self.space:
+        if wider == self.space:
             return False
-        self.space = Space(compare, tune)
+        self.space = wider
         self._widenings += 1
         return True

@@ -5,7 +5,7 @@ import heapq
 import itertools
 import warnings
 from _thread import LockType
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import optuna
@@ -19,15 +19,16 @@ from nnlib.search.space import Dimensions, size, suggest
 from nnlib.store.backends import create_study
 from nnlib.store.trials import Trial
 
-Point = tuple[Value, ...]  # a value for each tuned setting
+Point = tuple[Value | None, ...]  # a value for each tuned setting, or None where it does not apply
+InEffect = Callable[[Params], Params]
 
 
 class Sampler:
     batch_size = 8
     replays = False  # whether it must be asked again for the batches that are already recorded
 
-    def __init__(self, study: Definition, directions: Sequence[str]) -> None:
-        self._study, self._directions = study, directions
+    def __init__(self, study: Definition, directions: Sequence[str], in_effect: InEffect) -> None:
+        self._study, self._directions, self._in_effect = study, directions, in_effect
 
     def propose(self, space: Dimensions, earlier: Sequence[Trial]) -> list[Params]:
         """The batch that follows `earlier`. It falls short once nothing new turns up: the space is then used up."""
@@ -38,7 +39,7 @@ class Sampler:
             repeats = repeats + 1 if point in seen else 0
             if not repeats:
                 seen.add(point)
-                batch.append(dict(zip(space, point, strict=True)))
+                batch.append({name: one for name, one in zip(space, point, strict=True) if one is not None})
             if len(batch) == self.batch_size or repeats > 200 + 20 * len(seen) or len(seen) == points:
                 break
         return batch
@@ -64,7 +65,8 @@ class QuasiRandom(Sampler):
         sequence = qmc.Sobol(len(space), rng=self._study.seed)
         while True:
             for shares in sequence.random(64).tolist():
-                yield tuple(dimension.pick(share) for dimension, share in zip(space.values(), shares, strict=True))
+                params = {name: space[name].pick(share) for name, share in zip(space, shares, strict=True)}
+                yield _point(space, self._in_effect(params))
 
 
 class Tpe(QuasiRandom):
@@ -86,7 +88,8 @@ class Tpe(QuasiRandom):
         _show(asking, space, [*best, *earlier[-self._REMEMBERED :]])
         for _ in range(self._MOST_ASKS):
             params = suggest(asking.ask(), space)
-            yield tuple(params[name] if one.values else one.tidy(float(params[name])) for name, one in space.items())
+            params |= {name: one.tidy(float(params[name])) for name, one in space.items() if not one.values}
+            yield _point(space, self._in_effect(params))
 
 
 class UsersSampler(Sampler):
@@ -94,8 +97,8 @@ class UsersSampler(Sampler):
 
     replays = True
 
-    def __init__(self, study: Definition, directions: Sequence[str]) -> None:
-        super().__init__(study, directions)
+    def __init__(self, study: Definition, directions: Sequence[str], in_effect: InEffect) -> None:
+        super().__init__(study, directions, in_effect)
         assert isinstance(study.sampler, BaseSampler)
         locks = {id(one): one for one in vars(study.sampler).values() if isinstance(one, LockType)}  # as NSGA-II holds
         self._asking = create_study(directions, sampler=copy.deepcopy(study.sampler, locks))
@@ -140,7 +143,7 @@ class UsersSampler(Sampler):
         for setting, value in params.items():
             if not (one := space[setting]).values and not one.holds(value):
                 raise InputError(f"{name} proposed {setting}={value}, outside the range {one.low:g}..{one.high:g}.")
-        return asked, _point(space, params)
+        return asked, _point(space, self._in_effect(params))
 
     def _tell(self, asked: optuna.Trial, values: list[float]) -> None:
         try:
@@ -151,15 +154,16 @@ class UsersSampler(Sampler):
             self._has_ended = True
 
 
-def make_sampler(name: str, study: Definition, directions: Sequence[str]) -> Sampler:
-    return {"quasi-random": QuasiRandom, "tpe": Tpe}.get(name, UsersSampler)(study, directions)
+def make_sampler(name: str, study: Definition, directions: Sequence[str], in_effect: InEffect) -> Sampler:
+    return {"quasi-random": QuasiRandom, "tpe": Tpe}.get(name, UsersSampler)(study, directions, in_effect)
 
 
 def _point(space: Dimensions, params: Params) -> Point:
-    return tuple(params[name] for name in space)
+    return tuple(map(params.get, space))
 
 
 def _show(asking: optuna.Study, space: Dimensions, trials: Iterable[Trial]) -> None:
     for trial in trials:
-        params = suggest(fixed := FixedTrial(trial.params), space)
+        applying = {name: one for name, one in space.items() if name in trial.params}
+        params = suggest(fixed := FixedTrial(trial.params), applying)
         asking.add_trial(create_trial(params=params, distributions=fixed.distributions, values=trial.values(asking)))

@@ -5,13 +5,15 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal, cast
 
 import numpy as np
 
 from nnlib.common.errors import InputError
 from nnlib.common.records import Axis, Params, Value
-from nnlib.core.settings import SETTINGS
+from nnlib.core.settings import SETTINGS, Settings
+from nnlib.search.conditions import Conditions
 from nnlib.search.spelling import make_fields_plain
 
 if TYPE_CHECKING:
@@ -71,7 +73,7 @@ class Dimension(Axis):
         if span.log and span.low <= 0:
             raise InputError(f"A logarithmic range starts above zero, but {name} has {span}.")
         log = _is_wide(span.low, span.high) if span.log is None else bool(span.log)
-        dimension = cls([], float(span.low), float(span.high), log, name)
+        dimension = cls([], float(span.low), float(span.high), log, name=name)
         return dimension.on_grid(span.points or 0)
 
     def on_grid(self, points: int) -> "Dimension":
@@ -85,6 +87,11 @@ class Dimension(Axis):
     def bounds(self) -> tuple[float, float]:
         assert self.low is not None and self.high is not None, "only a range has bounds"
         return self.low, self.high
+
+    @property
+    def extremes(self) -> list[Value]:
+        """Its values or, for a sampled range, its ends."""
+        return self.values or [self.between(0), self.between(1)]
 
     def holds(self, number: Value) -> bool:
         low, high = map(round, self.bounds) if self.is_whole else self.bounds
@@ -141,20 +148,44 @@ class Space:
 
     compare: Dimensions
     tune: Dimensions
+    settings: Callable[[Params], Settings] = field(compare=False)  # the network at a point
 
     @property
     def dimensions(self) -> Dimensions:
         return {**self.compare, **self.tune}
 
-    @property
+    @cached_property
+    def conditions(self) -> Conditions:
+        return Conditions(self.compare, self.tune, self.settings)
+
+    @cached_property
     def options(self) -> dict[str, Params]:
-        """Each combination of the compared values, by name."""
-        return {self.option_of(params): params for params in combinations(self.compare)}
+        """Each combination of the compared values that differs from the others, by name."""
+        return {self.option_of(one): one for one in map(self.conditions.in_effect, combinations(self.compare))}
 
     def option_of(self, params: Params) -> str:
         """The name that the author would give it; "all" where nothing is compared."""
-        values = {name: one.spellings.get(params[name], str(params[name])) for name, one in self.compare.items()}
-        return ", ".join(values.values() if len(values) == 1 else map("=".join, values.items())) or "all"
+        compared = {name: params[name] for name in self.compare if name in params}
+        values = {name: self.compare[name].spellings.get(value, str(value)) for name, value in compared.items()}
+        return ", ".join(values.values() if len(self.compare) == 1 else map("=".join, values.items())) or "all"
+
+    def suggest(self, trial: "BaseTrial") -> Params:
+        """A trial is asked for a setting only once it is known to apply."""
+        conditions, dimensions = self.conditions, self.dimensions
+        params = suggest(trial, {name: one for name, one in dimensions.items() if name not in conditions.conditional})
+        for name in sorted(conditions.conditional, key=lambda name: name not in conditions.deciding):
+            if conditions.applies(name, params):
+                params[name] = dimensions[name].suggest(trial)
+        return conditions.in_effect({name: params[name] for name in dimensions if name in params})
+
+    def size(self, option: Params) -> float:
+        """How many different trials an option can have; infinite where fractions are sampled."""
+        conditions, count = self.conditions, 0.0
+        deciding = {name: one for name, one in self.tune.items() if one.values and name in conditions.deciding}
+        for params in distinct_points(conditions.in_effect(option | cell) for cell in combinations(deciding)):
+            idle = [name for name in conditions.conditional if not conditions.applies(name, params)]
+            count += size({name: one for name, one in self.tune.items() if name not in (*deciding, *idle)})
+        return count
 
 
 def suggest(trial: "BaseTrial", dimensions: Dimensions) -> Params:
@@ -164,6 +195,10 @@ def suggest(trial: "BaseTrial", dimensions: Dimensions) -> Params:
 def combinations(dimensions: Dimensions) -> list[Params]:
     values = (dimension.values for dimension in dimensions.values())
     return [dict(zip(dimensions, cell, strict=True)) for cell in itertools.product(*values)]
+
+
+def distinct_points(points: Iterable[Params]) -> list[Params]:
+    return list({tuple(params.items()): params for params in points}.values())
 
 
 def grid_size(dimensions: Dimensions) -> int:

@@ -21,7 +21,7 @@ def widen(plan: Plan, dimension: Dimension, trials: Sequence[Trial]) -> Dimensio
     """
     if dimension.low is None:
         return dimension
-    finished = [trial for trial in trials if trial.status != "pruned"]
+    finished = [trial for trial in trials if trial.status != "pruned" and dimension.name in trial.params]
     contests = list(by_option(finished).values()) if dimension.name in plan.space.tune else [finished]
     for side in [side for side in _SIDES if any(_edge_holds_up(dimension, side, rivals) for rivals in contests)]:
         dimension = dimension.widened(side, partial(_is_valid, plan, dimension.name))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from nnlib.common.metrics import METRICS
 from nnlib.common.records import About, Run
+from nnlib.core.settings import applicable
 from nnlib.store.revisions import Revision
 from nnlib.store.trials import Trial, rounded
 
@@ -15,7 +16,7 @@ def stored_runs(revision: Revision) -> list[Run]:
 
 
 def trial_run(about: About, trial: Trial) -> Run:
-    tuned = [f"{name}={trial.params[name]}" for name in about.tune]
+    tuned = [f"{name}={trial.params[name]}" for name in about.tune if name in trial.params]
     name = " ".join([f"#{trial.number}", *([trial.option] if about.compare else []), *tuned])
     return _run(trial, name, "val")
 
@@ -38,7 +39,7 @@ def _run(trial: Trial, name: str, rows: str) -> Run:
         name=name,
         option=trial.option,
         status=trial.status,
-        params={**trial.settings, **trial.final_params, "seeds": len(trial.seeds)},
+        params={**applicable(trial.settings), **trial.final_params, "seeds": len(trial.seeds)},
         summary={name: float(value) for name, value in summary.items()},
         curves={name: [rounded(x) for x in curve.tolist() if math.isfinite(x)] for name, curve in curves.items()},
         started=trial.started,

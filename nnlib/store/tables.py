@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnlib.common.records import Baseline, ErrorAnalysis, Importance, Mistake, ScoredRows, StudyRecord
+from nnlib.common.records import About, Baseline, ErrorAnalysis, Importance, Mistake, ScoredRows, StudyRecord
+from nnlib.core.settings import applicable
 from nnlib.store.encoding import unpacked
 from nnlib.store.revisions import Revision
 from nnlib.store.trials import Trial, pareto_front, rounded
@@ -21,12 +22,12 @@ def read_record(revision: Revision) -> StudyRecord:
     finals = {option: final for option, (_, final) in revision.chosen().items()}
     val, test = about.scoring.curves("val"), about.scoring.curves("test")
 
-    front = set(pareto_front(trials))
-    columns = ["trial", "option", "status", *about.compare, *about.tune, *val, "diverged_seeds"]
-    columns += ["epochs_trained", *_SIZES, *_TIMINGS, "on_front"]
+    front, implied = set(pareto_front(trials)), about.implied
+    columns = ["trial", "option", "status", *about.compare, *about.tune, *implied, *val, "diverged_seeds"]
+    columns += ["epochs_trained", *_sizes(about), *_TIMINGS, "on_front"]
     if "stop_epoch" not in columns and any(trial.overrun for trial in trials):
         columns.append("stop_epoch")
-    rows = {trial: _row(trial, val) | {"on_front": trial in front} for trial in trials}
+    rows = {one: _settings(one, implied) | _row(about, one, val) | {"on_front": one in front} for one in trials}
     final_rows = [rows[chosen[option]] | {"option": option} | _measured(final) for option, final in finals.items()]
     seed_rows = [(trial.number, *seed) for trial in trials for seed in enumerate(trial.curves.score[:, -1].tolist())]
     finished = bool(revision.get("finished"))
@@ -61,16 +62,20 @@ def read_record(revision: Revision) -> StudyRecord:
     )
 
 
-def _row(trial: Trial, scores: dict[str, str]) -> dict[str, Any]:
+def _settings(trial: Trial, names: list[str]) -> dict[str, Any]:
+    return {name: value for name, value in applicable(trial.settings).items() if name in names} if names else {}
+
+
+def _sizes(about: About) -> dict[str, str]:
+    """A trial's fields by column. A compared or tuned `parameters` has taken that name."""
+    return {"params" if name in about.compare | about.tune else name: name for name in _SIZES}
+
+
+def _row(about: About, trial: Trial, scores: dict[str, str]) -> dict[str, Any]:
     row = {"trial": trial.number, "option": trial.option, "status": trial.status, "epochs_trained": trial.epochs}
     row |= {column: rounded(getattr(trial.curves, name)[:, -1].mean(dtype=float)) for column, name in scores.items()}
-    return (
-        row
-        | {"stop_epoch": trial.epochs}
-        | trial.params
-        | {name: getattr(trial, name) for name in _SIZES}
-        | _measured(trial)
-    )
+    row |= {column: getattr(trial, name) for column, name in _sizes(about).items()}
+    return row | {"stop_epoch": trial.epochs} | trial.params | _measured(trial)
 
 
 def _measured(trial: Trial) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from mlflow.models import ModelSignature
 from mlflow.types import ParamSchema, ParamSpec, Schema, TensorSpec
 
 from nnlib.common.errors import NnlibError
+from nnlib.core.settings import applicable
 from nnlib.models import Model
 from nnlib.tracking.process import folder_size, watchdog
 
@@ -44,7 +45,7 @@ def log_model(client: MlflowClient, experiment_id: str, run_id: str, path: Path)
             else:
                 break
         model = Model.load(path)
-        settings = {name: str(value) for name, value in model.settings.items()}
+        settings = {name: str(value) for name, value in applicable(model.settings).items()}
         logged = client.create_logged_model(experiment_id, _NAME, run_id, {_DIGEST: digest}, settings)
         folder = _save(model, weights, Manifest(run_id=run_id, model_id=logged.model_id))
         watchdog.reset(upload=folder)

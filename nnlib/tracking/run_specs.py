@@ -10,6 +10,7 @@ from pathlib import Path
 from nnlib.common.files import replacing
 from nnlib.common.passwords import hide_passwords
 from nnlib.common.records import About, Axis, DataFacts, Value
+from nnlib.core.settings import applicable
 
 KEY = "nnlib.key"  # run ids are random, so this tag is what finds a run again
 OUR_EXPERIMENT = "nnlib.experiment"  # the tag of an experiment that nnlib made
@@ -75,7 +76,7 @@ def study_spec(about: About) -> RunSpec:
     params = {
         **{f"compare.{name}": _axis_text(axis) for name, axis in about.compare.items()},
         **{f"tune.{name}": _axis_text(axis) for name, axis in about.tune.items()},
-        **about.fixed,
+        **applicable(about.fixed),
         "seed": about.seed,
         "seeds": about.seeds,
         "sampler": about.sampler,
@@ -118,6 +119,8 @@ def _dataset(data: DataFacts) -> dict[str, Value]:
 
 
 def _axis_text(axis: Axis) -> str:
+    if axis.bundles:
+        return json.dumps(axis.bundles, ensure_ascii=False)
     if axis.low is None:
         return ",".join(map(str, axis.values))
     return f"{axis.low:g}..{axis.high:g}" + (f":{len(axis.values)}" if axis.values else "")
