@@ -15,6 +15,7 @@ from nnlib.core.activations import activate, scale_by_slope
 from nnlib.core.algebra import Floats, column_means, column_sums, input_gradient, weight_gradient, weighted_sums
 from nnlib.core.losses import LOSSES
 from nnlib.core.network import Network
+from nnlib.core.ramps import NO_RAMPS, encode
 from nnlib.core.randomness import Random, uniform
 from nnlib.core.settings import Settings
 
@@ -61,10 +62,19 @@ class MLP:
     scales: Parameter  # (1, feature), with `input_scales`: the network can then turn a whole feature up or down
     inputs: Floats  # before those scales
 
-    def __init__(self, settings: Settings, features: int, classes: int, seed: int = 0, zeros: Zeros = zeros) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        features: int,
+        classes: int,
+        seed: int = 0,
+        zeros: Zeros = zeros,
+        ramps: Floats = NO_RAMPS,
+    ) -> None:
         if seed < 0:
             raise InputError(f"A seed is 0 or above, not {seed}.")
-        self.settings, self.classes = settings, classes
+        self.settings, self.classes, self.ramps = settings, classes, ramps
+        features = ramps.shape[1] or features
         self.is_regression = settings.is_regression
         self.activation, self.loss = settings.activation, LOSSES[settings.loss]
         self.batch_norm, self.dropout, self.input_scales = settings.batch_norm, settings.dropout, settings.input_scales
@@ -104,7 +114,7 @@ class MLP:
             biases.append((layer.biases.value * scale + offset)[0])
         if self.input_scales:
             weights[0] *= self.scales.value
-        return Network(weights, biases, self.activation.function, self.settings.loss)
+        return Network(weights, biases, self.activation.function, self.settings.loss, self.ramps)
 
 
 def _initialise(layer: Layer, init: str, random: np.random.Generator) -> None:
@@ -126,8 +136,10 @@ def _initialise(layer: Layer, init: str, random: np.random.Generator) -> None:
 def forward(mlp: MLP, inputs: Floats, training: bool = True) -> Floats:
     """From inputs (example, feature) to scores (example, class)."""
     signal, last = inputs, len(mlp.layers) - 1
+    if len(mlp.ramps):
+        signal = encode(signal, mlp.ramps)
     if mlp.input_scales:
-        mlp.inputs, signal = inputs, inputs * mlp.scales.value
+        mlp.inputs, signal = signal, signal * mlp.scales.value
     for depth, layer in enumerate(mlp.layers):
         layer.inputs = signal
         signal = weighted_sums(signal, layer.weights.value, layer.biases.value)

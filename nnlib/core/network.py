@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from nnlib.common.errors import InputError
 from nnlib.core.activations import ACTIVATIONS
 from nnlib.core.algebra import Array, Floats, log_softmax
+from nnlib.core.ramps import NO_RAMPS, encode
 
 _ROWS_AT_ONCE = 1024  # bounds the memory that a wide layer's outputs take
 _WORTH_A_SEARCH = 256  # rows, and units
@@ -25,6 +26,11 @@ class Network:
     biases: list[Floats] = field(repr=False)  # each (units,)
     activation: Callable[[Array], Array]
     loss: str = "cross_entropy"
+    ramps: Floats = field(default_factory=NO_RAMPS.copy, repr=False)  # come before the first layer
+
+    @property
+    def input_count(self) -> int:
+        return int(self.ramps[0].max()) + 1 if len(self.ramps) else int(self.weights[0].shape[1])
 
     def features(self, inputs: ArrayLike) -> Floats:
         """The last hidden layer's outputs, (rows, units); the inputs themselves if there is no hidden layer."""
@@ -47,14 +53,15 @@ class Network:
         """(rows, classes), each row summing to 1."""
         return probabilities_of(self.scores(inputs), self.loss)
 
-    def _hidden(self, signal: Floats) -> Floats:
+    def _hidden(self, inputs: Floats) -> Floats:
+        signal = encode(inputs, self.ramps) if len(self.ramps) else inputs
         for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
             signal = np.asarray(self.activation(_weighted_sums(signal, weights, biases)), weights.dtype, like=signal)
         return signal
 
     def _in_blocks(self, function: Callable[[Floats], Floats], inputs: ArrayLike) -> Floats:
         rows = np.asarray(inputs, np.float32)
-        expected = self.weights[0].shape[1]
+        expected = self.input_count
         if rows.ndim != 2 or rows.shape[1] != expected:
             raise InputError(f"The network takes rows of {expected} features, not an array of shape {rows.shape}.")
         if len(rows) <= _ROWS_AT_ONCE:
@@ -63,7 +70,7 @@ class Network:
 
     def arrays(self) -> dict[str, Array]:
         """Plain arrays for `np.savez`. A user's activation becomes a table, so that loading runs no stored code."""
-        arrays: dict[str, Array] = {"loss": np.array(self.loss)}
+        arrays: dict[str, Array] = {"loss": np.array(self.loss)} | ({"ramps": self.ramps} if len(self.ramps) else {})
         for layer, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True)):
             arrays |= {f"weights_{layer}": weights, f"biases_{layer}": biases}
         names = [name for name, built_in in ACTIVATIONS.items() if built_in.function is self.activation]
@@ -76,11 +83,12 @@ class Network:
             layers = range(max(1, sum(name.startswith("weights_") for name in arrays)))
             weights = [np.asarray(arrays[f"weights_{layer}"], np.float32) for layer in layers]
             biases = [np.asarray(arrays[f"biases_{layer}"], np.float32) for layer in layers]
-            network = cls(weights, biases, _activation_from(arrays["activation"]), str(arrays["loss"]))
+            ramps = np.asarray(arrays.get("ramps", NO_RAMPS), np.float32)
+            network = cls(weights, biases, _activation_from(arrays["activation"]), str(arrays["loss"]), ramps)
             if any(w.ndim != 2 or b.shape != w.shape[:1] for w, b in zip(weights, biases, strict=True)):
                 raise ValueError("a layer's weights and biases differ in size")
-            network.scores(np.zeros((1, weights[0].shape[1])))
-        except (KeyError, TypeError, ValueError) as error:
+            network.scores(np.zeros((1, min(network.input_count, weights[0].shape[1]))))
+        except (LookupError, OverflowError, TypeError, ValueError) as error:
             raise InputError(f"These arrays are not a whole network: {error}") from error
         return network
 

@@ -43,8 +43,9 @@ SHARE = number("above 0 and at most 1", lambda x: 0 < x <= 1)
 FRACTION = number("at least 0 and below 1", lambda x: 0 <= x < 1 - 2**-25)  # nearer, it is 1 in float32
 
 
-def count(most: int, otherwise: str = "") -> Callable[[str, object], int]:
-    read = number(f"a whole number from 1 to {most:,}{otherwise}", lambda x: x.is_integer() and 1 <= x <= most)
+def count(most: int, otherwise: str = "", least: int = 1) -> Callable[[str, object], int]:
+    rule = f"a whole number from {least} to {most:,}{otherwise}"
+    read = number(rule, lambda x: x.is_integer() and least <= x <= most)
     return lambda name, value: int(read(name, value))
 
 

@@ -61,6 +61,7 @@ class Settings:
     label_smoothing: float = _setting(0.0, FRACTION, "label smoothing", float, 0.5, needs=("loss", ("cross_entropy",)))
     warmup: float = _setting(0.0, FRACTION, "warm-up", float, 0.5)  # a share of all steps
     ema_decay: float = _setting(0.0, FRACTION, "decay of the weights' average", float, 0.9999, takes_memory=True)
+    bins: int = _setting(0, count(256, least=0), "number of bins", int, 64, takes_memory=True)  # see `ramps`
     input_scales: bool = _setting(False, parsing.switch, "input scaling")
     layer_rates: str = _setting("equal", one_of("equal", "fan_in"), "rates by layer", takes_memory=True)
     train_share: float = _setting(1.0, parsing.SHARE, "share of the training rows", float, 1.0)

@@ -11,6 +11,7 @@ from nnlib.core.augment import Distortion, distort
 from nnlib.core.layers import MLP, Zeros, backward, forward, zeros
 from nnlib.core.network import Network
 from nnlib.core.optimizers import Optimizer, Rule, apply_rule, follow, update
+from nnlib.core.ramps import NO_RAMPS, fit_ramps
 from nnlib.core.randomness import Random, shuffle
 from nnlib.core.schedules import learning_rates
 from nnlib.core.settings import Settings
@@ -29,13 +30,14 @@ class Learner:
         seed: int,
         rule: Rule | None = None,
         zeros: Zeros = zeros,
+        ramps: Floats = NO_RAMPS,
     ) -> None:
         self.augments = settings.augment != "none"
         if self.augments and len(shape) < 2:
             raise InputError(f"augment={settings.augment} distorts images, and these rows are not images.")
         if self.augments:
             self.distortion = Distortion(settings.augment, shape, seed, zeros)
-        self.mlp = MLP(settings, math.prod(shape), classes, seed, zeros)
+        self.mlp = MLP(settings, math.prod(shape), classes, seed, zeros, ramps)
         self.optimizer = Optimizer(settings, self.mlp.parameters.size, rule, zeros)
         if settings.layer_rates == "fan_in":
             self.optimizer.pace_by_fan_in(self.mlp, zeros)
@@ -44,7 +46,7 @@ class Learner:
         self.smoothing = settings.label_smoothing * settings.applies("label_smoothing")
         self.ema_decay = settings.ema_decay
         if self.ema_decay:
-            self.average = MLP(settings, math.prod(shape), classes, seed, zeros)
+            self.average = MLP(settings, math.prod(shape), classes, seed, zeros, ramps)
             self.averager = Optimizer(settings, self.mlp.parameters.size, follow, zeros)
             self.averager.rate = 1  # the average starts as a copy
             for own, layer in zip(
@@ -116,9 +118,10 @@ def fit(
     if chosen.chooses_epoch or chosen.train_share < 1:
         raise InputError("fit learns from every row. For early_stopping or train_share, use train or an estimator.")
     examples, answers, classes = _checked(inputs, labels, chosen.is_regression)
-    learner = Learner(chosen, examples.shape[1:], classes, seed, rule)
-    learner.weigh(answers, np.arange(len(answers)))
     rows, size = examples.reshape(len(examples), -1), chosen.batch_rows(len(examples))
+    ramps = fit_ramps(rows, np.arange(len(rows)), chosen.bins)
+    learner = Learner(chosen, examples.shape[1:], classes, seed, rule, ramps=ramps)
+    learner.weigh(answers, np.arange(len(rows)))
     steps = math.ceil(len(rows) / size)
     for epoch in range(chosen.last_epoch):
         rates = learning_rates(chosen, epoch * steps + np.arange(steps), steps)

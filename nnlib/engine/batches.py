@@ -8,7 +8,7 @@ from typing import Any
 
 from numba import types
 
-from nnlib.core import algebra
+from nnlib.core import algebra, ramps
 from nnlib.engine.extensions.compiling import Function, helper, twin_of
 from nnlib.engine.extensions.matrices import LINE, WORKSPACE, cast, matrix_at, new, part_of, run
 from nnlib.engine.extensions.tiles import list_lit
@@ -62,6 +62,22 @@ def one_hot(labels: Any, classes: int) -> Any:
         store(out.data + at, spread(0), LANES)
     for row in range(out.rows):
         out.data[row * classes + int(labels.data[row])] = 1
+    return out
+
+
+@twin_of(ramps.encode)
+def encode(inputs: Any, table: Any) -> Any:
+    out, sources, count = new(inputs, inputs.rows, table.columns), table.data, table.columns
+    lows, highs, centres, slopes = sources + count, sources + 2 * count, sources + 3 * count, sources + 4 * count
+    for row in range(out.rows):
+        for at in range(count):
+            out.data[row * count + at] = inputs.data[row * inputs.columns + int(sources[at])]
+    for row in range(out.rows):
+        for at in range(0, count, LANES):
+            numbers, left = out.data + (row * count + at), count - at
+            low, high = load_exactly(lows + at, left), load_exactly(highs + at, left)
+            centre, slope = load_exactly(centres + at, left), load_exactly(slopes + at, left)
+            store(numbers, ramps.ramp(load(numbers, LANES), low, high, centre, slope), left)
     return out
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from numba import types
 from numba.core.caching import FunctionCache
 
-from nnlib.core import ACTIVATIONS, activations, augment, layers, losses, optimizers, randomness, training
+from nnlib.core import ACTIVATIONS, activations, augment, layers, losses, optimizers, ramps, randomness, training
 from nnlib.engine import batches, elementwise, epochs, products, reductions, resampling
 from nnlib.engine.cache import guarded
 from nnlib.engine.extensions.compiling import TWINS, compiled, helper
@@ -21,7 +21,7 @@ from nnlib.engine.extensions.matrices import KERNEL, KERNEL_SIGNATURE
 from nnlib.engine.extensions.mirror import LOSS_SIGNATURE
 
 # Whatever has no twin is compiled as it is written.
-for _module in (training, layers, losses, activations, optimizers, randomness, augment):
+for _module in (training, layers, losses, activations, optimizers, randomness, augment, ramps):
     for _function in vars(_module).values():
         if inspect.isfunction(_function) and _function.__module__ == _module.__name__ and _function not in TWINS:
             helper(_function)

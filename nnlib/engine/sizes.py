@@ -25,7 +25,13 @@ def arena_size(settings: Settings, features: int, classes: int, rows: int) -> in
     examples = max(settings.batch_rows(rows), scored_at_once(settings, classes))
     signals = 3 + 4 * settings.batch_norm + 4 * (settings.dropout > 0)  # for each hidden layer
     images = 0 if settings.augment == "none" else 3 * features + _FIELDS
-    a_row = features * (1 + 2 * settings.input_scales) + images + signals * sum(settings.hidden) + 12 * classes + 4
+    a_row = (
+        features * (1 + (settings.bins > 0) + 2 * settings.input_scales)
+        + images
+        + signals * sum(settings.hidden)
+        + 12 * classes
+        + 4
+    )
     return examples * a_row + 16 * settings.batch_norm * sum(settings.hidden) + 16 * 48 * (1 + len(settings.hidden))
 
 

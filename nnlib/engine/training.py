@@ -15,6 +15,7 @@ from nnlib.common.errors import InputError
 from nnlib.core import Activation, Network, Settings
 from nnlib.core.algebra import Floats, Integers
 from nnlib.core.network import probabilities_of
+from nnlib.core.ramps import fit_ramps
 from nnlib.core.schedules import learning_rates
 from nnlib.core.training import Learner, learnt
 from nnlib.engine import cache, sizes
@@ -65,14 +66,16 @@ class Training:
         if settings.is_regression != examples.is_regression:
             raise InputError(f"loss={settings.loss} does not suit these labels: mse is for numbers, and only for them.")
         self._scorer = scorer if len(scored) else None
-        self.settings, self._shape = settings, (inputs.shape[1], examples.classes)
+        self.settings, self.ramps = settings, fit_ramps(inputs, rows, settings.bins)
+        self._shape = self.ramps.shape[1] or inputs.shape[1], examples.classes
         self._zeros = zeros = partial(_padded_zeros, sizes.spare_room(settings, *self._shape))
-        self._learner = Learner(settings, examples.image_shape or inputs.shape[1:], examples.classes, seed, zeros=zeros)
+        shape = examples.image_shape or inputs.shape[1:]
+        self._learner = Learner(settings, shape, examples.classes, seed, zeros=zeros, ramps=self.ramps)
         self._learner.weigh(labels, rows, weights, zeros)
         self._program = program.load()
         self._own = None if settings.activation.is_built_in else own_activations.OwnActivation(settings.activation)
         is_narrow = settings.widths(*self._shape)[1] <= sizes.NARROW and settings.augment == "none"
-        sparse = examples.sparse(rows) if is_narrow and not settings.input_scales else None
+        sparse = examples.sparse(rows) if is_narrow and not (settings.input_scales or settings.bins) else None
         arena = zeros(1, sizes.arena_size(settings, *self._shape, len(rows)))
         workspace = SimpleNamespace(
             **program.KERNELS,

@@ -1,6 +1,7 @@
 """What training costs, from the settings alone, so that whatever is decided by cost repeats."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from nnlib import engine
@@ -20,15 +21,19 @@ class Costs:
     rows: int
     features: int
     outputs: int
+    ramps: Callable[[int], int]  # how many inputs so many bins make
+
+    def inputs(self, settings: Settings) -> int:
+        return self.ramps(settings.bins) or self.features
 
     def parameters(self, settings: Settings) -> int:
-        return settings.parameters(self.features, self.outputs)
+        return settings.parameters(self.inputs(settings), self.outputs)
 
     def train_rows(self, settings: Settings) -> int:
         return max(1, round(self.rows * settings.train_share))
 
     def epoch_flops(self, settings: Settings) -> float:
-        return float(self.train_rows(settings) * settings.flops(self.features, self.outputs))
+        return float(self.train_rows(settings) * settings.flops(self.inputs(settings), self.outputs))
 
     def epoch_cost(self, settings: Settings) -> float:
         """The matrix products' operations, and the rest of the work as so many more."""
@@ -38,4 +43,4 @@ class Costs:
         return self.epoch_flops(settings) + steps * step_cost + rows * layers * _LAYER_ROW
 
     def memory(self, settings: Settings) -> int:
-        return engine.memory_needed(settings, self.features, self.outputs, self.train_rows(settings))
+        return engine.memory_needed(settings, self.inputs(settings), self.outputs, self.train_rows(settings))

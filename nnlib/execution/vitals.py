@@ -21,7 +21,9 @@ def measure(training: Training, fold: Fold, seed: int) -> Vitals | None:
         return None
     rows = _sample(training, fold)
     inputs, labels = (matrix[rows] for matrix in fold.examples.matrices)
-    mlp = MLP(replace(training.settings, dropout=0.0), inputs.shape[1], fold.examples.classes, seed)
+    mlp = MLP(
+        replace(training.settings, dropout=0.0), inputs.shape[1], fold.examples.classes, seed, ramps=training.ramps
+    )
     first, targets = mlp.layers[0], targets_of(mlp, labels)
     with np.errstate(all="ignore"):  # the weights may be vast
         start_loss, delta = mlp.loss(forward(mlp, inputs), targets)

@@ -59,7 +59,7 @@ def diagram(record: NetworkRecord) -> Figure:
 def weights_gallery(network: Network, image_shape: tuple[int, ...] | None) -> Gallery | None:
     if image_shape is None:
         return None
-    weights = network.weights[0]
+    weights = network.weights[0][:, : network.input_count]
     strongest = np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")[:_MOST_WEIGHT_PICTURES]
     pictures = []
     for unit in np.sort(strongest):

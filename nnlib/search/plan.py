@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from numbers import Real
 from typing import Any, cast
 
@@ -16,6 +16,7 @@ from nnlib.common.metrics import Metric, choose_metric
 from nnlib.common.records import About, Axis, Params, Value
 from nnlib.common.versions import library_versions
 from nnlib.core import ACTIVATIONS, Settings
+from nnlib.core.ramps import fit_ramps
 from nnlib.core.settings import SETTINGS
 from nnlib.data import DATA_OPTIONS, Dataset, load_dataset
 from nnlib.data.splits import FOLDS
@@ -79,7 +80,9 @@ class Plan:
 
     @cached_property
     def costs(self) -> Costs:
-        return Costs(len(self.dataset.train), self.dataset.features, self.dataset.outputs)
+        inputs = self.dataset.train.inputs
+        ramps = cache(lambda bins: fit_ramps(inputs, np.arange(len(inputs)), bins).shape[1])
+        return Costs(len(inputs), self.dataset.features, self.dataset.outputs, ramps)
 
     @property
     def searches(self) -> int:
@@ -99,7 +102,7 @@ class Plan:
         suited |= {"class_weight": "balanced"} if self.metric.name == "balanced_accuracy" else {}
         settings = self._settings(values := {**suited, **self.stated(params)})
         if "parameters" in values:
-            return settings.sized(values["parameters"], self.dataset.features, self.dataset.outputs)
+            return settings.sized(values["parameters"], self.costs.inputs(settings), self.dataset.outputs)
         return settings
 
     def stated(self, params: Mapping[str, Any]) -> dict[str, Any]:

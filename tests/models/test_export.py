@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 from nnlib.cli.app import app
 from nnlib.common.errors import InputError
-from nnlib.core import ACTIVATIONS, Network, Settings
+from nnlib.core import ACTIVATIONS, Network, Settings, fit
 from nnlib.data import load_dataset
 from nnlib.models import Model
 from tests.data.helpers import DIGITS, IMAGES, PIXELS, WINE, shop_frame
@@ -69,6 +69,11 @@ def agrees(exported):
 @pytest.mark.parametrize("name", ACTIVATIONS)
 def test_every_activation(name, digits, agrees):
     agrees(untrained(digits, ACTIVATIONS[name].function, scale=3), PIXELS)
+
+
+def test_bins(digits, agrees):
+    network = fit(digits.train.inputs, digits.train.labels, bins=4, input_scales=True, hidden=9, epochs=1)
+    agrees(Model.of(network, Settings(), digits), PIXELS)
 
 
 def test_an_authors_activation_in_an_ensemble_with_sigmoid_outputs(digits, agrees):

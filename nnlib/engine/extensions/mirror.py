@@ -28,6 +28,7 @@ MLP = Record(
     loss=function_type(LOSS_SIGNATURE),
     batch_norm=_INT,
     dropout=_FLOAT,
+    ramps=MATRIX,
     input_scales=_INT,
     scales=PARAMETER,
     inputs=MATRIX,
