@@ -122,7 +122,7 @@ class Runner:
             return [estimate(plan, workers.count) for plan in plans]
 
     def search(self, plan: Plan, workers: Workers, publisher: Publisher) -> tuple[Revision, Publication, int]:
-        """Trials, finals and the winner's model. Returns where they went, and how many networks it took."""
+        """Trials, finals and their models. Returns where they went, and how many networks it took."""
         workspace = self.store.workspace
         with self.store.writing(plan.study.name, self.progress.say) as storage:
             revision, others = begin(storage, plan.about(), fresh=self.fresh)
@@ -140,9 +140,9 @@ class Runner:
             trials = run_trials(objective, revision, publication.add)
             if plan.study.baselines:
                 self._chores.append(partial(_record_baselines, plan, revision))
-            winner = run_finals(objective, revision, trials, publication.add)
-            Models(plan, workspace, objective.networks, revision).save_winner(revision, winner)
-            if plan.weighs_columns:
+            run_finals(objective, revision, trials, publication.add)
+            winner = Models(plan, workspace, objective.networks, revision).save(revision)
+            if winner and plan.weighs_columns:
                 from nnlib.results.importance import record_importance
 
                 record_importance(objective, revision, winner)

@@ -50,23 +50,31 @@ def other_choices(record: StudyRecord) -> str:
     return "The settings named were chosen on all rows; scores and times are of those that each fold chose for itself."
 
 
-def of_rows(record: StudyRecord | NetworkRecord, subject: str, predictions: Array | None) -> list[str]:
-    """Classes that are not scored, test rows that were trained on, and a submission that no row has scored."""
+def absent_classes(record: StudyRecord | NetworkRecord) -> str:
+    about = record.about if isinstance(record, StudyRecord) else record
+    if record.scored is None:
+        return ""
+    present = set(np.unique(record.scored.labels))
+    absent = [f"“{name}”" for place, name in enumerate(about.data.classes) if place not in present]
+    return f"No test row is of {listing(absent)}, so {'they are' if absent[1:] else 'it is'} not scored." * bool(absent)
+
+
+def repeated_rows(record: StudyRecord | NetworkRecord, subject: str, predictions: Array | None) -> str:
+    """Test rows that were trained on."""
     about, scored = record.about if isinstance(record, StudyRecord) else record, record.scored
-    if scored is None or predictions is None:
-        return []
-    said, metric, scored_classes = [], about.scoring, set(np.unique(scored.labels))
-    if absent := [f"“{name}”" for place, name in enumerate(about.data.classes) if place not in scored_classes]:
-        said.append(f"No test row is of {listing(absent)}, so {'they are' if absent[1:] else 'it is'} not scored.")
-    if scored.repeats is not None and scored.repeats.all():
-        said.append("Every test row repeats a training row, so the score says nothing about new rows.")
-    elif scored.repeats is not None and (repeats := scored.repeats.sum()):
-        is_new = ~scored.repeats
-        score = metric.score(predictions.compress(is_new, -2 if about.data.classes else -1), scored.labels[is_new])
-        said.append(
-            f"Of the {len(is_new):,} test rows, {repeats:,} {'repeat' if repeats > 1 else 'repeats'} a training row; "
-            f"on the rest, {subject} scores {metric.text(score.mean())}."
-        )
-    if record.is_refitted:
-        said.append("The submission comes from a refit: the same network, trained again on all labelled rows.")
-    return said
+    if scored is None or predictions is None or scored.repeats is None or not (repeats := scored.repeats.sum()):
+        return ""
+    if scored.repeats.all():
+        return "Every test row repeats a training row, so the score says nothing about new rows."
+    is_new, metric = ~scored.repeats, about.scoring
+    score = metric.score(predictions.compress(is_new, -2 if about.data.classes else -1), scored.labels[is_new])
+    return (
+        f"Of the {len(is_new):,} test rows, {repeats:,} {'repeat' if repeats > 1 else 'repeats'} a training row; "
+        f"on the rest, {subject} scores {metric.text(score.mean())}."
+    )
+
+
+def refit(record: StudyRecord | NetworkRecord) -> str:
+    if not record.is_refitted:
+        return ""
+    return "The submission comes from a refit: the same network, trained again on all labelled rows."

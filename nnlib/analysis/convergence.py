@@ -35,7 +35,8 @@ def network_cautions(record: NetworkRecord) -> list[str]:
     ]
     if estimate := _estimate(record):
         said.append(cautions.few_rows(record.data, estimate))
-    return list(filter(None, said + cautions.of_rows(record, "the network", record.predictions)))
+    said += [cautions.absent_classes(record), cautions.repeated_rows(record, "the network", record.predictions)]
+    return list(filter(None, [*said, cautions.refit(record)]))
 
 
 def is_binomial(record: NetworkRecord) -> bool:

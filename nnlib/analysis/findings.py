@@ -5,21 +5,22 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from nnlib.analysis.advice import Diagnosis
-from nnlib.analysis.answer import sentences
+from nnlib.analysis.answer import answer
 from nnlib.analysis.causes import Cause, study_causes
 from nnlib.analysis.cautions import constant_answer, missed_classes
 from nnlib.analysis.diagnoses import diagnose
 from nnlib.analysis.effects import effects
 from nnlib.analysis.saved_model import SavedModel, importance_table, saved_model
 from nnlib.analysis.speed import Speed, learning_speed
-from nnlib.analysis.verdict import Verdict, judge, options_table
+from nnlib.analysis.verdict import Verdict, judge, options_table, recommended_option
 from nnlib.common.records import StudyRecord
 
 
 @dataclass(frozen=True)
 class Findings:
     record: StudyRecord = field(repr=False)
-    sentences: list[str]  # the headline first
+    sentences: list[str]  # the answer, the headline first
+    details: list[str]  # the sentences that go below it
     verdict: Verdict | None  # None until there are finals
     options: pd.DataFrame
     speed: Speed | None
@@ -38,8 +39,13 @@ class Findings:
 
     @property
     def recommended(self) -> str | None:
-        """The one option to use, whose model is saved."""
-        return self.record.winner
+        """The one option to use. The saved model is `record.winner`'s: the same, but for some studies of format 1."""
+        return recommended_option(self.record, self.verdict) if self.verdict else None
+
+    @property
+    def trials(self) -> pd.DataFrame:
+        """The best first."""
+        return self.record.trials.sort_values("rank", ignore_index=True)
 
     @property
     def causes(self) -> dict[str, Cause]:
@@ -63,7 +69,7 @@ class Findings:
         record = self.record
         tables = {
             "options": self.options,
-            "trials": record.trials,
+            "trials": self.trials,
             "trial_seeds": record.trial_seeds,
             "final_curves": record.final_curves,
             "tuning_curves": record.tuning_curves,
@@ -79,8 +85,6 @@ def analyse(record: StudyRecord) -> Findings:
     verdict = judge(record, record.finals["option"]) if len(record.finals) else None
     options = options_table(record, verdict)
     speed = learning_speed(record, verdict.score.mean) if verdict else None
-    said = sentences(record, verdict, options)
-    if speed and record.about.target is not None and record.about.compare:  # it asks about speed
-        said.insert(0 if record.finished else 1, speed.summary)
-    diagnoses = diagnose(record, verdict, options)
-    return Findings(record, said, verdict, options, speed, effects(record), diagnoses, saved_model(record))
+    model, diagnoses = saved_model(record), diagnose(record, verdict, options)
+    sentences, details = answer(record, verdict, options, speed, model)
+    return Findings(record, sentences, details, verdict, options, speed, effects(record), diagnoses, model)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nnlib.analysis.estimates import alpha_for_pairs, critical_t
-from nnlib.analysis.wording import count, duration, named, rounded
+from nnlib.analysis.wording import briefly, count, duration, rounded
 from nnlib.common.metrics import Metric
 from nnlib.common.records import About, StudyRecord
 
@@ -16,7 +16,11 @@ from nnlib.common.records import About, StudyRecord
 class Speed:
     target: float
     table: pd.DataFrame  # option, target, reached, seeds, epochs, seconds: the median seed's, infinite for "never"
-    summary: str
+    sentences: list[str]  # the first says who is first
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.sentences)
 
 
 def learning_speed(record: StudyRecord, top: float) -> Speed | None:
@@ -42,7 +46,7 @@ def learning_speed(record: StudyRecord, top: float) -> Speed | None:
             "seconds": epochs * finals["epoch_seconds"],
         }
     )
-    return Speed(target, table.reset_index(), _summary(about, target, table, arrivals, finals))
+    return Speed(target, table.reset_index(), list(filter(None, _sentences(about, target, table, arrivals, finals))))
 
 
 def is_slower(shortest: "pd.Series[float] | float", longest: "pd.Series[float] | float") -> "pd.Series[bool]":
@@ -64,26 +68,29 @@ def _default_target(metric: Metric, top: float, chance: float) -> float | None:
     return target if metric.sign * chance < metric.sign * target < metric.sign * top else None
 
 
-def _summary(about: About, target: float, table: pd.DataFrame, arrivals: pd.DataFrame, finals: pd.DataFrame) -> str:
+def _sentences(
+    about: About, target: float, table: pd.DataFrame, arrivals: pd.DataFrame, finals: pd.DataFrame
+) -> list[str]:
     goal = target_text(about.scoring, target)
     epochs = table["epochs"].sort_values(kind="stable")
     arriving, never = list(epochs.index[epochs < np.inf]), list(epochs.index[epochs == np.inf])
     if not arriving:
-        return f"Nothing here reaches {goal} with most of its seeds."
+        return [f"Nothing here reaches {goal} with most of its seeds."]
     first, *later = arriving
     if len(epochs) == 1:
-        return f"The median seed reaches {goal} in {count(epochs[first], 'epoch')}."
+        return [f"The median seed reaches {goal} in {count(epochs[first], 'epoch')}."]
 
     censored = arrivals.clip(upper=finals["epochs_trained"].max() + 1)  # the soonest that "never" could be
+    firsts = [option for option in arriving if epochs[option] == epochs[first]]
     level = [option for option in later if not _is_sooner(censored[first], censored[option], len(epochs))]
-    text = f"The first to reach {goal} is {named(about, first)}, in {count(epochs[first], 'epoch')}"
-    if level:
-        text += f", though not reliably sooner than {named(about, *level)}"
-    elif later:
-        text += f", against {epochs[later[0]]:.0f} for {named(about, later[0])}"
-    if never:
-        text += f"; with {named(about, *never)}, most seeds never do"
-    return f"{text}.{_by_the_clock(about, first, table.loc[arriving], finals)}"
+    text = f"The first to reach {goal} {'are' if firsts[1:] else 'is'} {briefly(about, *firsts)}"
+    text += f", in {count(epochs[first], 'epoch')}"
+    if level := [option for option in level if option not in firsts]:
+        text += f", though not reliably sooner than {briefly(about, *level)}"
+    elif following := arriving[len(firsts) :]:
+        text += f", against {epochs[following[0]]:.0f} for {briefly(about, following[0])}"
+    stragglers = f"With {briefly(about, *never)}, most seeds never reach the target." if never else ""
+    return [f"{text}.", stragglers, _by_the_clock(about, first, table.loc[arriving], finals)]
 
 
 def _is_sooner(first: "pd.Series[float]", second: "pd.Series[float]", options: int) -> bool:
@@ -103,6 +110,6 @@ def _by_the_clock(about: About, first: str, table: pd.DataFrame, finals: pd.Data
         return ""
     quickest, seconds = str(quicker.idxmin()), table["seconds"]
     return (
-        f" By the clock, {named(about, quickest)} gets there first: "
-        f"{duration(seconds[quickest])} against {duration(seconds[first])}."
+        f"By the clock, {briefly(about, quickest)} reaches the target sooner: "
+        f"{duration(seconds[quickest])} against {duration(seconds[first])} for {briefly(about, first)}."
     )

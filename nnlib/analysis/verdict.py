@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from nnlib.analysis.effects import is_off_scale
 from nnlib.analysis.estimates import Estimate, Sample, difference, score
-from nnlib.analysis.wording import settings_text
-from nnlib.common.metrics import ACCURACY
+from nnlib.analysis.wording import role_of, settings_text
+from nnlib.common.metrics import ACCURACY, BEST_BALANCE
 from nnlib.common.records import StudyRecord
 
 ENOUGH_SEEDS = 10  # the test's calibration is shown at this many
@@ -39,6 +40,11 @@ class Verdict:
         return [self.top, *self.tied]
 
     @property
+    def widest_gap(self) -> float:
+        """The most by which one of the best may really trail the top: the far end of their intervals."""
+        return max((self.leads[option].mean + self.leads[option].margin for option in self.tied), default=0)
+
+    @property
     def settled_by_seeds(self) -> dict[str, int]:
         """The ties that more final seeds would probably break, and how many each would take.
 
@@ -59,6 +65,24 @@ def judge(record: StudyRecord, options: Iterable[str]) -> Verdict:
     unstable = frozenset(record.finals["option"][is_off_scale(record.about, record.finals)])
     scores = {option: score(own, sample) for option, own in terms.items()}
     return Verdict(top, scores, leads, frozenset() if top in unstable else unstable)
+
+
+def recommended_option(record: StudyRecord, verdict: Verdict) -> str | None:
+    """Of the best options, the first in the trials' ranking; in a trade-off, the best balance. It must have a model."""
+    finals = record.finals.sort_values("rank")
+    sound = [one for one in finals["option"][finals["diverged_seeds"] < verdict.score.seeds] if one in verdict.scores]
+    balanced = [option for option in sound if record.about.trade_off and role_of(option) == BEST_BALANCE]
+    best = set(verdict.best)
+    return next(iter([*balanced, *(option for option in sound if option in best), *sound]), None)
+
+
+def does_not_matter(record: StudyRecord, verdict: Verdict) -> bool:
+    """Whether the best options tie within a small margin: a third of the error, and from a quarter to two points."""
+    metric, top = record.about.scoring, record.terms(verdict.top)
+    point = metric.point(record.about.data.chance)
+    small = np.clip(abs(metric.perfect - verdict.score.mean) / 3, point / 4, 2 * point)
+    are_alike = all(np.array_equal(record.terms(option), top) for option in verdict.tied)
+    return bool(verdict.tied and verdict.widest_gap <= (2 * point if are_alike else small))
 
 
 _COLUMNS = [

@@ -3,12 +3,75 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
-from nnlib.common.records import About
+from nnlib.common.metrics import BEST_BALANCE, Metric
+from nnlib.common.records import About, Axis
 
 MOST_NAMED = 5
+_LONGEST_NAME = 8  # words, so that any headline fits in an answer
+
+
+class Urgency(IntEnum):
+    """The order in which sentences get a place in the answer."""
+
+    HEADLINE = 0
+    WARNING = 1  # the headline would mislead without it
+    VERDICT = 2
+    SUPPORT = 3
+    EXTRA = 4
+    DETAIL = 5  # always goes below
+
+
+class Sentence(NamedTuple):
+    text: str  # empty where there is nothing to say
+    urgency: Urgency = Urgency.DETAIL
+
+
+@dataclass(frozen=True)
+class Printed:
+    """Scores to the decimals that a table of them has, and gaps as a reader would work them out from those."""
+
+    metric: Metric
+    best: float
+
+    def score(self, score: float) -> str:
+        return f"{self._text(self._shown(score))}{'%' * self.metric.is_percentage}"
+
+    def span(self, *scores: float) -> str:
+        return " to ".join(dict.fromkeys(map(self.score, (min(scores), max(scores)))))
+
+    def gap(self, score: float, *others: float) -> str:
+        """From one score to another, or to the nearest and the furthest of several."""
+        gaps = [abs(self._shown(score) - self._shown(other)) for other in others]
+        ends = dict.fromkeys(self._text(gap) if gap else f"under {self._text(self._step)}" for gap in sorted(gaps))
+        return f"{' to '.join([*ends][:: max(len(ends) - 1, 1)])}{self._unit}"
+
+    def bound(self, gap: float) -> str:
+        """Rounded up, and never below a gap between two printed scores that it covers."""
+        return f"{self._text(math.ceil(self.metric.scale * gap / self._step) * self._step)}{self._unit}"
+
+    @property
+    def _decimals(self) -> int:
+        return self.metric.decimals(self.best)
+
+    @property
+    def _step(self) -> float:
+        return 10.0**-self._decimals
+
+    @property
+    def _unit(self) -> str:
+        return " points" * self.metric.is_percentage
+
+    def _shown(self, score: float) -> float:
+        return round(float(self.metric.scale * score), self._decimals)
+
+    def _text(self, number: float) -> str:
+        return f"{number:z,.{self._decimals}f}"
 
 
 def rounded(number: float, digits: int = 3) -> str:
@@ -66,7 +129,7 @@ def named(about: About, *options: str) -> str:
     if not about.compare and not about.trade_off:
         return "the chosen network"
     if not about.compare:
-        roles = listing(f"“{option.split(', ')[0]}”" for option in options)
+        roles = listing(f"“{role_of(option)}”" for option in options)
         return f"the {roles} network{'s' if len(options) > 1 else ''}"
     (setting, axis), *others = about.compare.items()
     if others or axis.bundles:
@@ -83,6 +146,27 @@ def named(about: About, *options: str) -> str:
     if not all(re.fullmatch(r"\d+\.?\d*(e-?\d+)?", option) for option in options):
         return f"{name} {listing(options)}"
     return _numbers(options, f"values of {name}") if len(options) > MOST_NAMED else f"{name} {_numbers(options)}"
+
+
+def briefly(about: About, *options: str) -> str:
+    """As `named`, in a few words: several long names are counted, and a single one loses its middle."""
+    words = (text := named(about, *options)).split()
+    if len(words) <= _LONGEST_NAME:
+        return text
+    if len(options) > 1:
+        return count(len(options), "option")
+    return " ".join([*words[: _LONGEST_NAME // 2], "…", *words[1 - _LONGEST_NAME // 2 :]])
+
+
+def role_of(option: str) -> str:
+    """The one name of a trade-off's final, which may have earned several."""
+    roles = option.split(", ")
+    return BEST_BALANCE if BEST_BALANCE in roles else roles[0]
+
+
+def stated_ranges(axes: Mapping[str, Axis]) -> str:
+    ranges = [(axis.low, axis.high) for axis in axes.values() if axis.low is not None and axis.high is not None]
+    return f"the stated {rounded(ranges[0][0])} to {rounded(ranges[0][1])}" if len(ranges) == 1 else "the stated ranges"
 
 
 def _numbers(options: Iterable[str], plural: str = "") -> str:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from nnlib.common.errors import InputError
 
-Model = Annotated[str, Argument(metavar="MODEL", help="A model file, a study's name or an MLflow URI.")]
+Model = Annotated[str, Argument(metavar="MODEL", help="A model file, STUDY[:OPTION] or an MLflow URI.")]
 Data = Annotated[str | None, Option(metavar="SRC", help="digits, mnist, fashion-mnist, a file or a folder.")]
 Test = Annotated[str | None, Option(metavar="SRC", help="A test set, with labels or without.")]
 Label = Annotated[

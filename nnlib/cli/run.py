@@ -136,13 +136,15 @@ def _print_result(result: "StudyResult") -> None:
     print_table(list(table.columns), table.to_numpy().tolist(), right=list(table.columns[1:-1]))
     if len(table := result.model_table()):
         print_table(list(table.columns), table.to_numpy().tolist(), right=list(table.columns[1:3]))
-    print_prose(result.findings.context)
+    print_prose(result.footnote)
     if about.baselines and (command := result.findings.record.train_command):
         print_lines("To train one such network:", f"      {command}")
     for diagnosis in result.findings.diagnoses:
         print_prose(f"Note: {diagnosis.text}")
         print_lines(f"      {diagnosis.command}")
-    print_paths(Model=result.model, Submission=result.submission, Report=result.report)
+    if result.model:
+        print_lines(f"Model: {result.model} ({result.findings.record.winner})")
+    print_paths(Submission=result.submission, Report=result.report)
     print(flush=True)
 
 

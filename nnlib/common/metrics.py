@@ -14,6 +14,7 @@ from nnlib.common.influence import Array
 
 Task = Literal["classification", "regression"]
 
+BEST_BALANCE = "best balance"
 _LOPSIDED = 0.8  # of the rows in one class
 
 
@@ -73,8 +74,8 @@ class Metric:
     def recommendations(self) -> tuple[str, str, str]:
         """The names of a trade-off's finals: the best, the cheapest within one `point` of it, and the best balance."""
         if self.is_percentage:
-            return "most accurate", "fastest within a point", "best balance"
-        return "best scoring", "fastest near the best", "best balance"
+            return "most accurate", "fastest within a point", BEST_BALANCE
+        return "best scoring", "fastest near the best", BEST_BALANCE
 
     @property
     def val(self) -> str:

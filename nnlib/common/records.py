@@ -207,7 +207,8 @@ class StudyRecord:
                   at its last epoch), diverged_seeds, epochs_trained, parameters, flops (of one whole training),
                   cost (flops plus the other work: what a trade-off search steers by), memory (bytes, estimated),
                   epoch_seconds, epoch_seconds_low, epoch_seconds_high (processor time: the median, quickest and
-                  slowest seed's; NaN if not measured), widening (0 within the stated ranges), on_front.
+                  slowest seed's; NaN if not measured), widening (0 within the stated ranges), on_front, rank
+                  (1 for the best; the rows are in the order of training), chosen (whether a final came of it).
                   With early stopping also stop_epoch, at which a trial ends for every column here
     trial_seeds   trial, seed, val_METRIC
     finals        the `trials` row behind each final, in the study's order, with the final's own `option`, times and
@@ -225,7 +226,7 @@ class StudyRecord:
     final_curves: pd.DataFrame
     tuning_curves: pd.DataFrame
     correct: dict[str, NDArray[np.bool_]]  # option -> (final seed, scored row); empty for a measurement
-    winner: str | None  # the final that validation chose; its first seed is the saved model
+    winner: str | None  # the option whose model is saved, once there is one
     errors: ErrorAnalysis | None  # None without a model, and for a measurement
     # Any metric can be computed from these two. A study stored in format 1 has neither.
     scored: ScoredRows | None = None

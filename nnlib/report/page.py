@@ -36,6 +36,7 @@ class Page:
     title: str
     answer: Sequence[str]  # the headline, then what qualifies it
     sections: Sequence[Section] = field(repr=False)
+    details: Sequence[str] = ()  # below the answer
     question: str = ""  # where it is not the title
     byline: Sequence[str] = ()
     notes: str = ""

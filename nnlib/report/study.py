@@ -33,6 +33,7 @@ def draw_study(record: StudyRecord, findings: Findings) -> Page:
             count(len(record.trials), "trial"),
         ],
         answer=findings.sentences,
+        details=findings.details,
         notes=about.notes,
         sections=_sections(findings),
         versions=about.versions,

@@ -10,12 +10,12 @@ _STATUSES = ("recommended", "chosen", "Pareto front", "complete", "pruned", "div
 
 def trials_table(findings: Findings) -> Table:
     record, about, metric = findings.record, findings.record.about, findings.record.about.scoring
-    trials = record.trials.sort_values(metric.val, ascending=metric.sign < 0, kind="stable")
+    trials = findings.trials
     finals, is_sound = record.finals, trials["status"] != "diverged"
     trials["is_recommended"] = is_sound & trials["trial"].isin(
         finals["trial"][finals["option"] == findings.recommended]
     )
-    trials["is_chosen"] = is_sound & trials["trial"].isin(finals["trial"])
+    trials["is_chosen"] = is_sound & trials["chosen"]
     trials = trials.sort_values("is_recommended", ascending=False, kind="stable")
 
     deviations = record.trial_seeds.groupby("trial")[metric.val].std().reindex(trials["trial"])

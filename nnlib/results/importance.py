@@ -28,8 +28,8 @@ def record_importance(objective: Objective, revision: Revision, final: Trial) ->
     """Of the recommended option, unless the record has it."""
     if (revision.get("importance") or {}).get("final") == final.key:
         return
-    choice = revision.get("choice")
-    judges = list(held_out_networks(objective, final.params, choice["folds"].get(choice["winner"], ())))
+    by_fold = revision.get("choice")["folds"].get(revision.get("model").get("option"), ())
+    judges = list(held_out_networks(objective, final.params, by_fold))
     measured = asdict(column_importance(objective.plan.dataset, judges)) if judges else None
     revision.set("importance", {"final": final.key, "measured": measured})
 

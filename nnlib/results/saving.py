@@ -65,25 +65,42 @@ class Models:
             self._revision.note_file(path, path.read_bytes())
         return path, refitted is not None
 
-    def save_winner(self, revision: Revision, final: Trial) -> None:
-        """Its first seed that did not diverge, or all of those: a test score picks none.
+    def save(self, revision: Revision) -> Trial | None:
+        """The recommended option's model, with its submission, and one network of each other. Returns its final."""
+        from nnlib.analysis.verdict import judge, recommended_option  # pandas and SciPy would delay the first trial
+        from nnlib.store.tables import read_record
 
-        Cross-fitted, they learn from all rows.
-        """
-        dataset = self._plan.dataset
+        record, finals = read_record(revision), {option: final for option, (_, final) in revision.chosen().items()}
+        winner = recommended_option(record, judge(record, finals))
+        saved = self._save_winner(revision, winner, finals[winner]) if winner else {}
+        others = {option: self._save_first_seed(final) for option, final in finals.items() if option != winner}
+        revision.set("model", saved | {"others": {option: path for option, path in others.items() if path}})
+        return finals[winner] if winner else None
+
+    @property
+    def _purpose(self) -> Purpose:
+        """Cross-fitted, a model learns from all rows."""
+        return "refit" if self._plan.dataset.folds > 1 else "final"
+
+    def _save_first_seed(self, final: Trial) -> str | None:
+        seeds = [final.seeds[at] for at in np.flatnonzero(~final.diverged)[:1]]
+        is_saved = seeds and self.get(final.params, seeds, self._purpose)
+        return f"models/{self.path(final.params, seeds, self._purpose).name}" if is_saved else None
+
+    def _save_winner(self, revision: Revision, option: str, final: Trial) -> dict[str, object]:
+        """Its first seed that did not diverge, or all of those: a test score picks none."""
+        dataset, purpose = self._plan.dataset, self._purpose
         members = np.flatnonzero(~final.diverged)[: None if self._plan.study.ensemble else 1]
         seeds = [final.seeds[at] for at in members]
-        purpose: Purpose = "refit" if dataset.folds > 1 else "final"
-        if not seeds or not (model := self.get(final.params, seeds, purpose)):
-            revision.set("model", None)
-            return
-        saved: dict[str, object] = {"path": f"models/{self.path(final.params, seeds, purpose).name}"}
+        if not (model := self.get(final.params, seeds, purpose)):
+            return {}
+        saved: dict[str, object] = {"option": option, "path": f"models/{self.path(final.params, seeds, purpose).name}"}
         saved |= {"networks": len(model.networks), "command": train_command(self._plan, final.params)}
         if dataset.classes:
             probabilities = np.exp(averaged(np.asarray(final.predictions)[members[: len(model.networks)]]), dtype=float)
             saved |= asdict(errors_of(probabilities, dataset, dataset.scored_rows()))
         submission, saved["is_refitted"] = self.submit(model, final.params, seeds, revision.file_stem)
-        revision.set("model", saved | {"submission": submission and f"reports/{submission.name}"})
+        return saved | {"submission": submission and f"reports/{submission.name}"}
 
     def _saved(self, params: Params, seeds: Sequence[int], purpose: Purpose) -> tuple[list[Network], Sequence[int]]:
         """The networks of the largest model that begins with the same seeds, and the seeds that it lacks."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from nnlib.analysis import Findings, analyse
+from nnlib.analysis.wording import Printed, seconds_text
 from nnlib.common.workspace import report_path
 from nnlib.store.revisions import Revision
 from nnlib.store.tables import read_record
@@ -42,6 +43,16 @@ class StudyResult:
         return self.findings.answer
 
     @property
+    def details(self) -> list[str]:
+        """The sentences that go below the answer."""
+        return self.findings.details
+
+    @property
+    def recommended(self) -> str | None:
+        """The one option to use."""
+        return self.findings.recommended
+
+    @property
     def best(self) -> list[str]:
         """The options that were not shown to be worse than the top one."""
         return self.findings.best
@@ -52,7 +63,8 @@ class StudyResult:
 
     @property
     def trials(self) -> pd.DataFrame:
-        return self.findings.record.trials
+        """The best first."""
+        return self.findings.trials
 
     @property
     def curves(self) -> pd.DataFrame:
@@ -83,6 +95,8 @@ class StudyResult:
             "study": about.name,
             "revision": about.revision,
             "answer": self.answer,
+            "details": self.details,
+            "recommended": self.recommended,
             "best": self.best,
             "metric": about.metric,
             "options": options,
@@ -107,7 +121,7 @@ class StudyResult:
                 "Option": row["option"],
                 f"Test {metric.noun}": text(row[metric.test]),
                 "95% interval": f"{text(row['low'])} to {text(row['high'])}",
-                "Seconds": f"{row['seconds']:.3g}" if pd.notna(row["seconds"]) else "–",
+                "Seconds": seconds_text(row["seconds"]),
                 "Parameters": f"{row['params']:,}",
                 "Chosen settings": row["settings"],
             }
@@ -129,14 +143,18 @@ class StudyResult:
 
     def _score_text(self, score: float) -> str:
         metric, verdict = self.findings.record.about.scoring, self.findings.verdict
-        decimals = metric.decimals(verdict.score.mean if verdict else 0)
-        return f"{score:.1%}" if metric.is_percentage else f"{score:z,.{decimals}f}"
+        return Printed(metric, verdict.score.mean if verdict else 0).score(score)
+
+    @property
+    def footnote(self) -> str:
+        """What is read below the tables."""
+        return " ".join([*self.details, self.findings.context])
 
     def __repr__(self) -> str:
         table = "\n\n".join(one.to_string(index=False) for one in (self.table(), self.model_table()) if len(one))
-        return f"{self.answer}\n\n{table}\n\n{self.findings.context}\nReport: {self.report}"
+        return f"{self.answer}\n\n{table}\n\n{self.footnote}\nReport: {self.report}"
 
     def _repr_html_(self) -> str:
         table = "".join(one.to_html(index=False, border=0) for one in (self.table(), self.model_table()) if len(one))
-        answer, context, report = map(escape, (self.answer, self.findings.context, str(self.report)))
+        answer, context, report = map(escape, (self.answer, self.footnote, str(self.report)))
         return f"<p><strong>{answer}</strong></p>{table}<p>{context}</p><p>Report: {report}</p>"

@@ -14,7 +14,7 @@ from nnlib.search.selection import choose, counterpart
 from nnlib.store.encoding import packed
 from nnlib.store.revisions import Revision
 from nnlib.store.runs import final_run, trial_run
-from nnlib.store.trials import Trial, best_of, leads
+from nnlib.store.trials import Trial, leads
 
 Publish = Callable[[Iterable[Run]], None]
 
@@ -58,11 +58,10 @@ def run_trials(objective: Objective, revision: Revision, publish: Publish, like:
     return rounds.trials
 
 
-def run_finals(objective: Objective, revision: Revision, trials: Sequence[Trial], publish: Publish) -> Trial:
-    """Train each chosen trial again, with fresh seeds. Returns the final that validation prefers."""
+def run_finals(objective: Objective, revision: Revision, trials: Sequence[Trial], publish: Publish) -> None:
+    """Train each chosen trial again, with fresh seeds."""
     plan = objective.plan
     chosen = _choose(objective, trials)
-    winner = next(option for option, best in chosen.items() if best is best_of(chosen.values()))
     revision.set("scored", {name: packed(one) for name, one in vars(plan.dataset.scored()).items() if one is not None})
     by_fold: dict[str, list[Trial]] = {}
     if plan.dataset.folds > 1:
@@ -73,20 +72,20 @@ def run_finals(objective: Objective, revision: Revision, trials: Sequence[Trial]
         )
     else:
         jobs = {option: plan.jobs(best.final_params, "final") for option, best in chosen.items()}
-        jobs[winner][0] = jobs[winner][0]._replace(wants_network=True)  # it will be saved
+        for own in jobs.values():
+            own[0] = own[0]._replace(wants_network=True)  # it will be saved
         trained = objective.train([(best.final_params, jobs[option]) for option, best in chosen.items()])
 
     finals: list[tuple[str, int, int]] = []
     left_out = sorted(revision.trials.keys() - {trial.number for trial in trials})
     fold_params = {option: [final.params for final in own] for option, own in by_fold.items()}
-    choice = {"left_out": left_out, "finals": finals, "winner": winner, "folds": fold_params}
+    choice = {"left_out": left_out, "finals": finals, "folds": fold_params}
     for (option, best), final in zip(chosen.items(), trained, strict=True):
         final = revision.add(final)
         finals.append((option, best.number, final.number))
         if len(finals) == len(chosen) or not revision.get("finished"):
             revision.set("choice", choice)
         publish([final_run(option, best, final)])
-    return revision.chosen()[winner][1]
 
 
 def _fold_finals(

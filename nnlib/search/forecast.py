@@ -91,9 +91,9 @@ def estimate(plan: Plan, workers: int) -> Estimate:
     trials, trial_seconds = rounds.expected, trial_seconds * plan.searches
     if study.time:
         trials = min(trials, len(batch) * (1 + int(study.time / (trial_seconds * len(batch)))))
-    finals = study.final_seeds * (min(_RECOMMENDATIONS, trials) if study.trade_off else len(plan.space.options))
-    finals *= plan.dataset.folds
-    finals += (plan.dataset.folds > 1) * (study.final_seeds if study.ensemble else 1)  # the saved model's own
+    options = min(_RECOMMENDATIONS, trials) if study.trade_off else len(plan.space.options)
+    finals = study.final_seeds * options * plan.dataset.folds
+    finals += (plan.dataset.folds > 1) * (options - 1 + (study.final_seeds if study.ensemble else 1))  # the models' own
     data_bytes = 3 * plan.data.examples.inputs.nbytes + _fold_memory(plan, workers)
     return Estimate(
         study=study.name,

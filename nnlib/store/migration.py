@@ -26,9 +26,10 @@ def _from_1(notes: Stored, trials: dict[int, Stored], finals: dict[int, Stored])
         trial_at, final_at = ({one["trial"]["slot"]: n for n, one in kind.items()} for kind in (trials, finals))
         pairs = [[name, trial_at[best], final_at[final]] for name, best, final in choice["finals"] if final in final_at]
         is_whole = len(pairs) == len(choice["finals"])
-        choice = {"left_out": sorted(trials.keys() - choice["trials"]), "finals": pairs, "winner": choice["winner"]}
+        choice = {"left_out": sorted(trials.keys() - choice["trials"]), "finals": pairs}
     if model:
-        model = {"path": model["path"], "submission": model.get("submission"), **model["portrait"]}
+        files = {"path": model["path"], "submission": model.get("submission"), "others": {}}
+        model = {"option": (notes.get("choice") or {}).get("winner"), **files, **model["portrait"]}
     seed = 2000 * about["content"]["seed"]
     return (
         notes | {"about": about, "choice": choice, "model": model, "finished": is_whole and notes.get("finished")},

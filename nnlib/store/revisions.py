@@ -31,8 +31,9 @@ class Revision:
     search_seconds  spent so far, for a time budget
     scored          the rows that the finals predict, as in ScoredRows
     choice          the trials left out by the last run's budget; each final so far, as its option and the numbers of
-                    its trial and of itself; the winner; and the settings that each outer fold chose
-    model           the winner's file and submission within the workspace, and what it gets wrong
+                    its trial and of itself; and the settings that each outer fold chose
+    model           the recommended option; its file and submission within the workspace, and what it gets wrong; the
+                    other options' files
     baselines       each one's predictions
     importance      of each column, and the final that it was measured for
     files           every model and submission that it has had, by path within the workspace; a submission's checksum

@@ -1,6 +1,6 @@
 """A stored revision as tidy tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -24,15 +24,18 @@ def read_record(revision: Revision) -> StudyRecord:
 
     front, implied = set(pareto_front(trials)), about.implied
     columns = ["trial", "option", "status", *about.compare, *about.tune, *implied, *val, "diverged_seeds"]
-    columns += ["epochs_trained", *_sizes(about), *_TIMINGS, "on_front"]
+    columns += ["epochs_trained", *_sizes(about), *_TIMINGS, "on_front", "rank", "chosen"]
     if "stop_epoch" not in columns and any(trial.overrun for trial in trials):
         columns.append("stop_epoch")
     rows = {one: _settings(one, implied) | _row(about, one, val) | {"on_front": one in front} for one in trials}
+    picked = set(chosen.values())
+    for rank, trial in enumerate(_best_first(trials, picked), 1):
+        rows[trial] |= {"rank": rank, "chosen": trial in picked}
     final_rows = [rows[chosen[option]] | {"option": option} | _measured(final) for option, final in finals.items()]
     seed_rows = [(trial.number, *seed) for trial in trials for seed in enumerate(trial.curves.score[:, -1].tolist())]
     finished = bool(revision.get("finished"))
     model, choice = (finished and revision.get("model")) or {}, revision.get("choice") or {}
-    winner, scored = choice.get("winner"), {name: unpacked(one) for name, one in revision.get("scored", {}).items()}
+    scored = {name: unpacked(one) for name, one in revision.get("scored", {}).items()}
     mistakes = [Mistake(**one) for one in model.get("mistakes", ())]
     baselines = revision.get("baselines", {}) if about.baselines and model else {}
     importance = revision.get("importance", {}).get("measured") if baselines else None
@@ -45,7 +48,7 @@ def read_record(revision: Revision) -> StudyRecord:
         final_curves=_curves(finals, {"train_loss": "train_loss", **test}),
         tuning_curves=_curves(chosen, {"train_loss": "train_loss", "val_loss": "loss", **val}),
         correct={option: final.correct for option, final in finals.items() if final.correct is not None},
-        winner=winner if winner in finals else None,
+        winner=model.get("option"),
         errors=ErrorAnalysis(model["confusion"], mistakes) if "confusion" in model else None,
         scored=ScoredRows(**scored) if scored else None,
         predictions={option: final.predictions for option, final in finals.items() if final.predictions is not None},
@@ -60,6 +63,11 @@ def read_record(revision: Revision) -> StudyRecord:
         saved_networks=model.get("networks", 1),
         train_command=model.get("command"),
     )
+
+
+def _best_first(trials: Iterable[Trial], chosen: set[Trial]) -> list[Trial]:
+    """By validation score, the pruned last. Of equals: a chosen one, then the lower loss, then the earlier."""
+    return sorted(trials, key=lambda one: (one.status == "pruned", -one.merit, one not in chosen, one.rank, one.number))
 
 
 def _settings(trial: Trial, names: list[str]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from sklearn.metrics import confusion_matrix
 
 from nnlib.common.metrics import METRICS
 from nnlib.common.records import ErrorAnalysis, ScoredRows
+from tests.analysis.synthetic import with_model
 
 
 def rescored(record, name, unit=50_000.0, **scored):
@@ -45,7 +46,7 @@ def rescored(record, name, unit=50_000.0, **scored):
         errors = ErrorAnalysis(confusion_matrix(labels, predictions[winner][0].argmax(axis=1)).tolist(), [])
     data = replace(about.data, name="houses", classes=classes, chance=metric.chance(labels, labels), label="price")
     tables = ("trials", "trial_seeds", "finals", "final_curves", "tuning_curves")
-    return replace(
+    record = replace(
         record,
         **{table: retold(getattr(record, table)) for table in tables},
         about=replace(about, metric=name, data=data, target=None),
@@ -55,3 +56,4 @@ def rescored(record, name, unit=50_000.0, **scored):
         winner=winner,
         errors=errors,
     )
+    return with_model(record)

@@ -1,10 +1,12 @@
 """Made-up study records of every shape, from a rule that gives each configuration's accuracy."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from nnlib.analysis.verdict import judge, recommended_option
 from nnlib.common.records import About, Axis, DataFacts, ErrorAnalysis, Mistake, StudyRecord
 
 FIXED = {
@@ -51,6 +53,7 @@ def study(
     random = np.random.default_rng(0)
     about = _about(compare, tune, rows, classes, sampled, about)
     trials = _trials(about, skill, seconds, sampled, random)
+    trials["rank"] = trials["val_accuracy"].rank(method="first", ascending=False).astype(int)
     chosen = trials.loc[trials.groupby("option", sort=False)["val_accuracy"].idxmax()].reset_index(drop=True)
     if not compare:
         chosen["option"] = "most accurate"
@@ -58,6 +61,8 @@ def study(
         cheapest = trials.loc[[trials["cost"].idxmin()]].assign(option="fastest within a point, best balance")
         chosen = pd.concat([chosen, cheapest], ignore_index=True)
     chosen = chosen.iloc[:finals].assign(diverged_seeds=lambda f: (f["val_accuracy"] == 0) * about.final_seeds)
+
+    trials["chosen"], chosen["chosen"] = trials["trial"].isin(chosen["trial"]), True
 
     difficulty = random.permutation(rows) / rows
     correct = {}
@@ -70,7 +75,7 @@ def study(
     trial_seeds = trials[["trial", "val_accuracy"]].merge(pd.DataFrame({"seed": range(about.seeds)}), how="cross")
     trial_seeds["val_accuracy"] += seed_noise * (trial_seeds["seed"] - (about.seeds - 1) / 2)
     has_model = len(chosen) and chosen["val_accuracy"].max() > 0
-    return StudyRecord(
+    record = StudyRecord(
         about=about,
         finished=finals is None,
         trials=trials,
@@ -79,9 +84,17 @@ def study(
         final_curves=_curves(about, chosen, test_scores, pace, "test_accuracy").drop(columns="val_loss"),
         tuning_curves=_curves(about, chosen, val_scores, pace, "val_accuracy"),
         correct=correct,
-        winner=chosen["option"][chosen["val_accuracy"].idxmax()] if has_model else None,
+        winner=None,
         errors=error_analysis(classes, pictures) if has_model else None,
     )
+    return with_model(record)
+
+
+def with_model(record):
+    """As a finished study leaves it: with the recommended option saved."""
+    if not record.finished:
+        return record
+    return replace(record, winner=recommended_option(record, judge(record, record.finals["option"])))
 
 
 def error_analysis(classes, pictures=True):

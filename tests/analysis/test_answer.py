@@ -5,14 +5,16 @@ import numpy as np
 import pytest
 
 from nnlib.analysis import analyse
+from nnlib.analysis.wording import Printed
+from nnlib.common.metrics import ACCURACY
 from nnlib.common.records import Axis
-from tests.analysis.synthetic import EVERY_SHAPE, RATES, by_shape, efficiency, study, widened
+from tests.analysis.synthetic import EVERY_SHAPE, RATES, by_shape, efficiency, study, widened, with_model
 
 PAIR = {"activation": Axis(["tanh", "relu"])}
 
 
 def pair(tanh, relu):
-    return analyse(replace(study(PAIR), correct={"tanh": tanh, "relu": relu}))
+    return analyse(with_model(replace(study(PAIR), correct={"tanh": tanh, "relu": relu})))
 
 
 def right_on_first(counts):
@@ -23,7 +25,9 @@ def right_on_first(counts):
 def test_every_shape_of_study_gets_an_answer_in_words(shape):
     record = EVERY_SHAPE[shape]()
     findings = analyse(record)
-    words = " ".join([findings.answer, *(f"{found.text} {found.command}" for found in findings.diagnoses)])
+    words = " ".join(
+        [findings.answer, *findings.details, *(f"{found.text} {found.command}" for found in findings.diagnoses)]
+    )
     assert findings.answer.endswith(".")
     assert not re.search(r"\b(nan|inf|None(?! of))\b|np\.", words)
     assert list(findings.options["option"]) == list(record.finals["option"])
@@ -33,28 +37,37 @@ def test_every_shape_of_study_gets_an_answer_in_words(shape):
 def test_a_clear_winner_is_named_with_its_lead():
     findings = pair(right_on_first([480] * 10), right_on_first([540] * 10))
     assert findings.best == ["relu"]
-    assert re.search(r"winner is relu, with 90.0% test accuracy: 10.0 points .* ahead of tanh", findings.answer)
+    assert findings.sentences[:2] == [
+        "Use relu: it wins, with 90.0% test accuracy.",
+        "The winner clearly beats tanh, by 10.0 points.",
+    ]
+    assert "Validation preferred tanh" not in findings.answer  # they tied there
     assert "approximate" not in findings.answer
 
 
-def test_a_tie_from_noisy_seeds_asks_for_more_seeds():
-    noisy = np.random.default_rng(0).random((10, 600)) < np.array([0.78, 0.97] * 5)[:, None]
-    findings = pair(noisy, np.random.default_rng(1).random((10, 600)) < 0.92)
-    assert findings.best == ["relu", "tanh"]
-    seeds = re.search(r"could be hiding; about (\d+) final seeds would probably settle it", findings.answer)[1]
-    assert f"nnlib run shape --final-seeds {seeds}" in [found.command for found in findings.diagnoses]
+def test_a_printed_gap_is_that_of_the_printed_scores():
+    printed = Printed(ACCURACY, 0.9266)
+    assert (printed.span(0.9266, 0.9104), printed.gap(0.9266, 0.9104)) == ("91.0% to 92.7%", "1.7 points")
 
 
-def test_a_tie_from_different_rows_asks_for_more_test_data():
-    findings = pair(right_on_first([540] * 10), right_on_first([546] * 10)[:, ::-1])
-    assert "cannot be told apart" in findings.answer
-    assert "only more test data" in findings.answer
+def test_validation_chooses_among_the_best_but_never_a_beaten_option():
+    record = study(PAIR, skill=lambda settings: 0.9 + 0.05 * (settings["activation"] == "tanh"))
+    rows = right_on_first([540] * 10)
+    tie = analyse(replace(record, correct={"tanh": rows, "relu": right_on_first([546] * 10)[:, ::-1]}))
+    assert (tie.best, tie.recommended) == (["relu", "tanh"], "tanh")
+    assert tie.answer.startswith("Use tanh, which reaches 90.0% test accuracy. There is no clear winner")
+    assert "could still differ" in tie.answer
+    shifted = analyse(with_model(replace(record, correct={"tanh": right_on_first([300] * 10), "relu": rows})))
+    assert shifted.recommended == "relu"
+    assert "Validation preferred tanh, but the test rows do not bear that out." in shifted.answer
 
 
-def test_identical_options_tie():
+def test_identical_options_tie_and_the_choice_does_not_matter():
     findings = analyse(EVERY_SHAPE["identical"]())
     assert len(findings.best) == 4
-    assert "exactly the same test rows" in findings.answer
+    assert (
+        "(100.00%), so validation chose, on a tie-break. The choice among the best does not matter" in findings.answer
+    )
 
 
 def test_a_diverged_seed_counts_against_its_option():
@@ -62,40 +75,36 @@ def test_a_diverged_seed_counts_against_its_option():
     assert list(findings.options["test_accuracy"]) == pytest.approx([0.9, 0.95])
 
 
-@pytest.mark.parametrize(
-    ("relu_seconds", "expected"),
-    [
-        (0.001, "cheapest of the best is relu, which trains in 0.020 s against 0.040 s"),
-        (0.00195, "cheapest of the best is relu, by arithmetic; the quickest timings overlap"),
-        (0.002, "None of the best is measurably cheaper"),
-    ],
-)
-def test_faster_needs_a_gap_beyond_the_spread_between_seeds(relu_seconds, expected):
+@pytest.mark.parametrize(("relu_seconds", "is_quicker"), [(0.001, True), (0.00195, False)])
+def test_quicker_needs_a_gap_beyond_the_spread_between_seeds(relu_seconds, is_quicker):
     record = study(PAIR, seed_noise=0, seconds=lambda s: relu_seconds if s["activation"] == "relu" else 0.002)
-    assert expected in analyse(record).answer
+    assert ("relu trains quickest: 0.020 s against 0.040 s" in analyse(record).answer) == is_quicker
+    assert ("quickest" in analyse(record).answer) == is_quicker
 
 
 def test_few_seeds_make_the_verdict_approximate():
     assert "only 3 final seeds the verdict is approximate" in analyse(study(final_seeds=3)).answer
 
 
-def test_a_widened_comparison_has_two_answers():
-    stated, wider, *_ = analyse(widened()).sentences
-    assert re.match(r"Within the stated 0.01 to 0.1, .* and 0.1 cannot be told apart", stated)
-    assert "0.32" not in stated
-    assert "widened, the winner is learning rate 0.32" in wider
+def test_a_widened_comparison_answers_for_the_stated_range_below():
+    findings = analyse(widened())
+    assert findings.answer.startswith("Use learning rate 0.32: it wins")
+    assert "beyond the stated 0.01 to 0.1" in findings.answer
+    assert findings.details[0].startswith("If you must keep to the stated 0.01 to 0.1, take learning rate 0.1,")
 
 
 def test_widened_tuning_is_answered_on_validation():
     rates = {"learning_rate": replace(RATES["learning_rate"], values=[0.01, 0.03], high=0.01)}
     assert "(hidden neurons 20x1, learning rate 0.01); widening the range raised it to 93.0%" in (
-        analyse(study(tune=rates)).answer
+        " ".join(analyse(study(tune=rates)).details)
     )
 
 
-def test_a_trade_off_names_each_recommendation():
-    answer = analyse(efficiency()).answer
-    assert all(role in answer for role in ("most accurate", "fastest within a point", "best balance"))
+def test_a_trade_off_recommends_its_best_balance_and_leads_with_its_cost():
+    findings = analyse(efficiency())
+    assert findings.recommended == "fastest within a point, best balance"
+    assert re.match(r"Use the best balance: it trains in [\d.]+ s and reaches", findings.answer)
+    assert "The most accurate on validation" in findings.answer
 
 
 def test_speed_counts_the_seeds_that_never_arrive():
@@ -105,7 +114,7 @@ def test_speed_counts_the_seeds_that_never_arrive():
     findings = analyse(replace(record, final_curves=curves.assign(test_accuracy=1.0 * (curves["epoch"] >= arrival))))
     speed = findings.speed.table
     assert speed[["reached", "epochs", "seconds"]].to_numpy().tolist() == [[10, 3, 0.006], [4, np.inf, np.inf]]
-    assert "is tanh, in 3 epochs; with relu, most seeds never do" in findings.answer
+    assert findings.answer.startswith("The first to reach 50% test accuracy is tanh, in 3 epochs. With relu, most")
 
 
 def test_fewer_epochs_may_still_take_longer():
@@ -113,7 +122,7 @@ def test_fewer_epochs_may_still_take_longer():
     curves = record.final_curves
     arrived = curves["epoch"] >= np.where(curves["option"] == "tanh", 2, 5)
     summary = analyse(replace(record, final_curves=curves.assign(test_accuracy=1.0 * arrived))).speed.summary
-    assert "tanh, in 2 epochs, against 5 for relu. By the clock, relu gets there first" in summary
+    assert "tanh, in 2 epochs, against 5 for relu. By the clock, relu reaches the target sooner" in summary
 
 
 def test_effects_are_in_accuracy_and_zero_for_a_setting_that_does_nothing():

@@ -75,7 +75,7 @@ def test_a_diverged_seed_is_left_out(tmp_path):
     curves[:2, 0], predictions[0] = np.nan, np.nan
     final = revision.finals[final.number] = replace(final, curves=final.curves._make(curves), predictions=predictions)
     by_seed = dict(zip(final.seeds, whole.networks, strict=True))
-    Models(Plan(study), tmp_path, lambda _, seeds, __: [by_seed[one] for one in seeds]).save_winner(revision, final)
+    Models(Plan(study), tmp_path, lambda _, seeds, __: [by_seed[one] for one in seeds]).save(revision)
 
     model, findings = load_model("s", tmp_path), analyse(searched.record)
     assert len(model.networks) == findings.model.networks == 2

@@ -51,7 +51,7 @@ def test_an_optuna_sampler_cannot_follow_a_grid_that_widens(tmp_path):
 def test_the_model_of_a_reused_final_is_the_network_that_was_scored(tmp_path):
     search(small(), tmp_path)
     searched = search(small(compare={"hidden": ["4x2"]}), tmp_path)
-    assert searched.networks == 1
+    assert searched.networks == 0  # every option's model was saved
     test, model = load_dataset("digits").test, Model.load(tmp_path / searched.revision.get("model")["path"])
     assert ((model.network.predict(test.inputs) == test.labels) == searched.record.correct["4x2"][0]).all()
 

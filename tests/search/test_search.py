@@ -42,12 +42,12 @@ def test_the_same_study_again_trains_nothing(unbroken):
     assert (again.networks, again.revision.reference, again.bits) == (0, "small@1", searched.bits)
 
 
-def test_test_rows_choose_nothing(unbroken, tmp_path):
+def test_test_rows_choose_no_setting(unbroken, tmp_path):
     digits = load_dataset("digits")
     spoilt = replace(digits, labels=np.concatenate([digits.train.labels, (digits.test.labels + 1) % 10]))
     record, honest = search(small(data=spoilt), tmp_path).record, unbroken[1].record
     assert record.trial_seeds.equals(honest.trial_seeds)
-    assert (record.winner, list(record.finals["trial"])) == (honest.winner, list(honest.finals["trial"]))
+    assert list(record.finals["trial"]) == list(honest.finals["trial"])
     assert record.correct["8"].mean() < 0.1
 
 
@@ -74,7 +74,7 @@ def test_a_diverged_seed_counts_as_all_wrong(tmp_path):
 def test_a_study_in_which_everything_diverges_has_no_model(tmp_path):
     searched = search(small(fixed={"learning_rate": 1e30, "activation": "relu"}), tmp_path)
     assert searched.record.finished
-    assert searched.revision.get("model") is None
+    assert (searched.record.winner, list(tmp_path.glob("models/*"))) == (None, [])
 
 
 def test_a_budget_below_the_grid_gives_each_option_the_same_cells(tmp_path):

@@ -91,7 +91,7 @@ def test_one_diverged_seed_does_not_make_a_tie_of_a_vast_error(tmp_path):
     finals = finals.assign(diverged_seeds=(finals["option"] == other).astype(int))
     findings = analyse(replace(record, predictions=predictions, finals=finals))
     assert findings.best == [top]
-    assert findings.answer.startswith(f"The winner is {top} neurons")
+    assert findings.answer.startswith(f"Use {top} neurons: it wins")
 
 
 def test_a_labels_units_change_no_choice(tmp_path):
@@ -159,7 +159,7 @@ def test_a_cross_fitted_study_has_one_table_scores_every_row_and_resumes(tmp_pat
     whole = search(study := study_of(PRICES), tmp_path / "whole")
     record = whole.record
     assert (record.about.folds, len(record.trials), len(stored_runs(whole.revision))) == (5, 4, 6)
-    assert whole.networks == 6 * 4 * 2 + 5 * 2 * 2 + 1 == estimate(Plan(study), 1).networks
+    assert whole.networks == 6 * 4 * 2 + 5 * 2 * 2 + 2 == estimate(Plan(study), 1).networks
     assert np.array_equal(record.scored.labels, PRICES)
     assert metrics.r2_score(PRICES, record.predictions["8"][0]) > 0.9
     assert record.fold_params["8"] == [{"hidden": "8", "learning_rate": 0.03}] * 5
@@ -180,7 +180,7 @@ def test_the_answer_says_when_the_folds_chose_other_settings_than_it_names(tmp_p
         study = Study(
             "s", data=table(PRICES), tune={"learning_rate": rates}, fixed={"epochs": 3}, seeds=1, final_seeds=2
         )
-        return "chose for itself" in analyse(search(study, tmp_path).record).answer
+        return "chose for itself" in " ".join(analyse(search(study, tmp_path).record).details)
 
     assert says_so([0.01, 0.011, 0.012, 0.013, 0.02, 0.03])
     assert not says_so([1e-6, 0.01])

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -45,12 +46,15 @@ def test_format_1_opens_with_the_same_tables_and_verdict(expected, old):
     journal = old / "optuna" / f"{expected['name']}.journal"
     journal.write_bytes(content := b"".join(journal.read_bytes().splitlines(keepends=True)[: expected["lines"]]))
     result = load_study(expected["name"], old)
-    found = [result.findings.record.finished, result.answer, result.best, result.model and result.model.name]
-    assert found == [expected[name] for name in ("finished", "answer", "best", "model")]
+    found = [result.findings.record.finished, result.best, result.model and result.model.name]
+    assert found == [expected[name] for name in ("finished", "best", "model")]
+    scores = {*re.findall(r"[\d.]+%", expected["answer"])} - {"95%"}
+    assert scores <= {*re.findall(r"[\d.]+%", " ".join([result.answer, *result.details]))}
     assert [run.key for run in stored_runs(find(Store(old), expected["name"]))] == expected["runs"]
     for name, text in expected["tables"].items():
         table = pd.read_csv(io.StringIO(text))
         given = pd.read_csv(io.StringIO(result.tables[name].to_csv(index=False, float_format="%.7g")))
+        given = given.sort_values("trial", ignore_index=True) if name == "trials" else given
         pd.testing.assert_frame_equal(given[table.columns], table, rtol=1e-5)
     assert journal.read_bytes() == content
     if result.model:
@@ -63,12 +67,22 @@ def test_format_1_predicts_the_same(name, old):
     np.testing.assert_allclose(load_model(name, old).probabilities(rows), EXPECTED["probabilities"][name], atol=1e-5)
 
 
+def test_format_1_owns_up_to_a_saved_model_that_is_not_the_recommended_one(old):
+    result, saved = load_study("front", old), "most accurate, fastest within a point"
+    assert (result.recommended, result.findings.record.winner) == ("best balance", saved)
+    assert "The saved model is another: an earlier nnlib chose the “most accurate” network." in result.answer
+    assert result.summary()["model_score"] == result.findings.record.correct[saved][0].mean()
+    assert load_model("front:most accurate", old).settings == load_model("front", old).settings
+    with pytest.raises(InputError, match=r"front@1:best balance has no model .* run: nnlib run"):
+        load_model("front:best-balance", old)
+
+
 def test_running_an_old_study_again_makes_a_revision_and_says_why(old, monkeypatch, capsys):
     monkeypatch.chdir(OLD)
     before = load_study("halved", old).answer
     searched = search(Study(**from_recipe(find(Store(old), "halved").get("recipe"))), old)
     assert "halved@1 was trained by another version of nnlib" in capsys.readouterr().err
-    assert (searched.revision.reference, searched.networks) == ("halved@2", 6 * 6 * 2 + 5 * 2 * 2 + 1)  # cross-fitted
+    assert (searched.revision.reference, searched.networks) == ("halved@2", 6 * 6 * 2 + 5 * 2 * 2 + 2)  # cross-fitted
     assert load_study("halved@1", old).answer == before
 
 
