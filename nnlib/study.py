@@ -17,6 +17,7 @@ from nnlib import engine
 from nnlib.common.errors import raise_failed_reports
 from nnlib.common.files import require_writable
 from nnlib.common.progress import Progress
+from nnlib.common.workspace import checkpoints_folder
 from nnlib.execution.checkpoints import Checkpoints
 from nnlib.execution.dispatch import Dispatcher
 from nnlib.execution.workers import Threads, Workers, start_workers
@@ -129,7 +130,7 @@ class Runner:
             revision.set("recipe", to_recipe(plan.study))
             self._introduce(plan, revision, others)
             publication = publisher.study(revision.about)
-            checkpoints = Checkpoints(workspace / "optuna" / "checkpoints" / revision.file_stem)
+            checkpoints = Checkpoints(checkpoints_folder(workspace, revision.file_stem))
             if self.fresh:
                 checkpoints.clear()
             dispatcher = Dispatcher(workers, checkpoints, self.progress, self._chores)

@@ -14,6 +14,7 @@ from nnlib.cli.export import export
 from nnlib.cli.list import list_studies
 from nnlib.cli.new import new
 from nnlib.cli.predict import predict
+from nnlib.cli.remove import remove
 from nnlib.cli.report import report
 from nnlib.cli.run import run
 from nnlib.cli.train import train
@@ -36,7 +37,7 @@ _PLAIN: dict[str, Any] = {
 app = typer.Typer(
     help="Hyperparameter studies of small neural networks.\n\nExample: nnlib run shape", no_args_is_help=True, **_PLAIN
 )
-for command in (run, train, predict, export, data, new, report, ui):
+for command in (run, train, predict, export, data, new, report, remove, ui):
     app.command()(command)
 app.command("list")(list_studies)
 

@@ -29,6 +29,10 @@ def model_path(workspace: Path, stem: str) -> Path:
     return own_path(workspace / "models" / f"{stem}.npz", is_model)
 
 
+def checkpoints_folder(workspace: Path, stem: str) -> Path:
+    return workspace / "optuna" / "checkpoints" / stem
+
+
 def journal_path(workspace: Path, name: str) -> Path:
     return own_path(workspace / "optuna" / f"{file_stem(name)}.journal", is_journal)
 

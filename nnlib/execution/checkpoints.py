@@ -16,6 +16,11 @@ WORTH_A_FILE = 0.5  # seconds of training
 _MOST_IN_MEMORY = 100_000_000  # bytes
 # Only such files are ever read or removed. The prefix is that of one whose writing a kill cut short.
 _OURS = re.compile(r"(?P<torn>\.[0-9a-f]{8}\.)?nnlib-(?P<key>[0-9a-f]{16})-(?P<seed>\d+)\.npz")
+_OF_0_1 = re.compile(r"[0-9a-f]{16}(-\d+)+\.npz")
+
+
+def checkpoint_files(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("*.npz") if _OURS.fullmatch(path.name) or _OF_0_1.fullmatch(path.name)]
 
 
 class Checkpoints:

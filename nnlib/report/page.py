@@ -97,6 +97,15 @@ def _index(folder: Path) -> str:
     return _TEMPLATES.get_template("index.html").render(entries=entries)
 
 
+def renew_index(reports: Path) -> None:
+    """After some were removed. It goes with the last of them."""
+    index = own_path(reports / "index.html", is_report)
+    if any(map(_is_card, (reports / CARDS).glob("*.json"))):
+        _write_index(index)
+    else:
+        index.unlink(missing_ok=True)
+
+
 def _is_card(path: Path) -> bool:
     with suppress(OSError, ValueError, TypeError):
         return {*json.loads(path.read_bytes())} == {*_SHOWN, "panel", "written", "file"}

@@ -40,7 +40,7 @@ class Store:
 
     @contextmanager
     def writing(self, name: str, say: Callable[[str], None]) -> Iterator[BaseStorage]:
-        """The storage of one study name, which no other command writes to meanwhile."""
+        """The storage of one study name, which no other command writes to meanwhile. `say` precedes any wait."""
         with self._plain_errors(), ExitStack() as held:
             database = self._database() if self.url else None
             journal = journal_path(self.workspace, name)

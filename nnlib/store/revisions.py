@@ -16,7 +16,7 @@ from nnlib.common.errors import InputError, unknown
 from nnlib.common.files import file_stem
 from nnlib.common.metrics import METRICS
 from nnlib.common.records import About
-from nnlib.common.workspace import checksum
+from nnlib.common.workspace import checksum, journal_path
 from nnlib.store.backends import Store, create_study
 from nnlib.store.encoding import FORMAT, Stored, about_from, to_optuna, trial_from
 from nnlib.store.migration import upgraded
@@ -98,14 +98,10 @@ class Revision:
         """Remember a model or a submission as its own, to be removed with it."""
         self.set("files", self.get("files", {}) | {f"{path.parent.name}/{path.name}": checksum(content)})
 
-    def delete(self) -> None:
-        """A kill on the way leaves an unfinished revision, and no finals for the next of its number to inherit."""
-        for key in ("finished", "choice", "model"):
-            self.set(key, None)
-        known = optuna.get_all_study_names(self._storage)
-        for name in (self._finals_name, self._folds_name, self.reference):
-            if name in known:
-                optuna.delete_study(study_name=name, storage=self._storage)
+    @property
+    def study_names(self) -> list[str]:
+        """Optuna's. Deleted in this order, they leave no finals for the next revision of this number to inherit."""
+        return [self._finals_name, self._folds_name, self.reference]
 
     def _stored(self, name: str) -> dict[int, Stored]:
         try:
@@ -170,6 +166,20 @@ def begin(storage: BaseStorage, about: About, *, fresh: bool = False) -> tuple[R
         revision = Revision(storage, study)
     revision.set("last_run", time.time())
     return revision, [other for other in known if other is not revision]
+
+
+def delete_revisions(store: Store, storage: BaseStorage, doomed: list[Revision]) -> None:
+    """Of one name. A kill on the way leaves them unfinished, but readable."""
+    known = set(optuna.get_all_study_names(storage))
+    names = [name for revision in doomed for name in revision.study_names if name in known]
+    if names and not store.url and known == set(names):
+        journal_path(store.workspace, doomed[0].about.name).unlink()
+        return
+    for revision in doomed:
+        for key in ("finished", "choice", "model"):
+            revision.set(key, None)
+    for name in names:
+        optuna.delete_study(study_name=name, storage=storage)
 
 
 def stored_revisions(store: Store, name: str | None = None) -> list[Revision]:

@@ -42,7 +42,7 @@ class ParentRun:
 
     def __init__(self, client: MlflowClient, config: TrackingConfig, spec: RunSpec) -> None:
         self._client, self._config, self.spec = client, config, spec
-        self._lock = _lock(config, spec.key)
+        self._lock = run_lock(config, spec.key)
         self._lock.acquire()
         experiment = open_experiment(client, config, spec.experiment)
         self._experiment_id = experiment.experiment_id
@@ -116,7 +116,7 @@ class ParentRun:
     def _end_abandoned(self) -> None:
         """End the runs whose commands died in this workspace and were not repeated, such as an older revision's."""
         for stored in search(self._client, self._experiment_id, "status = 'RUNNING'", ViewType.ACTIVE_ONLY):
-            lock = _lock(self._config, stored.data.tags.get(KEY, ""))
+            lock = run_lock(self._config, stored.data.tags.get(KEY, ""))
             if lock.lock_file != self._lock.lock_file and Path(lock.lock_file).exists():
                 with suppress(Timeout), lock:
                     if self._client.get_run(stored.info.run_id).info.status == "RUNNING":
@@ -158,5 +158,5 @@ def _description(tags: dict[str, str]) -> str:
     return fitted(re.sub(r"[\\`*_\[\]<>&#|~]", lambda mark: f"&#{ord(mark[0])};", plain))
 
 
-def _lock(config: TrackingConfig, key: str) -> BaseFileLock:
+def run_lock(config: TrackingConfig, key: str) -> BaseFileLock:
     return FileLock(config.mlruns / f".{file_stem(key)}.lock", blocking=False)

@@ -13,7 +13,7 @@ from nnlib.common.errors import InputError, NnlibError
 from nnlib.common.records import About, DataFacts, Links, Run, Value
 from nnlib.tracking.config import TrackingConfig, TrackingError
 from nnlib.tracking.process import BusyError, MlflowProcess
-from nnlib.tracking.run_specs import PendingRun, RunSpec, network_spec, pending_folders, study_spec
+from nnlib.tracking.run_specs import PendingRun, RunSpec, network_spec, pending_folders, study_key, study_spec
 
 if TYPE_CHECKING:
     from nnlib.tracking.parent import ParentRun
@@ -194,13 +194,32 @@ def fetch_model(uri: str, workspace: Path) -> Path:
         raise InputError(f"Cannot fetch {uri}: there is no {config.database}. Give the workspace that logged it.")
     folder = Path(tempfile.mkdtemp(prefix="nnlib-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    try:
+        return _call_once(config, lambda session: session.download(uri, folder))
+    except NnlibError as error:
+        raise InputError(f"Cannot fetch {uri}: {error}") from None
+
+
+def withdraw(workspace: Path, name: str, revisions: Iterable[About]) -> list[str]:
+    """Delete the runs of these revisions of a study. Returns the addresses of their registered models, which stay."""
+    config, keys = TrackingConfig.of(workspace), list(map(study_key, revisions))
+    if config.database and not config.database.exists():
+        return []
+    try:
+        return _call_once(config, lambda session: session.remove(name, keys))
+    except BusyError:
+        raise NnlibError(f"Another command is publishing {name}, so nothing was removed. Let it finish.") from None
+    except TrackingError as error:
+        raise NnlibError(f"{error} The study is kept until then: run this command again.") from None
+
+
+def _call_once(config: TrackingConfig, task: Callable[["Session"], T]) -> T:
+    """A task that closes its session."""
     process = MlflowProcess.acquire()
     try:
-        path = process.call(config, lambda session: session.download(uri, folder))
-    except BaseException as error:
+        result = process.call(config, task)
+    except BaseException:
         process.kill()
-        if isinstance(error, NnlibError):
-            raise InputError(f"Cannot fetch {uri}: {error}") from None
         raise
     process.release()
-    return path
+    return result

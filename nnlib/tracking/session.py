@@ -12,6 +12,7 @@ from nnlib.common.records import Links
 from nnlib.tracking import database, models
 from nnlib.tracking.config import TrackingConfig
 from nnlib.tracking.parent import ParentRun
+from nnlib.tracking.removal import remove_runs
 from nnlib.tracking.run_specs import KEY, PendingRun, RunSpec, pending_folders
 from nnlib.tracking.runs import find, find_experiment, under
 from nnlib.tracking.views import run_links
@@ -62,6 +63,12 @@ class Session:
                     problems.append(f"The run that waits in {folder} failed again: {self._config.cause(error)}.")
         if problems:
             raise NnlibError(" ".join(problems))
+
+    def remove(self, name: str, keys: list[str]) -> list[str]:
+        try:
+            return remove_runs(self._client, self._config, name, keys)
+        finally:
+            self.close()
 
     def download(self, uri: str, folder: Path) -> Path:
         try:

@@ -162,7 +162,9 @@ def test_a_dry_run_counts_and_writes_nothing(cli, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("command", ["run", "train", "predict", "export", "data", "new", "list", "report", "ui"])
+@pytest.mark.parametrize(
+    "command", ["run", "train", "predict", "export", "data", "new", "list", "report", "remove", "ui"]
+)
 def test_help_shows_an_example(cli, command):
     assert f"nnlib {command}" in cli(command, "--help").partition("Example")[2]
 
