@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nnlib.common.errors import InputError
-    from nnlib.core import Activation
+    from nnlib.core import Activation, Rule, Schedule
     from nnlib.data import load_dataset
     from nnlib.models.estimator import MLPClassifier, MLPRegressor
     from nnlib.results.experiment import publish_experiment
@@ -25,6 +25,8 @@ __all__ = [
     "MLPClassifier",
     "MLPRegressor",
     "Range",
+    "Rule",
+    "Schedule",
     "Study",
     "load_dataset",
     "load_model",
@@ -39,6 +41,8 @@ _HOMES = {
     "MLPClassifier": "models.estimator",
     "MLPRegressor": "models.estimator",
     "Range": "search.space",
+    "Rule": "core",
+    "Schedule": "core",
     "Study": "study",
     "load_dataset": "data",
     "load_model": "results.loading",

@@ -23,7 +23,7 @@ from nnlib.execution.dispatch import Dispatcher
 from nnlib.execution.workers import Threads, Workers, start_workers
 from nnlib.results.saving import Models
 from nnlib.search.coordinator import run_finals, run_trials
-from nnlib.search.definition import Definition
+from nnlib.search.definition import OWN, Definition
 from nnlib.search.forecast import Estimate, check_feasible, estimate
 from nnlib.search.objective import Objective
 from nnlib.search.plan import Plan, read_data
@@ -203,5 +203,5 @@ def _check(plans: list[Plan], workers: Workers) -> None:
     read_data(plans)
     for plan in plans:
         check_feasible(plan, workers.memory)
-        for activation in plan.study.own_activations().values():
-            workers.check(activation)
+        for own in (one for setting in OWN for one in plan.study.own(setting).values()):
+            workers.check(own)

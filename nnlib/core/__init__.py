@@ -9,6 +9,7 @@ from nnlib.core.layers import MLP, backward, forward
 from nnlib.core.losses import cross_entropy, squared_error
 from nnlib.core.network import Network
 from nnlib.core.optimizers import Optimizer, update
+from nnlib.core.own import Rule, Schedule
 from nnlib.core.perceptron import Perceptron
 from nnlib.core.settings import SETTING_NAMES, SETTINGS, Settings
 from nnlib.core.training import fit
@@ -22,6 +23,8 @@ __all__ = [
     "Network",
     "Optimizer",
     "Perceptron",
+    "Rule",
+    "Schedule",
     "Settings",
     "backward",
     "cross_entropy",

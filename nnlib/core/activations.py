@@ -7,24 +7,22 @@ import numpy as np
 
 from nnlib.common.errors import InputError
 from nnlib.core.algebra import Array, Floats
+from nnlib.core.own import Own
 
 LEAK = 0.01
 SELU_SCALE, SELU_FLOOR = 1.0507009873554805, -1.7580993408473766  # they keep a signal's mean 0 and its variance 1
 
 
 @dataclass(frozen=True)
-class Activation:
+class Activation(Own):
     """An elementwise function and its derivative, in plain NumPy.
 
     >>> softsign = Activation("softsign", lambda x: x / (1 + abs(x)), lambda x, y: (1 - abs(y)) ** 2)
     """
 
-    name: str
+    setting = "activation"
     function: Callable[[Array], Array]
     derivative: Callable[[Array, Array], Array]
-
-    def __str__(self) -> str:
-        return self.name
 
     @property
     def is_built_in(self) -> bool:
@@ -32,8 +30,6 @@ class Activation:
 
     def check(self) -> None:
         """Refuse a function that raises or is not elementwise, and a derivative that is not its slope."""
-        if self.name.lower() in ACTIVATIONS and not self.is_built_in:
-            raise InputError(f"Activation {self.name!r} is built in: give yours another name.")
         x = np.linspace(-4.03, 4.11, 60).reshape(6, 10)  # avoids round numbers, where kinks are
         step = 1e-3
         try:
@@ -51,10 +47,6 @@ class Activation:
                 f"The derivative of activation {self.name!r} gives {claimed[wrong][0]:.4g} at x = {x[wrong][0]:.3g}, "
                 f"where the function's slope is {measured[wrong][0]:.4g}."
             )
-
-    def failure(self, error: Exception) -> InputError:
-        """The error to show when the function or its derivative has raised."""
-        return InputError(f"Activation {self.name!r} raised {type(error).__name__}: {error}")
 
 
 def activate(activation: Activation, sums: Floats) -> Floats:

@@ -10,20 +10,23 @@ import numpy as np
 
 from nnlib.core.algebra import Array, Floats
 from nnlib.core.layers import MLP, Zeros, zeros
+from nnlib.core.own import Rule
 from nnlib.core.settings import Settings
 
-Rule = Callable[[Array, Array, Array, "Optimizer"], tuple[Array, Array]]
+RuleFunction = Callable[[Array, Array, Array, "Optimizer"], tuple[Array, Array]]
 
 EPSILON = 1e-8
 BIAS_PACE, SCALE_PACE = 0.1, 6  # from RealMLP (Holzmüller, Grinsztajn and Steinwart, 2024)
 
 
 class Optimizer:
-    """A rule, its constants and its moments, for so many parameters. A rule of your own gets two moments."""
+    """A rule, its constants and its moments, for so many parameters."""
 
-    def __init__(self, settings: Settings, parameters: int, rule: Rule | None = None, zeros: Zeros = zeros) -> None:
+    def __init__(
+        self, settings: Settings, parameters: int, rule: RuleFunction | None = None, zeros: Zeros = zeros
+    ) -> None:
         self.rule = rule or rule_of(settings)
-        self.moments = zeros(MOMENTS.get(self.rule, 2), parameters)
+        self.moments = zeros(MOMENTS[rule] if rule else moments_of(settings), parameters)
         self.rate, self.weight_decay = settings.learning_rate, settings.weight_decay
         self.momentum, self.rms_decay = settings.momentum, settings.rms_decay
         self.beta1, self.beta2 = settings.beta1, settings.beta2
@@ -49,9 +52,9 @@ def update(optimizer: Optimizer, parameters: Floats, gradient: Floats) -> None:
 
 def apply_rule(optimizer: Optimizer, parameters: Floats, gradient: Floats) -> None:
     updated, moments = optimizer.rule(parameters, gradient, optimizer.moments, optimizer)
+    if len(moments):  # all at once, and first: one may be the old weights, or another old moment
+        optimizer.moments[:] = np.vstack(moments)
     parameters[:] = paced(parameters, updated, optimizer.paces) if len(optimizer.paces) else updated
-    for kept, moment in zip(optimizer.moments, moments, strict=False):
-        kept[:] = moment
 
 
 def paced(weights: Array, updated: Array, paces: Array) -> Array:
@@ -99,9 +102,22 @@ def follow(average: Array, weights: Array, moments: Array, optimizer: Optimizer)
     return average + optimizer.rate * (weights - average), ()
 
 
-MOMENTS: dict[Rule, int] = {sgd: 0, sgd_momentum: 1, rmsprop: 2, adam: 2, adamw: 2, follow: 0}  # how many each keeps
+MOMENTS: dict[RuleFunction, int] = {
+    sgd: 0,
+    sgd_momentum: 1,
+    rmsprop: 2,
+    adam: 2,
+    adamw: 2,
+    follow: 0,
+}  # how many each keeps
 
 
-def rule_of(settings: Settings) -> Rule:
+def moments_of(settings: Settings) -> int:
+    return settings.optimizer.moments if isinstance(settings.optimizer, Rule) else MOMENTS[rule_of(settings)]
+
+
+def rule_of(settings: Settings) -> RuleFunction:
+    if isinstance(settings.optimizer, Rule):
+        return settings.optimizer.function
     rules = {"sgd": sgd_momentum if settings.momentum else sgd, "rmsprop": rmsprop, "adam": adam, "adamw": adamw}
     return rules[settings.optimizer]

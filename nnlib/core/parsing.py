@@ -8,6 +8,7 @@ import numpy as np
 
 from nnlib.common.errors import InputError, unknown
 from nnlib.core.activations import ACTIVATIONS, Activation
+from nnlib.core.own import Own
 
 Parser = Callable[[str, object], object]  # (the setting's name, its value as given) -> its value
 
@@ -64,12 +65,27 @@ def epochs_or_none(name: str, value: object) -> int | str:
     return "none" if _text(value) == "none" else count(1_000_000, ", or 'none'")(name, value)
 
 
-def activation(name: str, value: object) -> Activation:
-    if not isinstance(value, Activation):
-        return ACTIVATIONS[one_of(*ACTIVATIONS)(name, value)]
-    if not value.is_built_in:
-        value.check()
-    return value
+def own_or_one_of(kind: type[Own], *choices: str) -> Callable[[str, object], Own | str]:
+    def read(name: str, value: object) -> Own | str:
+        if not isinstance(value, kind):
+            if callable(value) or isinstance(value, Own):
+                example = f'nnlib.{kind.__name__}("mine", ...)'
+                raise InputError(f"Your own {name} is written {example}, and is not a {type(value).__name__}.")
+            return one_of(*choices)(name, value)
+        if not value.is_built_in:
+            if not (isinstance(value.name, str) and value.name.strip()):
+                raise InputError(f"Your own {name} needs a name first, not {value.name!r}.")
+            if _text(value).replace("-", "_") in choices:
+                raise InputError(f"{value.title} is built in: give yours another name.")
+            value.check()
+        return value
+
+    return read
+
+
+def activation(name: str, value: object) -> Own:
+    read = own_or_one_of(Activation, *ACTIVATIONS)(name, value)
+    return ACTIVATIONS[read] if isinstance(read, str) else read
 
 
 def hidden(name: str, value: object) -> tuple[int, ...]:

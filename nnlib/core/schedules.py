@@ -30,5 +30,6 @@ def learning_rates(settings: Settings, steps: Integers, steps_an_epoch: int) -> 
     """The rate at each of these steps, counted from 0. Warm-up multiplies the schedule, and rises in equal steps."""
     all_steps = settings.epochs * steps_an_epoch
     progress = steps // steps_an_epoch / settings.epochs if settings.schedule == "cosine" else steps / all_steps
-    rates = settings.learning_rate * SCHEDULES[settings.schedule](np.minimum(progress, 1))
+    factors = SCHEDULES[settings.schedule] if isinstance(settings.schedule, str) else settings.schedule.factors
+    rates = settings.learning_rate * factors(np.minimum(progress, 1))
     return rates * np.minimum((steps + 1) / (settings.warmup * all_steps), 1) if settings.warmup else rates

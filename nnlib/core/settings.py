@@ -13,7 +13,12 @@ from typing import Any, Literal
 from nnlib.common.errors import InputError, unknown
 from nnlib.core import parsing
 from nnlib.core.activations import ACTIVATIONS, Activation
-from nnlib.core.parsing import FRACTION, NOT_NEGATIVE, POSITIVE, count, one_of
+from nnlib.core.own import Own, Rule, Schedule
+from nnlib.core.parsing import FRACTION, NOT_NEGATIVE, POSITIVE, count, one_of, own_or_one_of
+
+OPTIMIZERS = ("sgd", "adam", "adamw", "rmsprop")
+SCHEDULE_NAMES = ("constant", "cosine", "cosine_by_step", "linear", "cyclic")
+BUILT_IN = {"activation": tuple(ACTIVATIONS), "optimizer": OPTIMIZERS, "schedule": SCHEDULE_NAMES}  # beside one's own
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,11 @@ class Setting:
     needs: tuple[str, tuple[object, ...]] | None = None  # it has an effect only if that setting has one of those values
     takes_memory: bool = False
 
+    def suits(self, needed: object) -> bool:
+        """Whether it has an effect with that value of the setting that it needs. An author's rule may read any."""
+        other, values = self.needs or ("", (needed,))
+        return needed in values or (other == "optimizer" and needed not in OPTIMIZERS)
+
 
 def _setting(*columns: Any, **named: Any) -> Any:
     setting = Setting(*columns, **named)
@@ -41,7 +51,7 @@ class Settings:
     hidden: tuple[int, ...] = _setting((100,), parsing.hidden, "shape", takes_memory=True)
     activation: Activation = _setting(ACTIVATIONS["relu"], parsing.activation, "activation")
     learning_rate: float = _setting(0.001, POSITIVE, "learning rate", float)
-    optimizer: str = _setting("adam", one_of("sgd", "adam", "adamw", "rmsprop"), "optimizer", takes_memory=True)
+    optimizer: str | Rule = _setting("adam", own_or_one_of(Rule, *OPTIMIZERS), "optimizer", takes_memory=True)
     momentum: float = _setting(0.0, FRACTION, "momentum", float, 0.99, needs=("optimizer", ("sgd", "rmsprop")))
     batch_size: int | Literal["all"] = _setting(32, parsing.batch_size, "batch size", int, takes_memory=True)
     epochs: int = _setting(30, count(1_000_000), "number of epochs", int)
@@ -50,7 +60,7 @@ class Settings:
     batch_norm: bool = _setting(False, parsing.switch, "batch norm setting", takes_memory=True)
     dropout: float = _setting(0.0, FRACTION, "dropout", float, 0.8)
     weight_decay: float = _setting(0.0, NOT_NEGATIVE, "weight decay", float)
-    schedule: str = _setting("constant", one_of("constant", "cosine", "cosine_by_step", "linear", "cyclic"), "schedule")
+    schedule: str | Schedule = _setting("constant", own_or_one_of(Schedule, *SCHEDULE_NAMES), "schedule")
     augment: str = _setting("none", one_of("none", "affine", "elastic"), "distortion")
     rms_decay: float = _setting(0.99, FRACTION, "RMSprop decay", float, 0.999, needs=("optimizer", ("rmsprop",)))
     class_weight: str = _setting(
@@ -108,10 +118,14 @@ class Settings:
         """Whether a setting has any effect beside the others. Momentum has none under Adam."""
         return _applies(name, vars(self))
 
+    def own(self) -> list[Own]:
+        """What the author wrote."""
+        return [one for name in BUILT_IN if isinstance(one := getattr(self, name), Own) and not one.is_built_in]
+
     def written(self) -> dict[str, str | int | float | bool]:
         """Every setting in its one canonical spelling, which `Settings.of` reads back."""
         plain = {name: getattr(self, name) for name in SETTING_NAMES}
-        return plain | {"hidden": parsing.hidden_text(self.hidden), "activation": self.activation.name}
+        return plain | {"hidden": parsing.hidden_text(self.hidden), **{name: str(plain[name]) for name in BUILT_IN}}
 
     def widths(self, features: int, classes: int) -> tuple[int, ...]:
         return (features, *self.hidden, classes)
@@ -158,5 +172,5 @@ def applicable(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _applies(name: str, settings: Mapping[str, Any]) -> bool:
-    other, values = (name in SETTINGS and SETTINGS[name].needs) or ("", ())
-    return other not in settings or (settings[other] in values and _applies(other, settings))
+    other, _ = (name in SETTINGS and SETTINGS[name].needs) or ("", ())
+    return other not in settings or (SETTINGS[name].suits(settings[other]) and _applies(other, settings))

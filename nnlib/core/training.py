@@ -10,7 +10,7 @@ from nnlib.core.algebra import Floats, Integers, one_hot, take
 from nnlib.core.augment import Distortion, distort
 from nnlib.core.layers import MLP, Zeros, backward, forward, zeros
 from nnlib.core.network import Network
-from nnlib.core.optimizers import Optimizer, Rule, apply_rule, follow, update
+from nnlib.core.optimizers import Optimizer, apply_rule, follow, update
 from nnlib.core.ramps import NO_RAMPS, fit_ramps
 from nnlib.core.randomness import Random, shuffle
 from nnlib.core.schedules import learning_rates
@@ -28,7 +28,6 @@ class Learner:
         shape: tuple[int, ...],
         classes: int,
         seed: int,
-        rule: Rule | None = None,
         zeros: Zeros = zeros,
         ramps: Floats = NO_RAMPS,
     ) -> None:
@@ -38,7 +37,7 @@ class Learner:
         if self.augments:
             self.distortion = Distortion(settings.augment, shape, seed, zeros)
         self.mlp = MLP(settings, math.prod(shape), classes, seed, zeros, ramps)
-        self.optimizer = Optimizer(settings, self.mlp.parameters.size, rule, zeros)
+        self.optimizer = Optimizer(settings, self.mlp.parameters.size, zeros=zeros)
         if settings.layer_rates == "fan_in":
             self.optimizer.pace_by_fan_in(self.mlp, zeros)
         self.order = Random.of(seed, "order")
@@ -102,13 +101,10 @@ def step(learner: Learner, inputs: Floats, labels: Floats, batch: Integers, rate
     return loss
 
 
-def fit(
-    inputs: ArrayLike, labels: ArrayLike, *, seed: int = 0, rule: Rule | None = None, **settings: object
-) -> Network:
+def fit(inputs: ArrayLike, labels: ArrayLike, *, seed: int = 0, **settings: object) -> Network:
     """Train one network on rows of features, or on images, which `augment` needs. Scale them to about 0..1 first.
 
     Labels are whole numbers from 0, or one-hot rows; with `loss="mse"`, any numbers near 0.
-    A `rule`, like those of `optimizers`, replaces the update.
 
     >>> network = fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], hidden=8, learning_rate=0.05, epochs=200)
     >>> network.predict([[0, 1], [1, 1]]).tolist()
@@ -120,7 +116,7 @@ def fit(
     examples, answers, classes = _checked(inputs, labels, chosen.is_regression)
     rows, size = examples.reshape(len(examples), -1), chosen.batch_rows(len(examples))
     ramps = fit_ramps(rows, np.arange(len(rows)), chosen.bins)
-    learner = Learner(chosen, examples.shape[1:], classes, seed, rule, ramps=ramps)
+    learner = Learner(chosen, examples.shape[1:], classes, seed, ramps=ramps)
     learner.weigh(answers, np.arange(len(rows)))
     steps = math.ceil(len(rows) / size)
     for epoch in range(chosen.last_epoch):

@@ -128,6 +128,8 @@ def rule_kernel(rule: Function, kept: int) -> Function:
             before = (
                 load(moments + at, LANES) if kept else old,
                 load(moments + (count + at), LANES) if kept > 1 else old,
+                load(moments + (2 * count + at), LANES) if kept > 2 else old,
+                load(moments + (3 * count + at), LANES) if kept > 3 else old,
             )
             updated, after = rule(old, load(gradient + at, LANES), before, optimizer)
             if is_paced:

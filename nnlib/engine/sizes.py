@@ -1,7 +1,7 @@
 """How much memory a network's training takes. Importing this does not load Numba."""
 
 from nnlib.core import Settings
-from nnlib.core.optimizers import MOMENTS, rule_of
+from nnlib.core.optimizers import moments_of
 
 NARROW = 32  # up to so many columns, a product is summed straight from its operands
 SCRATCH = 2**16  # numbers that a thread has for the pieces of a wide product
@@ -42,7 +42,7 @@ def scratch_size(settings: Settings, features: int, classes: int, threads: int) 
 
 def memory_needed(settings: Settings, features: int, classes: int, rows: int) -> int:
     """Peak bytes of one Training on so many rows, the examples left out."""
-    copies = 2 + MOMENTS[rule_of(settings)] + 2 * (settings.ema_decay > 0) + (settings.layer_rates != "equal")
+    copies = 2 + moments_of(settings) + 2 * (settings.ema_decay > 0) + (settings.layer_rates != "equal")
     learnt = copies * settings.parameters(features, classes)
     fields = 0 if settings.augment == "none" else 12 * _FIELDS * features
     arrays = 4 + 2 * copies + 4 * settings.batch_norm * len(settings.hidden)

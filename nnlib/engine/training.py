@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnlib.common.errors import InputError
-from nnlib.core import Activation, Network, Settings
+from nnlib.core import Network, Settings
 from nnlib.core.algebra import Floats, Integers
 from nnlib.core.network import probabilities_of
 from nnlib.core.ramps import fit_ramps
@@ -56,7 +56,7 @@ class Training:
         scorer: Callable[[Floats], ArrayLike] | None = None,
         weights: ArrayLike | None = None,
     ) -> None:
-        from nnlib.engine import own_activations, program
+        from nnlib.engine import own_settings, program
         from nnlib.engine.extensions.mirror import Mirror
 
         inputs, labels = examples.matrices
@@ -73,7 +73,7 @@ class Training:
         self._learner = Learner(settings, shape, examples.classes, seed, zeros=zeros, ramps=self.ramps)
         self._learner.weigh(labels, rows, weights, zeros)
         self._program = program.load()
-        self._own = None if settings.activation.is_built_in else own_activations.OwnActivation(settings.activation)
+        self._own = own_settings.kernels_of(settings)
         is_narrow = settings.widths(*self._shape)[1] <= sizes.NARROW and settings.augment == "none"
         sparse = examples.sparse(rows) if is_narrow and not (settings.input_scales or settings.bins) else None
         arena = zeros(1, sizes.arena_size(settings, *self._shape, len(rows)))
@@ -98,9 +98,11 @@ class Training:
         self._mirror = Mirror(self._program.addresses)
         self._mirror.fill(self._held)
         self._fields = self._mirror.fields
-        if self._own:
+        if rule := self._own.get("optimizer"):
+            [self._fields["learner"]["optimizer"]["rule"]] = rule.addresses
+        if activation := self._own.get("activation"):
             for mlp in ("mlp", "average"):
-                self._fields["learner"][mlp]["activation"] = self._own.function, self._own.derivative
+                self._fields["learner"][mlp]["activation"] = tuple(activation.addresses)
         if sparse:
             self._fields["inputs"][0] = 0
         self._curves, self._most_threads = np.zeros((0, len(Curves._fields))), 0
@@ -195,9 +197,10 @@ class Training:
 
     def _overhead(self, an_epoch: int) -> int:
         """Operations beside each step: its share of the scoring, and calls back into Python."""
-        is_called_back = self._own is not None and not self._own.is_compiled
+        calls = {"activation": 2 * len(self.settings.hidden), "optimizer": 1}
+        callbacks = sum(calls[setting] for setting, kernels in self._own.items() if not kernels.is_compiled)
         scoring = 2 * self._learner.mlp.parameters.size * len(self._held.scored) // an_epoch
-        return scoring + is_called_back * 2 * len(self.settings.hidden) * _OPERATIONS_A_CALLBACK
+        return scoring + callbacks * _OPERATIONS_A_CALLBACK
 
     def _claim(self, threads: int) -> AbstractContextManager[int]:
         if threads == 1:
@@ -208,24 +211,25 @@ class Training:
         return TEAM.claim(threads)
 
     def _call(self, entry: Callable[..., None], threads: int, *arguments: int) -> None:
+        from nnlib.engine.own_kernels import run
+
         workspace = self._fields["workspace"]
         if threads > self._most_threads:
             self._most_threads = threads
             self._scratch = self._zeros(1, sizes.scratch_size(self.settings, *self._shape, threads))
         workspace["threads"], workspace["scratch"] = threads, self._scratch.ctypes.data
-        call = partial(entry, self._mirror.address, *arguments)
-        self._own.run(call) if self._own else call()
+        run(partial(entry, self._mirror.address, *arguments), list(self._own.values()))
         assert not workspace["overflowed"], "sizes.arena_size is too small"
 
 
-def prepare(say: Callable[[str], object], activation: Activation | None = None) -> None:
-    """Compile now what is not in the cache, with a word to the user. Given an activation, load all that it needs."""
-    if activation or not cache.is_warm():
-        from nnlib.engine import own_activations, program
+def prepare(say: Callable[[str], object], settings: Settings | None = None) -> None:
+    """Compile now what is not in the cache, with a word to the user. Given settings, load all that they need."""
+    if settings or not cache.is_warm():
+        from nnlib.engine import own_settings, program
 
         program.load(say)
-        if activation and not activation.is_built_in:
-            own_activations.OwnActivation(activation)
+        if settings:
+            own_settings.kernels_of(settings)
 
 
 def _padded_zeros(spare: int, rows: int, columns: int) -> Floats:

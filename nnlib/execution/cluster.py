@@ -12,7 +12,7 @@ from distributed.protocol import pickle
 
 from nnlib import engine
 from nnlib.common.errors import InputError, NnlibError
-from nnlib.core import Activation
+from nnlib.core.own import Own
 from nnlib.execution.folds import Data
 from nnlib.execution.jobs import Outcome, Starts, work
 from nnlib.execution.workers import Pending
@@ -46,12 +46,12 @@ class DaskWorkers:
         self.memory: int = min(limit for limit, _ in limits)
         self.memory_each: int = min(limit // threads for limit, threads in limits)
 
-    def check(self, activation: Activation) -> None:
+    def check(self, own: Own) -> None:
         try:
-            pickle.dumps(activation)
+            pickle.dumps(own)
         except Exception as error:  # pickling runs the author's code
             raise InputError(
-                f"Activation {activation.name!r} cannot be sent to the workers, because of what it refers to: {error}."
+                f"{own.title} cannot be sent to the workers, because of what it refers to: {error}."
             ) from error
 
     def require_alive(self) -> None:

@@ -13,7 +13,7 @@ from weakref import WeakSet
 from nnlib import engine
 from nnlib.common import machine
 from nnlib.common.errors import InputError, NnlibError
-from nnlib.core import Activation
+from nnlib.core.own import Own
 from nnlib.execution.folds import Data
 from nnlib.execution.jobs import Outcome, Starts, work
 
@@ -25,7 +25,7 @@ class Workers(Protocol):
     memory: int  # bytes that any one job may take, and so may any jobs together
     memory_each: int  # bytes that all jobs may take at once, however many are submitted
 
-    def check(self, activation: Activation) -> None:
+    def check(self, own: Own) -> None:
         """Refuse one that cannot get there."""
 
     def submit(self, data: Data, starts: Starts) -> Pending: ...
@@ -60,23 +60,23 @@ class Threads:
         self.count = min(count or machine.cores(), machine.cores())
         self.memory = machine.memory()
         self._say = say
-        self._prepared: set[str] = set()  # activations
+        self._prepared: list[list[Own]] = []
         self._queue: deque[tuple[Pending, Data, Starts]] = deque()
         self._submitted: WeakSet[Pending] = WeakSet()
         self._lock = threading.Lock()
         self._busy = 0
 
-    def check(self, activation: Activation) -> None:
+    def check(self, own: Own) -> None:
         pass
 
     def submit(self, data: Data, starts: Starts) -> Pending:
         pending = Pending()
         with self._lock:
             # Not on a worker: imports on two threads can deadlock, and compiling swaps the process's warning filters.
-            for activation in (job.settings.activation for job, _ in starts):
-                if activation.name not in self._prepared:
-                    engine.prepare(self._say, activation)
-                    self._prepared.add(activation.name)
+            for job, _ in starts:
+                if (own := job.settings.own()) not in self._prepared:
+                    engine.prepare(self._say, job.settings)
+                    self._prepared.append(own)
             self._submitted.add(pending)
             self._queue.append((pending, data, starts))
             if self._busy < self.count:

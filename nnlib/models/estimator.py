@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_consistent_length, check_is_fitted, validate_data
 
 from nnlib.common.errors import InputError
-from nnlib.core import Activation, Settings
+from nnlib.core import Activation, Rule, Schedule, Settings
 from nnlib.core.algebra import Array, Floats
 from nnlib.core.training import diverged
 from nnlib.data.splits import Split, holdout_split, share_of_rows
@@ -30,7 +30,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     _: KW_ONLY
     activation: str | Activation = "relu"
     learning_rate: float = 0.001
-    optimizer: str = "adam"
+    optimizer: str | Rule = "adam"
     momentum: float = 0.0
     rms_decay: float = 0.99
     beta1: float = 0.9
@@ -41,7 +41,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     batch_norm: bool = False
     dropout: float = 0.0
     weight_decay: float = 0.0
-    schedule: str = "constant"
+    schedule: str | Schedule = "constant"
     warmup: float = 0.0
     ema_decay: float = 0.0
     input_scales: bool = False

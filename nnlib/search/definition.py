@@ -5,7 +5,8 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from nnlib.common.errors import InputError
-from nnlib.core import Activation
+from nnlib.core import Activation, Rule, Schedule
+from nnlib.core.own import Own
 from nnlib.search.bundles import bundles_in, gathered, is_bundles, picked, settings_in, without
 from nnlib.search.space import Range
 from nnlib.search.spelling import make_fields_plain
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 Values = Range | Sequence[Any] | Mapping[str, Any]  # the last is a bundle of settings, or several by name
 Roles = dict[str, dict[str, Any]]
 ROLES = ("compare", "tune", "fixed")
+OWN = {"activation": "activations", "optimizer": "optimizers", "schedule": "schedules"}  # each setting's field
 WORDS = ("question", "title", "author", "notes")
 # Settings that say the same thing as each other
 RIVALS = (("hidden", "width"), ("hidden", "depth"), ("hidden", "parameters"), ("width", "parameters"))
@@ -43,6 +45,8 @@ class Definition:
     tune: Mapping[str, Values] = field(default_factory=dict)
     fixed: Mapping[str, Any] = field(default_factory=dict)
     activations: Sequence[Activation] = ()  # your own, so that they can be asked for by name
+    optimizers: Sequence[Rule] = ()  # likewise
+    schedules: Sequence[Schedule] = ()
     seed: int = 0
     seeds: int = 5
     sampler: "str | BaseSampler | None" = None  # by default "grid", or "tpe" where a range has no count
@@ -82,7 +86,8 @@ class Definition:
             changes.setdefault("target", None)  # it was in other units
         if "data" in changes:
             changes = dict.fromkeys(("test", "label", "task", "drop", "category", "group")) | changes
-        return replace(self, **{"activations": tuple(self.own_activations().values()), **changes})
+        own: dict[str, Any] = {field: tuple(self.own(setting).values()) for setting, field in OWN.items()}
+        return replace(self, **own | changes)
 
     def mentioned(self, setting: str) -> list[Any]:
         """Each value that is listed for a setting, in any role or bundle."""
@@ -91,10 +96,10 @@ class Definition:
         listed = [one for role in searched if isinstance(values := role.get(setting), Iterable) for one in values]
         return [*(one[setting] for one in (self.fixed, *bundles) if setting in one), *listed]
 
-    def own_activations(self) -> dict[str, Activation]:
-        """The author's activations by name, wherever they are mentioned."""
-        mentioned = [*self.activations, *self.mentioned("activation")]
-        return {activation.name: activation for activation in mentioned if isinstance(activation, Activation)}
+    def own(self, setting: str) -> dict[str, Own]:
+        """The author's activations, optimizers or schedules by name, wherever they are mentioned."""
+        mentioned = [one for one in (*getattr(self, OWN[setting]), *self.mentioned(setting)) if isinstance(one, Own)]
+        return {one.name: one for one in mentioned if one.setting == setting and not one.is_built_in}
 
 
 def _picking(roles: Roles, given: Roles) -> Roles:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from nnlib.common.digests import digest
 from nnlib.common.errors import InputError
-from nnlib.core import Activation
+from nnlib.core import SETTINGS, Activation, Rule, Schedule
+from nnlib.core.own import Own, rule_examples
 
 
 def curve_of(activation: Activation, x: NDArray[np.floating]) -> list[float]:
@@ -22,13 +23,23 @@ def curve_of(activation: Activation, x: NDArray[np.floating]) -> list[float]:
     return [round(float(value), 4) for value in y]
 
 
-def activation_digest(activation: Activation) -> str:
-    activation.check()
-    # The source does not show the constants and helpers that it refers to; the values do.
+def own_digest(own: Own) -> str:
+    """The source does not show the constants and helpers that it refers to; the values do."""
+    SETTINGS[own.setting].parse(own.setting, own)
+    sources = list(map(_source, own.functions))
+    if isinstance(own, Activation):
+        return digest([_activation_values(own), *sources])
+    assert isinstance(own, Rule | Schedule)
+    values = own.tried(rule_examples(own.moments)) if isinstance(own, Rule) else own.factors(np.arange(5000) / 5000)
+    numbers = [constant for constant in own.constants() if not isinstance(constant, np.ndarray)]
+    return digest([[f"{value:.9g}" for value in values.flat], repr(numbers), *sources])
+
+
+def _activation_values(activation: Activation) -> list[float]:
     values = curve_of(activation, np.sinh(np.linspace(-6, 6, 241)))
     with suppress(InputError):  # it need not bear sums that training never reaches
         values += curve_of(activation, np.sinh(np.linspace(-14, 14, 5601)))
-    return digest([values, _source(activation.function), _source(activation.derivative)])
+    return values
 
 
 def sampler_digest(sampler: object) -> str:

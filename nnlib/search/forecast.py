@@ -42,8 +42,6 @@ def check_feasible(plan: Plan, memory: int, *, validates: bool = True) -> None:
     study, dataset = plan.study, plan.dataset
     if set(plan.values_of("augment")) != {"none"} and dataset.image_shape is None:
         raise InputError(f"augment distorts images, but {dataset.name} holds other numbers.")
-    if study.ensemble and plan.values_of("train_share") != [1]:
-        raise InputError("An ensemble's networks share their rows, but with train_share each seed has its own.")
     check_conditions(plan.space)
     memory -= 2 * (dataset.train.inputs.nbytes + dataset.test.inputs.nbytes)  # as read, and as the workers hold it
     memory -= _fold_memory(plan, machine.cores()) if validates else 0

@@ -15,9 +15,11 @@ from nnlib.common.errors import InputError, unknown
 from nnlib.common.metrics import Metric, choose_metric
 from nnlib.common.records import About, Axis, Params, Value
 from nnlib.common.versions import library_versions
-from nnlib.core import ACTIVATIONS, Settings
+from nnlib.core import Settings
+from nnlib.core.own import Own
+from nnlib.core.parsing import one_of
 from nnlib.core.ramps import fit_ramps
-from nnlib.core.settings import SETTINGS
+from nnlib.core.settings import BUILT_IN, SETTINGS
 from nnlib.data import DATA_OPTIONS, Dataset, load_dataset
 from nnlib.data.splits import FOLDS
 from nnlib.execution.costs import Costs
@@ -25,8 +27,8 @@ from nnlib.execution.folds import Data, Purpose
 from nnlib.execution.jobs import Job
 from nnlib.search.bundles import Bundles, is_bundles, settings_in
 from nnlib.search.checks import MOST_SEEDS, check_grid, check_names, check_numbers, check_task, rivalry
-from nnlib.search.definition import RIVALS, Definition, Values
-from nnlib.search.fingerprints import activation_digest, curve_of, sampler_digest
+from nnlib.search.definition import OWN, RIVALS, Definition, Values
+from nnlib.search.fingerprints import curve_of, own_digest, sampler_digest
 from nnlib.search.space import Dimension, Dimensions, Range, Space
 from nnlib.search.spelling import typed
 
@@ -45,8 +47,8 @@ class Plan:
         check_numbers(study)
         self.study, self.command = study, command
         self.revision = 0  # the one that was asked for by its number, as in `nnlib run shape@1`
-        self._own = {name: own for name, own in study.own_activations().items() if not own.is_built_in}
-        self._digests = {name: activation_digest(own) for name, own in self._own.items()}
+        self._own = {setting: study.own(setting) for setting in OWN}
+        self._digests = {one.title: own_digest(one) for named in self._own.values() for one in named.values()}
         self._fixed = {name: self._checked(name, value) for name, value in study.fixed.items()}
         self.sampler = _sampler_name(study)
         is_grid = self.sampler == "grid"
@@ -57,7 +59,7 @@ class Plan:
         )
         check_grid(study, self.space.compare, self.space.tune if is_grid else {})
         for name in self.space.conditions.conditional:  # a search of what is ignored would report a meaningless tie
-            if (needs := SETTINGS[name].needs) and set(needs[1]).isdisjoint(self.values_of(needs[0])):
+            if (needs := SETTINGS[name].needs) and not any(map(SETTINGS[name].suits, self.values_of(needs[0]))):
                 raise InputError(f"{name} has no effect on this {needs[0]}. Set {needs[0]}={needs[1][0]} to search it.")
         if study.ensemble and self.values_of("train_share") != [1]:
             raise InputError("An ensemble's networks must share their rows, but train_share gives each its own.")
@@ -137,14 +139,8 @@ class Plan:
         """One for each seed, up to a share of the epochs. Options share seeds; finals get some that no trial saw."""
         study, settings = self.study, self.settings(params)
         in_effect = {name: value for name, value in _unusual(settings).items() if settings.applies(name)}
-        key = digest(
-            [
-                self._origin,
-                purpose if fold is None else [purpose, fold],
-                in_effect,
-                self._digests.get(settings.activation.name),
-            ]
-        )
+        own = [self._digests[one.title] for one in settings.own()]
+        key = digest([self._origin, purpose if fold is None else [purpose, fold], in_effect, own or None])
         first = MOST_SEEDS * (2 * study.seed + (purpose != "trial"))
         seeds = range(first, first + (study.seeds if purpose == "trial" else study.final_seeds))
         until, costs = max(1, round(share * settings.last_epoch)), self.costs
@@ -159,7 +155,7 @@ class Plan:
             [[(name, vars(axis)) for name, axis in self._axes(role).items()] for role in (space.compare, space.tune)],
             list(space.options),
             _unusual(self.settings({})) | self._sizes,
-            [self._digests.get(str(name)) for name in self.values_of("activation")],
+            [self._digests[one.title] for one in self._own_in_use()],
             self.sampler if self.sampler in SAMPLERS else sampler_digest(study.sampler),
             [study.seed, study.seeds, bool(study.halving), study.widen, bool(study.trade_off)],
         ]
@@ -240,11 +236,15 @@ class Plan:
     def _settings(self, values: Mapping[str, Any]) -> Settings:
         """Whatever the data, and so not yet sized by `parameters`."""
         values = {name: value for name, value in values.items() if name != "parameters"}
-        if isinstance(activation := values.get("activation"), str):
-            if activation not in self._own and activation.strip().lower() not in ACTIVATIONS:
-                raise unknown("activation", activation, [*ACTIVATIONS, *self._own])
-            values["activation"] = self._own.get(activation, activation)
+        for setting, own in self._own.items():
+            if own and isinstance(name := values.get(setting), str):
+                spelt = name if name in own else one_of(*BUILT_IN[setting], *own)(setting, name)
+                values[setting] = own.get(spelt, spelt)
         return Settings.of(**values)
+
+    def _own_in_use(self) -> list[Own]:
+        listed = (own.get(str(name)) for setting, own in self._own.items() for name in self.values_of(setting))
+        return list(filter(None, listed))
 
     def _checked(self, name: str, given: Any) -> Any:
         """One setting's value in its own type."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from nnlib.core import Activation
 from nnlib.search.bundles import gathered, is_bundles
-from nnlib.search.definition import WORDS, Definition
+from nnlib.search.definition import OWN, WORDS, Definition
 from nnlib.search.space import Range
 from nnlib.search.spelling import plain, typed
 
@@ -20,7 +20,7 @@ _FLAGS = {"compare": "--compare", "tune": "--tune", "fixed": "--set"}
 
 
 def to_recipe(study: Definition) -> dict[str, Any] | None:
-    """None if the study holds what only Python can: arrays, an activation or a sampler of its own."""
+    """None if the study holds what only Python can: arrays, or a function or a sampler of its own."""
     if not all(isinstance(source, str | os.PathLike | None) for source in (study.data, study.test)):
         return None
     try:
@@ -85,7 +85,7 @@ def _options(fields: Mapping[str, Any]) -> Iterator[str]:
             yield from (word for column in value for word in (f"--{flag}", str(column)))
         elif isinstance(value, bool):
             yield f"--{flag}" if value else f"--no-{flag}"
-        elif field not in (*WORDS, "activations") and value is not None:
+        elif field not in (*WORDS, *OWN.values()) and value is not None:
             yield from (f"--{flag}", str(value))
 
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import chisquare, kstest
 
 from nnlib.common.errors import InputError
-from nnlib.core import MLP, Settings, fit, training
+from nnlib.core import MLP, Rule, Settings, fit, training
 from nnlib.core.randomness import Random, draw, shuffle, uniform
 from nnlib.core.schedules import learning_rates
 from tests.core.helpers import blobs
@@ -77,7 +77,7 @@ def test_a_rule_of_ones_own_replaces_the_update():
         velocity = 0.5 * moments[0] + gradient
         return weights - optimizer.rate * velocity, [velocity]
 
-    own = fit(*blobs(), rule=heavy_ball, learning_rate=0.1)
+    own = fit(*blobs(), optimizer=Rule("ball", heavy_ball), learning_rate=0.1)
     built_in = fit(*blobs(), optimizer="sgd", momentum=0.5, learning_rate=0.1)
     np.testing.assert_array_equal(own.weights[0], built_in.weights[0])
 

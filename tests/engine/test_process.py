@@ -75,7 +75,7 @@ assert child.exitcode == 0
 def test_ctrl_c_ends_an_epoch_that_would_take_hours(activation):
     script = f"""
 import threading
-from tests.engine.test_own_activations import ERF
+from tests.engine.test_own_settings import ERF
 settings = Settings.of(hidden="2000x2", batch_size=1, activation={activation})
 training = Training(images(), settings, 0, np.zeros(10**7, int))
 threading.Timer(0.3, lambda: print(flush=True)).start()

@@ -11,7 +11,7 @@ from nnlib.core import Settings
 from nnlib.engine import Examples, Training, memory_needed, threads
 from nnlib.engine import training as engine
 from tests.engine.helpers import assert_same_bits, images, trained, untrained
-from tests.engine.test_own_activations import ERF
+from tests.engine.test_own_settings import ERF
 
 EVERYTHING = {"batch_norm": True, "dropout": 0.2, "augment": "elastic", "schedule": "cosine", "weight_decay": 0.01}
 

@@ -13,6 +13,7 @@ from nnlib.common.progress import Progress
 from nnlib.execution import cluster
 from nnlib.execution.cluster import DaskWorkers
 from nnlib.search.plan import Plan
+from tests.engine.test_own_settings import DROP, LION
 from tests.search.helpers import search, small
 from tests.tracking.helpers import wait_until
 
@@ -42,7 +43,7 @@ def copies_of_data(dask):
     "changes",
     [
         {"halving": True, "fixed": {"early_stopping": True, "patience": 1, "train_share": 0.5}},
-        {"data": (ROWS, ROWS.sum(axis=1)), "folds": 2, "metric": "mae"},
+        {"data": (ROWS, ROWS.sum(axis=1)), "folds": 2, "metric": "mae", "fixed": {"optimizer": LION, "schedule": DROP}},
     ],
 )
 def test_it_gives_the_local_bits_and_leaves_no_data(changes, dask, client, tmp_path):

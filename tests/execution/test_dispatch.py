@@ -5,14 +5,14 @@ import pytest
 
 from nnlib import engine
 from nnlib.common.progress import Progress
-from nnlib.engine import own_activations
+from nnlib.engine import own_kernels
 from nnlib.execution.checkpoints import Checkpoints
 from nnlib.execution.dispatch import Dispatcher
 from nnlib.execution.jobs import log_probabilities
 from nnlib.execution.workers import Threads
 from nnlib.search.plan import Plan
 from nnlib.store.revisions import Revision
-from tests.engine.test_own_activations import ELU, SOFTSIGN
+from tests.engine.test_own_settings import ELU, LION, SOFTSIGN
 from tests.search.helpers import search, small
 
 
@@ -86,10 +86,10 @@ def test_compiling_is_not_taken_for_training(monkeypatch, capsys):
     assert progress._bar.tasks[0].elapsed < 1 and "study:" not in capsys.readouterr().err
 
 
-def test_no_worker_compiles_an_activation(tmp_path, monkeypatch):
+def test_no_worker_compiles_an_activation_or_a_rule(tmp_path, monkeypatch):
     """Compiling swaps the warning filters of the whole process, as drawing a report does meanwhile."""
     compilers = []
-    monkeypatch.setattr(own_activations, "_compiled", {})
-    monkeypatch.setattr(own_activations, "_attempt", lambda *_: compilers.append(threading.current_thread()))
-    search(small(compare={"activation": ["tanh", SOFTSIGN, ELU]}), tmp_path)
+    monkeypatch.setattr(own_kernels, "_compiled", {})
+    monkeypatch.setattr(own_kernels, "_attempt", lambda *_: compilers.append(threading.current_thread()))
+    search(small(compare={"activation": ["tanh", SOFTSIGN, ELU], "optimizer": ["sgd", LION]}), tmp_path)
     assert set(compilers) == {threading.current_thread()}

@@ -11,7 +11,6 @@ from nnlib.core import Settings
 from nnlib.engine import EarlyStopping
 from nnlib.execution.alone import train_alone
 from nnlib.search import objective
-from nnlib.search.forecast import check_feasible
 from nnlib.search.plan import Plan
 from nnlib.store.backends import Store
 from nnlib.store.revisions import find
@@ -148,5 +147,5 @@ def test_a_share_has_its_own_rows_preparation_and_cost(tmp_path):
         assert set(one.split.scored) == set(plan.data.split(purpose, plan.jobs({}, purpose)[0].seed).scored)
         assert one.prepared.target.mean == pytest.approx(NOISY[one.split.train].mean())
     assert record.trials["flops"][0] == 3 * 30 * plan.settings({}).flops(8, 1)
-    with pytest.raises(InputError, match="each seed has its own"):
-        check_feasible(Plan(study.changed(ensemble=True)), 10**10)
+    with pytest.raises(InputError, match="gives each its own"):
+        Plan(study.changed(ensemble=True))

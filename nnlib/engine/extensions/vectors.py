@@ -160,6 +160,12 @@ def _lanewise(function: Function, arguments: int, instruction: Function) -> None
     define(function, arguments, Vector, generate)
 
 
+def _sign(builder: Any, a: Any) -> Any:
+    """Zero and NaN stay as they are."""
+    ones = call(builder, "copysign", a.type, a.type([1.0] * a.type.count), a)
+    return builder.select(builder.fcmp_ordered("!=", a, a.type(None)), ones, a)
+
+
 _FUSING = ("contract",)  # a multiplication and the addition that follows may be one instruction
 _INSTRUCTIONS: dict[Function, Function] = {
     operator.add: lambda builder, a, b: builder.fadd(a, b, flags=_FUSING),
@@ -171,15 +177,17 @@ _INSTRUCTIONS: dict[Function, Function] = {
 }
 for _function, _instruction in _INSTRUCTIONS.items():
     _lanewise(_function, 2, _instruction)
-for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():  # true is 1, and false 0
+for _name, _order in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():  # true is 1, and false 0
     _lanewise(
         getattr(operator, _name),
         2,
-        lambda builder, a, b, sign=_sign: builder.uitofp(builder.fcmp_ordered(sign, a, b), a.type),
+        lambda builder, a, b, order=_order: builder.uitofp(builder.fcmp_ordered(order, a, b), a.type),
     )
 for _name in ("fabs", "sqrt", "floor", "log"):
     _lanewise(getattr(np, _name), 1, lambda builder, a, name=_name: call(builder, name, a.type, a))
 for _function in (abs, np.abs):
     _lanewise(_function, 1, lambda builder, a: call(builder, "fabs", a.type, a))
+_lanewise(operator.pow, 2, lambda builder, a, b: call(builder, "pow", a.type, a, b))  # LLVM makes a square a product
+_lanewise(np.sign, 1, _sign)
 _lanewise(operator.neg, 1, lambda builder, a: builder.fneg(a))
 _lanewise(np.where, 3, lambda builder, a, b, c: builder.select(builder.fcmp_unordered("!=", a, a.type(None)), b, c))
