@@ -46,6 +46,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     ema_decay: float = 0.0
     input_scales: bool = False
     layer_rates: str = "equal"
+    bins: int = 0
     train_share: float = 1.0
     early_stopping: bool = False
     patience: int | None = None
