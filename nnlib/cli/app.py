@@ -13,6 +13,7 @@ from nnlib.cli.data import data
 from nnlib.cli.export import export
 from nnlib.cli.list import list_studies
 from nnlib.cli.new import new
+from nnlib.cli.options import Command
 from nnlib.cli.predict import predict
 from nnlib.cli.remove import remove
 from nnlib.cli.report import report
@@ -38,8 +39,8 @@ app = typer.Typer(
     help="Hyperparameter studies of small neural networks.\n\nExample: nnlib run shape", no_args_is_help=True, **_PLAIN
 )
 for command in (run, train, predict, export, data, new, report, remove, ui):
-    app.command()(command)
-app.command("list")(list_studies)
+    app.command(cls=Command)(command)
+app.command("list", cls=Command)(list_studies)
 
 
 def _print_version(is_asked: bool) -> None:
@@ -66,7 +67,7 @@ def main() -> NoReturn:
 def run_script(study: "Definition", argv: Sequence[str]) -> NoReturn:
     """`nnlib run`, for the study of the script that is running."""
     script = typer.Typer(**_PLAIN)
-    script.command(help=study.question or study.name)(run)
+    script.command(cls=Command, help=study.question or study.name)(run)
     _run_to_exit(script, argv[1:], f"python {argv[0]}", (study, argv[0]))
 
 

@@ -14,8 +14,9 @@ from nnlib.search.recipes import from_recipe, run_command
 from nnlib.store.backends import Store
 from nnlib.store.revisions import split_reference, stored_revisions
 
-ON_DIGITS = ("shape", "width", "activation", "learning-rate", "efficiency")
-ON_MNIST = ("mnist-width", "batch-size", "optimizer", "batch-norm", "best-mlp")
+ON_DIGITS = ("shape", "width", "activation", "learning-rate", "efficiency")  # the default run
+ON_MNIST = ("mnist-width", "batch-size", "optimizer", "batch-norm", "best-mlp", "regularisers")
+BUILT_IN = (*ON_DIGITS, "depth", *ON_MNIST)
 
 
 def planned(base: Definition, changes: dict[str, Any], source: str | None = None) -> Plan:
@@ -30,7 +31,7 @@ def planned(base: Definition, changes: dict[str, Any], source: str | None = None
 
 
 def named(source: str, changes: dict[str, Any], store: Store) -> Plan:
-    if source.lower() in (*ON_DIGITS, *ON_MNIST):
+    if source.lower() in BUILT_IN:
         own_data = {"target": None} if "data" in changes else {}  # a built-in target is for the built-in data
         return planned(built_in(source.lower()), own_data | changes, source.lower())
     if source.lower().endswith(".py"):
@@ -71,9 +72,7 @@ def from_script(path: Path) -> Definition:
 def _from_store(reference: str, store: Store) -> Definition:
     known = {name: one for one in stored_revisions(store) for name in (one.about.name, one.reference)}
     if reference not in known:
-        raise unknown(
-            "study", reference, dict.fromkeys([*ON_DIGITS, *ON_MNIST, *(one.about.name for one in known.values())])
-        )
+        raise unknown("study", reference, dict.fromkeys([*BUILT_IN, *(one.about.name for one in known.values())]))
     if (recipe := known[reference].get("recipe")) is None:
         raise InputError(f"{reference} needs its Python script. Run: {known[reference].about.command}")
     return Definition(**from_recipe(recipe))

@@ -13,7 +13,7 @@ def list_studies(storage: options.Storage = None, workspace: options.Workspace =
     Example:
       nnlib list --workspace coursework
     """
-    from nnlib.cli.catalog import ON_DIGITS, ON_MNIST, built_in
+    from nnlib.cli.catalog import BUILT_IN, built_in
     from nnlib.store.backends import Store
     from nnlib.store.revisions import stored_revisions
 
@@ -32,5 +32,5 @@ def list_studies(storage: options.Storage = None, workspace: options.Workspace =
             for one in revisions
         ]
         print_table(["Study here", "Data", "Trials", "State", "Question"], rows, right=["Trials"])
-    studies = map(built_in, (*ON_DIGITS, *ON_MNIST))
+    studies = map(built_in, BUILT_IN)
     print_table(["Built in", "Data", "Question"], [[study.name, study.data, study.question] for study in studies])

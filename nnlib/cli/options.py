@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 from nnlib.common.errors import InputError
+from nnlib.common.suggestions import meant
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A model file, STUDY[:OPTION] or an MLflow URI.")]
 Data = Annotated[str | None, Option(metavar="SRC", help="digits, mnist, fashion-mnist, a file or a folder.")]
@@ -29,6 +31,23 @@ Register = Annotated[str | None, Option(metavar="NAME", help="Register the model
 Workspace = Annotated[Path, Option(metavar="DIR", help="Where studies, models, reports and MLflow's files are.")]
 Storage = Annotated[str | None, Option(metavar="URL", help="Keep the record in a database, such as PostgreSQL.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
+
+
+class Command(TyperCommand):
+    """Typer's own guess at an unknown option goes by letters alone, and knows nothing of settings."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:  # its class is private to Typer
+            if not (given := getattr(error, "option_name", "")) or not hasattr(error, "possibilities"):
+                raise
+            from nnlib.core.settings import SETTINGS
+
+            flags = [flag[2:] for one in self.params for flag in one.opts + one.secondary_opts if flag[:2] == "--"]
+            guesses = meant(given, [*(SETTINGS if "set" in flags else ()), *flags])
+            error.possibilities = [f"--{one}" if one in flags else f"--set {one}=VALUE" for one in guesses]
+            raise
 
 
 def assignments(flag: str, texts: Iterable[str] | None) -> dict[str, str]:

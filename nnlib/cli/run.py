@@ -60,7 +60,7 @@ def run(
 ) -> None:
     """Run studies, or resume them, and write their reports.
 
-    With no name, --compare or --tune, it runs every built-in study of the 8x8 digits. With a name or a script,
+    With no name, --compare or --tune, it runs five built-in studies of the 8x8 digits. With a name or a script,
     the options override it.
 
     \b

@@ -1,7 +1,8 @@
 """The errors that a user can act on. The command line prints them without a traceback."""
 
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
+
+from nnlib.common.suggestions import meant
 
 
 class NnlibError(Exception):
@@ -13,10 +14,10 @@ class InputError(NnlibError, ValueError):
 
 
 def unknown(kind: str, given: object, choices: Iterable[str]) -> InputError:
-    """The error for a name that is not among `choices`, with the nearest one that is."""
+    """The error for a name that is not among `choices`, with any that was probably meant."""
     valid = list(choices)
-    nearest = get_close_matches(str(given).lower(), valid, n=1, cutoff=0.4)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    guesses = meant(given, valid)
+    hint = f" Did you mean {' or '.join(map(repr, guesses))}?" if guesses else ""
     return InputError(f"Unknown {kind} {given!r}.{hint} Choose from: {', '.join(valid)}.")
 
 

@@ -4,12 +4,14 @@ import math
 import re
 from numbers import Real
 
-from nnlib.common.errors import InputError, unknown
+from nnlib.common.errors import InputError
 from nnlib.common.metrics import Metric
 from nnlib.common.records import Value
+from nnlib.core.parsing import MOST_UNITS
 from nnlib.core.settings import SETTINGS, Settings
 from nnlib.search.bundles import bundles_in, settings_in
-from nnlib.search.definition import RIVALS, ROLES, WORDS, Definition, check_roles
+from nnlib.search.definition import FIELDS, RIVALS, ROLES, WORDS, Definition, check_roles
+from nnlib.search.misplaced import unknown_setting
 from nnlib.search.space import MOST_OPTIONS, MOST_TRIALS, Dimensions, Range, Space, grid_size
 
 MOST_SEEDS = 1000
@@ -42,7 +44,7 @@ def _check_settings(study: Definition) -> None:
                 _check_bundles_name(name)
             for setting in settings_in(bundled[name]) if name in bundled else [name]:
                 if setting not in SETTINGS:
-                    raise unknown("setting", setting, SETTINGS)
+                    raise unknown_setting(setting, FIELDS)
                 if name in bundled:
                     places.setdefault(setting, []).append(f"the bundles of {name}")
     for name, (first, *others) in places.items():
@@ -114,6 +116,8 @@ def check_size(settings: Settings, asked: int | None, parameters: int) -> None:
             f"parameters={asked} is too few for this data: at depth {len(settings.hidden)}, "
             f"one neuron a layer already makes {parameters:,}."
         )
+    if asked and asked > parameters and set(settings.hidden) == {MOST_UNITS}:
+        raise InputError(f"parameters={asked} is too many for this data: a layer has at most {MOST_UNITS:,} neurons.")
 
 
 def check_grid(study: Definition, compare: Dimensions, tuned_on_grid: Dimensions) -> None:

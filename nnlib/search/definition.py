@@ -1,13 +1,14 @@
 """A study as its author states it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from nnlib.common.errors import InputError
 from nnlib.core import Activation, Rule, Schedule
 from nnlib.core.own import Own
 from nnlib.search.bundles import bundles_in, gathered, is_bundles, picked, settings_in, without
+from nnlib.search.misplaced import unknown_field
 from nnlib.search.space import Range
 from nnlib.search.spelling import make_fields_plain
 
@@ -74,6 +75,8 @@ class Definition:
 
         That takes it out of any bundles too. Bundles can be picked by name, as in `fixed={"recipe": "plain"}`.
         """
+        for name in changes.keys() - FIELDS:
+            raise unknown_field(name, FIELDS)
         check_roles(vars(self))
         check_roles(changes)
         changes |= gathered(changes)
@@ -100,6 +103,9 @@ class Definition:
         """The author's activations, optimizers or schedules by name, wherever they are mentioned."""
         mentioned = [one for one in (*getattr(self, OWN[setting]), *self.mentioned(setting)) if isinstance(one, Own)]
         return {one.name: one for one in mentioned if one.setting == setting and not one.is_built_in}
+
+
+FIELDS = tuple(one.name for one in fields(Definition))
 
 
 def _picking(roles: Roles, given: Roles) -> Roles:
@@ -137,7 +143,7 @@ def _overridden(roles: Roles, given: Roles) -> Roles:
     }
 
 
-def check_roles(fields: Mapping[str, Any]) -> None:
+def check_roles(stated: Mapping[str, Any]) -> None:
     for role in ROLES:
-        if not isinstance(fields.get(role, {}), Mapping):
-            raise InputError(f"{role} is a dict by setting, such as {{'hidden': ...}}, not {fields[role]!r}.")
+        if not isinstance(stated.get(role, {}), Mapping):
+            raise InputError(f"{role} is a dict by setting, such as {{'hidden': ...}}, not {stated[role]!r}.")

@@ -12,7 +12,7 @@ from sklearn.datasets import load_digits
 
 from nnlib import Range, Study, load_model, load_study
 from nnlib.cli.app import main
-from nnlib.cli.catalog import ON_DIGITS, ON_MNIST, built_in, from_script
+from nnlib.cli.catalog import BUILT_IN, built_in, from_script
 from nnlib.common.digests import digest
 from nnlib.report import draw_study
 from nnlib.search.plan import Plan
@@ -145,6 +145,9 @@ def test_a_revision_is_announced_listed_and_set_beside_the_old(cli, workspace):
         ("run --name x", "suit one study"),
         ("run missing.py", "no script"),
         ("train --set optimizer=adma", "Did you mean 'adam'"),
+        ("train --set metric=auc", "as --metric on the command line"),
+        ("train --set parameters=50", "one neuron a layer already makes 85"),
+        ("run --compare recipe={plain}", "Cannot read the bundles"),
         ("report", "No study"),
         ("predict nothing x.csv", "no study"),
         ("new mine --from efficency", "Did you mean 'efficiency'"),
@@ -202,7 +205,7 @@ def test_a_failing_report_costs_the_next_study_nothing(cli, workspace, monkeypat
     assert report.exists()
 
 
-@pytest.mark.parametrize("name", [*ON_DIGITS, *ON_MNIST])
+@pytest.mark.parametrize("name", BUILT_IN)
 def test_a_new_script_is_the_study_that_it_came_from(cli, name, tmp_path):
     cli("new", "mine", "--from", name)
     assert Plan(from_script(tmp_path / "mine.py")).identity() == Plan(built_in(name)).identity()
