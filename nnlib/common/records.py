@@ -85,7 +85,7 @@ class About:
     data: DataFacts
     compare: dict[str, Axis]
     tune: dict[str, Axis]
-    fixed: dict[str, Value]  # every other setting, defaults included
+    fixed: dict[str, Value]  # every other setting that can apply, defaults included
     seed: int
     seeds: int
     final_seeds: int

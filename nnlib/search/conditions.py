@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from nnlib.common.records import Params
-from nnlib.core.settings import SETTINGS, Settings, applicable
+from nnlib.core.settings import SETTINGS, applicable
 
 if TYPE_CHECKING:
     from nnlib.search.space import Dimensions
@@ -15,14 +15,14 @@ if TYPE_CHECKING:
 class Conditions:
     """A compared setting names an option, so it counts if it does so with any of the tuned values."""
 
-    def __init__(self, compare: "Dimensions", tune: "Dimensions", settings: Callable[[Params], Settings]) -> None:
+    def __init__(self, compare: "Dimensions", tune: "Dimensions", settings: Callable[[Params], Params]) -> None:
         axes = {**compare, **tune}
         self._compared = set(compare)
         self._bundled = [name for name, axis in axes.items() if axis.bundles]
         self.conditional = [name for name in axes if name in SETTINGS and SETTINGS[name].needs]
         needed = {setting.needs[0] for setting in SETTINGS.values() if setting.needs}
         self.deciding = {name: axis.extremes for name, axis in axes.items() if axis.bundles or name in needed}
-        self._written = cache(lambda deciding: applicable(settings(dict(deciding)).written()))
+        self._written = cache(lambda deciding: applicable(settings(dict(deciding))))
 
     def in_effect(self, params: Params) -> Params:
         """The one spelling of a point: without what does not apply, and with the first of bundles that are alike."""

@@ -55,7 +55,7 @@ class Plan:
         self.space = Space(
             {name: self._dimension(name, values, on_grid=True) for name, values in study.compare.items()},
             {name: self._dimension(name, values, on_grid=is_grid) for name, values in study.tune.items()},
-            self.settings,
+            self._written,
         )
         check_grid(study, self.space.compare, self.space.tune if is_grid else {})
         for name in self.space.conditions.conditional:  # a search of what is ignored would report a meaningless tie
@@ -163,6 +163,7 @@ class Plan:
     def about(self) -> About:
         """The study as the store keeps it, which then gives it its revision number."""
         study = self.study
+        fixed = {name: value for name, value in self.settings({}).written().items() if name not in self._varied}
         activations = [self._settings({"activation": name}).activation for name in self.values_of("activation")]
         return About(
             name=study.name,
@@ -175,7 +176,7 @@ class Plan:
             data=self.dataset.facts(self.metric),
             compare=self._axes(self.space.compare),
             tune=self._axes(self.space.tune),
-            fixed={name: value for name, value in self.settings({}).written().items() if name not in self._varied}
+            fixed={name: value for name, value in fixed.items() if self.space.conditions.applies(name, {})}
             | self._sizes,
             seed=study.seed,
             seeds=study.seeds,
@@ -205,6 +206,10 @@ class Plan:
         if purpose == "trial":
             return FOLDS * (self.weighs_columns and self.dataset.folds == 1)
         return self.study.final_seeds * bool(self.study.ensemble) if fold is None else self.weighs_columns
+
+    def _written(self, params: Params) -> Params:
+        """With `parameters`, as two numbers that give one width here may not at another depth."""
+        return self.settings(params).written() | {"parameters": self.stated(params).get("parameters", 0)}
 
     @cached_property
     def _varied(self) -> set[str]:

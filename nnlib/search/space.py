@@ -12,7 +12,7 @@ import numpy as np
 
 from nnlib.common.errors import InputError
 from nnlib.common.records import Axis, Params, Value
-from nnlib.core.settings import SETTINGS, Settings
+from nnlib.core.settings import SETTINGS
 from nnlib.search.conditions import Conditions
 from nnlib.search.spelling import make_fields_plain
 
@@ -148,7 +148,7 @@ class Space:
 
     compare: Dimensions
     tune: Dimensions
-    settings: Callable[[Params], Settings] = field(compare=False)  # the network at a point
+    settings: Callable[[Params], Params] = field(compare=False)  # all of them, at a point
 
     @property
     def dimensions(self) -> Dimensions:

@@ -10,7 +10,6 @@ from pathlib import Path
 from nnlib.common.files import replacing
 from nnlib.common.passwords import hide_passwords
 from nnlib.common.records import About, Axis, DataFacts, Value
-from nnlib.core.settings import applicable
 
 KEY = "nnlib.key"  # run ids are random, so this tag is what finds a run again
 OUR_EXPERIMENT = "nnlib.experiment"  # the tag of an experiment that nnlib made
@@ -76,7 +75,7 @@ def study_spec(about: About) -> RunSpec:
     params = {
         **{f"compare.{name}": _axis_text(axis) for name, axis in about.compare.items()},
         **{f"tune.{name}": _axis_text(axis) for name, axis in about.tune.items()},
-        **applicable(about.fixed),
+        **about.fixed,
         "seed": about.seed,
         "seeds": about.seeds,
         "sampler": about.sampler,

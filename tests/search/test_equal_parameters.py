@@ -35,6 +35,11 @@ def test_a_number_that_changes_only_a_deep_networks_width_makes_another_study():
     assert plans[0].about().key != plans[1].about().key
 
 
+def test_bundles_that_agree_at_one_depth_are_still_two():
+    plan = Plan(Study("s", compare={"as wide": {"width": 20}, "as large": {"parameters": 1510}, "depth": [2]}))
+    assert [plan.settings(params).hidden for params in plan.space.options.values()] == [(20, 20), (16, 16)]
+
+
 def test_parameters_and_a_width_take_each_others_place():
     study = Study("s", fixed={"width": 5, "depth": 2}).changed(fixed={"parameters": "1510"})
     assert Plan(study).settings({}).hidden == (16, 16)

@@ -105,10 +105,10 @@ def test_a_labels_units_change_no_choice(tmp_path):
 def test_defaults_follow_the_labels_and_stay_out_of_the_key():
     def taken(labels, **changes):
         about = Plan(study_of(labels, **changes)).about()
-        return about.metric, about.fixed["loss"], about.fixed["class_weight"], about.key
+        return about.metric, about.fixed["loss"], about.fixed.get("class_weight"), about.key
 
     assert taken(EVEN)[:3] == ("accuracy", "cross_entropy", "none")
-    assert taken(PRICES)[:3] == ("rmse", "mse", "none")
+    assert taken(PRICES)[:3] == ("rmse", "mse", None)
     assert taken(RARE)[:3] == ("balanced_accuracy", "cross_entropy", "balanced")
     assert taken(RARE, metric="accuracy")[2] == taken(RARE, fixed={"class_weight": "none"})[2] == "none"
     assert taken(PRICES, metric="RMSE", fixed={"loss": "mse"}) == taken(PRICES)
