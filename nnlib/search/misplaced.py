@@ -7,7 +7,7 @@ from nnlib.common.suggestions import meant
 from nnlib.core.settings import SETTINGS
 
 _OF_A_RUN = ("workers", "workspace", "storage", "register")
-_WITHOUT_FLAG = ("question", "title", "author", "notes", "activations", "fixed")
+_WITHOUT_FLAG = ("question", "title", "author", "notes", "activations", "optimizers", "schedules", "fixed")
 
 
 def unknown_setting(name: object, fields: Collection[str]) -> InputError:
