@@ -19,7 +19,6 @@ from nnlib.common.records import Baseline
 from nnlib.data import Dataset, Prepared, Split
 from nnlib.data.images.pixels import shrunk
 from nnlib.data.raw import blocks
-from nnlib.data.tables.categories import positions_among
 from nnlib.data.tables.encoding import Category, Encoding
 from nnlib.execution.jobs import log_probabilities
 from nnlib.search.plan import Plan
@@ -117,7 +116,7 @@ def _columns(dataset: Dataset, encoding: Encoding, bins: int) -> Array:
     for feature, column in enumerate(encoding.columns):
         values = raw.values[:, feature]
         if isinstance(column, Category):
-            codes = 1 + positions_among(raw.categories[feature], column.values[: bins - 1])
+            codes = np.minimum(column.places(raw.categories[feature]), bins - 1)
             columns.append(codes[values.astype(np.intp)])
         else:
             columns.append(values if column.scale else np.isnan(values))  # it cannot bin a column that is all gaps

@@ -19,7 +19,7 @@ from nnlib.common.records import Baseline
 from nnlib.report import draw_study
 from nnlib.results import baselines
 from nnlib.results.baselines import fit_baselines
-from nnlib.results.importance import column_importance
+from nnlib.results.importance import Judge, column_importance
 from nnlib.results.study import StudyResult
 from nnlib.results.train_command import train_command
 from nnlib.search.plan import Plan
@@ -102,7 +102,7 @@ def test_importance_is_scikit_learns(done):
     theirs = permutation_importance(
         LogisticRegression(), rows.drop(columns="price"), rows["price"], scoring=scoring, n_repeats=10, random_state=0
     )
-    ours = column_importance(plan.dataset, [(model.network, plan.settings({}), plan.data.fold("final"))])
+    ours = column_importance(plan.dataset, [Judge(model.network, plan.settings({}), plan.data.fold("final"))])
     assert ours.losses == pytest.approx(theirs.importances_mean, rel=0.12, abs=0.3)
 
 
@@ -139,6 +139,17 @@ def test_rare_classes_gaps_dates_and_many_categories_raise_no_warning_and_change
         assert (warnings.filters, threadpool_info()) == (filters, threads)
     for baseline in fitted.values():
         assert np.exp(baseline.predictions, dtype=float).sum(axis=1) == pytest.approx(np.ones(60), abs=2e-3)
+
+
+def test_a_columns_inputs_are_those_that_change_with_it():
+    day = pd.date_range("2020-01-01", periods=600, freq="3D")
+    dataset = Plan(STUDY.changed(data=TABLE.assign(a=TABLE["a"].where(TABLE["a"] < 1), noise=day))).dataset
+    raw, encoding = dataset.raw, dataset.preparation
+    for column in range(4):
+        values = raw.values.copy()
+        values[:, column] = values[::-1, column]
+        is_changed = (encoding.inputs(replace(raw, values=values)) != dataset.standard.inputs).any(axis=0)
+        assert is_changed.tolist() == (encoding.sources == column).tolist()
 
 
 def test_large_data_is_sampled_with_its_rare_class_and_that_is_said(few_rounds, monkeypatch):

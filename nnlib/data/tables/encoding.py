@@ -91,6 +91,15 @@ class Encoding:
     def width(self) -> int:
         return sum(one.width for one in self.columns)
 
+    @property
+    def sources(self) -> NDArray[np.intp]:
+        """For each input, the column that it is made of."""
+        numbers = {feature: one for feature, one in enumerate(self.columns) if isinstance(one, Number)}
+        marked = [feature for feature, one in numbers.items() if one.marks_gaps]
+        dated = [feature for feature, one in numbers.items() for _ in one.cycles]
+        lit = [feature for feature, one in enumerate(self.columns) if feature not in numbers for _ in range(one.width)]
+        return np.array([*numbers, *marked, *dated, *dated, *lit], np.intp)
+
     def inputs(self, raw: RawExamples) -> NDArray[np.float32]:
         numbers = {feature: one for feature, one in enumerate(self.columns) if isinstance(one, Number)}
         start, scaled = sum(one.width for one in numbers.values()), number_inputs(list(numbers.values()))
