@@ -7,11 +7,12 @@ import pandas as pd
 
 from nnlib.analysis import cautions
 from nnlib.analysis.effects import is_off_scale
+from nnlib.analysis.estimates import Estimate
 from nnlib.analysis.saved_model import SavedModel
 from nnlib.analysis.speed import Speed
 from nnlib.analysis.standings import standings
 from nnlib.analysis.verdict import ENOUGH_SEEDS, Verdict, recommended_option
-from nnlib.analysis.wording import Sentence, Urgency, briefly, count, settings_text, stated_ranges
+from nnlib.analysis.wording import Printed, Sentence, Urgency, briefly, count, settings_text, stated_ranges
 from nnlib.common.records import About, StudyRecord
 
 MOST_WORDS = 60
@@ -26,14 +27,19 @@ class Answer(NamedTuple):
 def answer(
     record: StudyRecord, verdict: Verdict | None, options: pd.DataFrame, speed: Speed | None, model: SavedModel | None
 ) -> Answer:
+    about = record.about
     if verdict is None:
         return _fitted(_without_finals(record))
     if (recommended := recommended_option(record, verdict)) is None:
         said = [Sentence("There is no answer: every seed of every final diverged.", Urgency.HEADLINE)]
     else:
-        said = [*standings(record, verdict, options, recommended), *_of_the_model(record, model, recommended)]
-        said += _cautions(record, verdict, options, recommended)
-        if speed and record.about.target is not None:
+        ensemble = model if model and model.networks > 1 and not (about.compare or about.trade_off) else None
+        if ensemble:  # nothing is compared, so it is what was asked for
+            said = [*_of_an_ensemble(record, ensemble, verdict, options)]
+        else:
+            said = [*standings(record, verdict, options, recommended), *_of_the_model(record, model, recommended)]
+        said += _cautions(record, verdict, options, recommended, ensemble)
+        if speed and about.target is not None:
             first, *more = speed.sentences
             said = [Sentence(first, Urgency.HEADLINE), *(Sentence(one, Urgency.VERDICT) for one in more), *said]
     if not record.finished:
@@ -63,6 +69,17 @@ def _without_finals(record: StudyRecord) -> Iterator[Sentence]:
     yield Sentence(f"The best validation {metric.noun} is {score}, with {settings}.", Urgency.SUPPORT)
 
 
+def _of_an_ensemble(
+    record: StudyRecord, ensemble: SavedModel, verdict: Verdict, options: pd.DataFrame
+) -> Iterator[Sentence]:
+    yield Sentence(ensemble.summary, Urgency.HEADLINE)
+    yield Sentence(ensemble.worth, Urgency.HEADLINE)
+    if settings := options["settings"].iloc[0]:
+        yield Sentence(f"Of {count(len(record.trials), 'trial')}, validation chose {settings}.", Urgency.SUPPORT)
+    single = Printed(record.about.scoring, verdict.score.mean).score(verdict.score.mean)
+    yield Sentence(f"One network by itself averages {single}.", Urgency.EXTRA)
+
+
 def _of_the_model(record: StudyRecord, model: SavedModel | None, recommended: str) -> Iterator[Sentence]:
     if record.finished and record.winner != recommended:
         why = "No model was saved: its training on all rows diverged."
@@ -71,16 +88,21 @@ def _of_the_model(record: StudyRecord, model: SavedModel | None, recommended: st
         yield Sentence(why, Urgency.WARNING)
     if model:
         yield Sentence(model.summary if model.networks > 1 else "", Urgency.VERDICT)
-        yield Sentence(model.worth, Urgency.VERDICT)
+        yield Sentence(model.worth, Urgency.WARNING)
 
 
-def _cautions(record: StudyRecord, verdict: Verdict, options: pd.DataFrame, recommended: str) -> Iterator[Sentence]:
-    about = record.about
-    yield Sentence(_below_chance(about, verdict), Urgency.WARNING)
+def _cautions(
+    record: StudyRecord, verdict: Verdict, options: pd.DataFrame, recommended: str, ensemble: SavedModel | None
+) -> Iterator[Sentence]:
+    """Of the `ensemble`, if the answer leads with one."""
+    about, scores = record.about, [ensemble.score] if ensemble else verdict.scores.values()
+    if not record.baselines:  # which hold the constant answer to a better test
+        yield Sentence(_below_chance(about, scores), Urgency.WARNING)
     yield Sentence(cautions.few_rows(about.data, verdict.score), Urgency.SUPPORT)
-    yield Sentence(_approximate(verdict), Urgency.SUPPORT)
+    yield Sentence("" if ensemble else _approximate(verdict), Urgency.SUPPORT)
     if record.scored and record.scored.repeats is not None:
-        repeats = cautions.repeated_rows(record, briefly(about, recommended), record.predictions.get(recommended))
+        own = briefly(about, recommended), record.predictions.get(recommended)
+        repeats = cautions.repeated_rows(record, *((ensemble.noun, record.model_predictions) if ensemble else own))
         yield Sentence(repeats, Urgency.WARNING if record.scored.repeats.mean() > _FEW_REPEATS else Urgency.DETAIL)
     details = [cautions.absent_classes(record), _diverged(about, options), _widened_tuning(record)]
     yield from map(Sentence, [*details, cautions.other_choices(record), cautions.refit(record)])
@@ -111,9 +133,9 @@ def _diverged(about: About, options: pd.DataFrame) -> str:
     return f"With {briefly(about, *failed)}, a diverged seed counts as the worst possible score." if len(failed) else ""
 
 
-def _below_chance(about: About, verdict: Verdict) -> str:
+def _below_chance(about: About, scores: Iterable[Estimate]) -> str:
     metric = about.scoring
-    if any(metric.sign * (own.mean - about.data.chance) > own.margin for own in verdict.scores.values()):
+    if any(metric.sign * (own.mean - about.data.chance) > own.margin for own in scores):
         return ""
     return f"Nothing here is shown to beat always answering {metric.constant} ({metric.text(about.data.chance)})."
 

@@ -77,4 +77,4 @@ def repeated_rows(record: StudyRecord | NetworkRecord, subject: str, predictions
 def refit(record: StudyRecord | NetworkRecord) -> str:
     if not record.is_refitted:
         return ""
-    return "The submission comes from a refit: the same network, trained again on all labelled rows."
+    return "The submission comes from a refit: the same model, trained again on all labelled rows."

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nnlib.analysis.estimates import Estimate, Sample, difference, score
-from nnlib.analysis.wording import capital, listing
+from nnlib.analysis.wording import Printed, capital, listing
 from nnlib.common.metrics import Metric
 from nnlib.common.records import Importance, StudyRecord
 
@@ -20,6 +20,7 @@ class Rival:
     name: str
     score: Estimate
     lead: Estimate
+    gap: str  # the lead, as the two printed scores give it
     method: str
     limit: str
 
@@ -37,14 +38,10 @@ class Rival:
         return capital(self.noun.removeprefix("a "))
 
     @property
-    def gap(self) -> str:
-        metric = self.score.sample.metric
-        return f"{metric.gap(abs(self.lead.mean))} (±{metric.gap(self.lead.margin, unit='')})"
-
-    @property
     def comparison(self) -> str:
         """For a table's cell."""
-        text = f"{self.outcome}{', by' if self.lead.is_significant else ':'} {self.gap}"
+        margin = self.score.sample.metric.gap(self.lead.margin, unit="")
+        text = f"{self.outcome}{', by' if self.lead.is_significant else ':'} {self.gap} (±{margin})"
         return f"{text}; it {self.limit}" if self.limit else text
 
 
@@ -65,11 +62,15 @@ class SavedModel:
         return f"Saved ensemble of {self.networks}" if self.networks > 1 else "Saved network"
 
     @property
+    def printed(self) -> Printed:
+        return Printed(self._metric, self.score.mean)
+
+    @property
     def summary(self) -> str:
-        metric, (low, high) = self._metric, self.score.interval
+        metric, printed = self._metric, self.printed
         subject = f"The saved ensemble of {self.networks} networks" if self.networks > 1 else "The saved network"
-        interval = f"95% interval {metric.text(low)} to {metric.text(high)}"
-        return f"{subject} reaches {metric.phrase(metric.text(self.score.mean))} ({interval})."
+        interval = f"95% interval {' to '.join(map(printed.score, self.score.interval))}"
+        return f"{subject} reaches {metric.phrase(printed.score(self.score.mean))} ({interval})."
 
     @property
     def worth(self) -> str:
@@ -103,7 +104,7 @@ class SavedModel:
         return self.score.sample.metric
 
     def _named(self, rival: Rival) -> str:
-        return f"{rival.noun} ({self._metric.text(rival.score.mean)})"
+        return f"{rival.noun} ({self.printed.score(rival.score.mean)})"
 
 
 def importance_table(importance: Importance) -> pd.DataFrame:
@@ -125,5 +126,6 @@ def saved_model(record: StudyRecord) -> SavedModel | None:
     for name, baseline in record.baselines.items():
         terms = sample.metric.terms(baseline.predictions[None], record.scored.labels)
         lead = difference(own, terms, 3, sample)  # three baselines are as many tests as the pairs of three options
-        rivals.append(Rival(name, score(terms, sample), lead, baseline.method, baseline.limit))
+        gap = Printed(sample.metric, own.mean()).gap(own.mean(), terms.mean())
+        rivals.append(Rival(name, score(terms, sample), lead, gap, baseline.method, baseline.limit))
     return SavedModel(len(seeds), score(own, sample), rivals)

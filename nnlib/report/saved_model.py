@@ -53,12 +53,14 @@ def _command(record: StudyRecord) -> list[Block]:
 
 def _baselines_table(record: StudyRecord, model: SavedModel) -> Table:
     metric, table = record.about.scoring, model.table()
-    decimals = metric.decimals(model.score.mean)
+    decimals = metric.decimals(metric.sign * (metric.sign * table[metric.test]).max())
+    shown = (metric.scale * table[metric.test]).map(lambda score: round(score, decimals))
+    behind = (metric.sign * (shown[0] - shown)).where(table["lead"].notna())  # as a reader would work it out
     columns = [
         Column("Model", [model.label, *(one.label for one in model.baselines)], is_numeric=False),
         score_column(metric.heading("Test"), metric, table[metric.test]),
         interval_column(metric, table),
-        Column(metric.gap_heading("Behind by"), formatted(metric.scale * table["lead"], f"z.{decimals}f")),
+        Column(metric.gap_heading("Behind by"), formatted(behind, f"z.{decimals}f")),
         Column("±", formatted(metric.scale * table["lead_margin"], f".{decimals}f")),
         Column("Verdict", list(table["outcome"]), is_numeric=False),
     ]
@@ -95,7 +97,7 @@ def _baselines_figure(metric: Metric, model: SavedModel) -> Figure:
         "(a) Each model's score and 95% interval. (b) Its distance from the saved model on the same rows, with "
         "intervals corrected for three comparisons. One that crosses zero (hollow mark) leaves the order open."
     )
-    listed = ", ".join(f"{label} {metric.text(one.mean)}" for label, one in zip(labels, estimates, strict=True))
+    listed = ", ".join(f"{label} {model.printed.score(one.mean)}" for label, one in zip(labels, estimates, strict=True))
     panels = [
         panel(scores, f"Test {metric.noun} with 95% intervals: {listed}.", metric.heading("Test")),
         panel(gaps, model.worth, metric.gap_heading("Difference from the saved model")),

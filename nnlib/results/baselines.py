@@ -53,7 +53,7 @@ def fit_baselines(plan: Plan) -> dict[str, Baseline]:
     with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         for split in plan.data.outer_splits:
             prepared = dataset.prepared(split.train)
-            learners = _constant(plan), _linear(dataset, prepared), _boosting(dataset, prepared)
+            learners = _constant(plan), _linear(dataset, prepared), _boosting(dataset, prepared, split, is_weighted)
             for (name, folds), learner in zip(found.items(), learners, strict=True):
                 if is_weighted and name != "constant":
                     learner.estimator.set_params(class_weight="balanced")
@@ -87,7 +87,7 @@ def _linear(dataset: Dataset, prepared: Prepared) -> _Learner:
     return _Learner(estimator, prepared.inputs, most_rows, f"{name} on the networks' inputs")
 
 
-def _boosting(dataset: Dataset, prepared: Prepared) -> _Learner:
+def _boosting(dataset: Dataset, prepared: Prepared, split: Split, is_weighted: bool) -> _Learner:
     preparation, shape = prepared.preparation, dataset.image_shape
     inputs, categories, seen = prepared.inputs, [], "the pixels"
     is_wide = (inputs if shape else dataset.raw.values).shape[1] > _MANY_COLUMNS
@@ -98,6 +98,8 @@ def _boosting(dataset: Dataset, prepared: Prepared) -> _Learner:
     elif shape and min(shape[:2]) > _MOST_SIDE:
         inputs = np.concatenate([shrunk(inputs[block], shape, _MOST_SIDE) for block in blocks(*inputs.shape)])
         seen = f"the images shrunk to {_MOST_SIDE}x{_MOST_SIDE}"
+    if is_weighted:
+        inputs = np.column_stack([_binned(column, split.train, bins) for column in inputs.T])
     trees = dataset.folds * (dataset.outputs if dataset.outputs > 2 else 1)
     rounds = int(np.clip(_MOST_TREES // trees, 1, _ROUNDS))
     kind = HistGradientBoostingClassifier if dataset.classes else HistGradientBoostingRegressor
@@ -122,6 +124,15 @@ def _columns(dataset: Dataset, encoding: Encoding, bins: int) -> Array:
             columns.append(values if column.scale else np.isnan(values))  # it cannot bin a column that is all gaps
             cycles += [values % period for period in column.cycles]
     return np.column_stack([*columns, *cycles])
+
+
+def _binned(column: Array, train: Array, bins: int) -> Array:
+    """By the training rows' quantiles. Given weights, scikit-learn would sort the column again for each bin."""
+    known = column[train][~np.isnan(column[train])]
+    if len(np.unique(known)) <= bins:
+        return column
+    edges = np.quantile(known, np.arange(1, bins) / bins, method="lower")
+    return np.where(np.isnan(column), column, np.searchsorted(edges, column).astype(column.dtype))
 
 
 def _fitted(learner: _Learner, dataset: Dataset, split: Split) -> Baseline:

@@ -131,9 +131,10 @@ class StudyResult:
 
     def model_table(self) -> pd.DataFrame:
         """An ensemble's own score, and any baselines, worded for reading. Empty if there are neither."""
-        metric, text, model = self.findings.record.about.scoring, self._score_text, self.findings.model
+        metric, model = self.findings.record.about.scoring, self.findings.model
         if model is None or not (model.networks > 1 or model.baselines):
             return pd.DataFrame()
+        text = model.printed.score
         named = [(model.label, model.score), *((one.label, one.score) for one in model.baselines)]
         rows = [(name, text(score.mean), " to ".join(map(text, score.interval))) for name, score in named]
         table = pd.DataFrame(rows, columns=["Model", f"Test {metric.noun}", "95% interval"])

@@ -21,12 +21,13 @@ def test_a_built_in_study_learns_prices_and_submits_them_in_their_units(workspac
     houses[:300].to_csv(workspace / "train.csv", index=False)
     houses[300:].drop(columns="price").to_csv(workspace / "test.csv", index=False)
     options = "--data train.csv --test test.csv --metric mae --tune learning_rate=0.03 --seeds 1 --final-seeds 2"
+    options += " --ensemble --baselines"
     found = answer("run", "batch-norm", *options.split(), "--set", "batch_size=16", "--set", "hidden=16", cwd=workspace)
 
     submission = pd.read_csv(found["submission"])
     assert list(submission) == ["Id", "price"]
     assert mean_absolute_error(houses["price"][300:], submission["price"]) < 30_000  # a constant is 120,000 off
-    assert 100 < found["model_score"] < 30_000
+    assert 100 < found["model_score"] < 30_000 < found["baselines"]["constant"]
     assert "comes from a refit" in found["details"][-1]
     predicted = pd.read_csv(io.StringIO(nnlib("predict", "batch-norm", "test.csv", cwd=workspace).stdout))
     assert predicted.equals(submission)

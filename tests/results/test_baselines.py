@@ -72,6 +72,17 @@ def test_boosting_scores_as_it_does_on_the_users_own_table(done):
     assert done[0].findings.model.worth.startswith("A network was worth it: the ensemble beats the best baseline, grad")
 
 
+def test_the_answer_leads_with_the_ensemble_and_says_whether_it_was_worth_it(done):
+    result = done[0]
+    model, scores = result.findings.model, result.model_table()["Test RMSE"]
+    low, high = (f"{end:.3f}" for end in model.score.interval)
+    assert result.answer.startswith(
+        f"The saved ensemble of 2 networks reaches a test RMSE of {scores[0]} (95% interval {low} to {high}). A network"
+    )
+    assert f"boosting ({scores[3]}), by {float(scores[3]) - float(scores[0]):.3f}." in result.answer
+    assert len(result.answer.split()) <= 60
+
+
 def test_a_baseline_that_is_as_good_or_better_or_cut_down_is_said_to_be(done):
     record = done[0].findings.record
     own, truth = record.model_predictions, record.scored.labels
