@@ -77,6 +77,12 @@ def test_the_reports_command_and_the_bare_name_repeat_it_without_training(cli, f
     assert (workspace / "reports" / "small.html").stat().st_mtime_ns == before
 
 
+def test_the_winning_command_trains_a_network_like_the_saved_one(cli, workspace):
+    command = shlex.split(load_study("small", workspace).findings.record.train_command)
+    trained = cli(*command[1:], "--workspace", workspace, "--no-report", "--json")
+    assert load_model(trained["model"]).settings == load_model("small", workspace).settings
+
+
 @pytest.fixture
 def requested(cli, monkeypatch):
     """What a command would run."""
