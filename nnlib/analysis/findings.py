@@ -1,6 +1,7 @@
 """Everything that is concluded from one study."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
@@ -37,7 +38,7 @@ class Findings:
         """The top option, then those not shown to be worse than it."""
         return self.verdict.best if self.verdict else []
 
-    @property
+    @cached_property
     def recommended(self) -> str | None:
         """The one option to use. The saved model is `record.winner`'s: the same, but for some studies of format 1."""
         return recommended_option(self.record, self.verdict) if self.verdict else None

@@ -21,7 +21,7 @@ class Key:
     colour: str
     dashes: tuple[float, ...] = ()
     is_dot: bool = False
-    width: float = 1.6  # of its line, in points
+    width: float = 1.6  # of its line, in points; a footnote has none
     is_recommended: bool = False
 
     @property

@@ -3,10 +3,10 @@
 from nnlib.analysis.calibration import calibration
 from nnlib.common.records import StudyRecord
 from nnlib.report.blocks import Figure
-from nnlib.report.canvas import ACCENT, GREY, dots, new_axes, panel, short
+from nnlib.report.canvas import GREY, dots, new_axes, panel, short
 
 
-def calibration_figure(record: StudyRecord) -> Figure | None:
+def calibration_figure(record: StudyRecord, colour: str) -> Figure | None:
     classes, predictions = record.about.data.classes, record.model_predictions
     if not classes or record.scored is None or predictions is None:
         return None
@@ -16,10 +16,10 @@ def calibration_figure(record: StudyRecord) -> Figure | None:
         x, y = f"Probability given to “{short(found.event, 16)}”", f"Share that is “{short(found.event, 16)}”"
     reliability, counts, stated = new_axes(3.2), new_axes(3.2), bins["probability"]
     reliability.plot([0, 1], [0, 1], color=GREY, linewidth=1, dashes=(2, 2))
-    reliability.vlines(stated, bins["low"], bins["high"], ACCENT, alpha=0.45)
-    dots(reliability, stated, bins["share"], ACCENT, size=30, zorder=3)
+    reliability.vlines(stated, bins["low"], bins["high"], colour, alpha=0.45)
+    dots(reliability, stated, bins["share"], colour, size=30, zorder=3)
     reliability.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-    bars = counts.bar(bins["middle"], bins["rows"], found.bin_width, color=ACCENT, alpha=0.75)
+    bars = counts.bar(bins["middle"], bins["rows"], found.bin_width, color=colour, alpha=0.75)
     counts.bar_label(bars, fmt="{:,.0f}", padding=2, size=7.5)
     counts.set(xlim=(-0.02, 1.02), ylim=(0, 1.1 * bins["rows"].max()))
     caption = (

@@ -13,6 +13,7 @@ import matplotlib.style
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
@@ -38,7 +39,6 @@ _STYLE: dict[Any, Any] = {
     "axes.labelsize": 9.5,
     "axes.titlesize": 10,
     "axes.titlelocation": "left",
-    "axes.titley": 1.0,
     "axes.edgecolor": GREY,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -81,7 +81,7 @@ class _Drawing(Figure):
 
 def new_figure(width: float, height: float) -> Figure:
     figure = _Drawing(figsize=(width, height), dpi=150)
-    FigureCanvasSVG(figure)
+    FigureCanvasAgg(figure)
     return figure
 
 

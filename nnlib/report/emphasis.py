@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from nnlib.report.canvas import figure_of, short, text_inches
+from nnlib.report.canvas import GREY, figure_of, short, text_inches
 
 HEADROOM = 0.14  # inches
 
@@ -19,5 +19,5 @@ def point_out(axes: Axes, x: float, y: float, label: str, colour: Any) -> None:
     middle = float(np.clip(across, half, 1.03 - half))
     axes.text(middle, 1.035, label, transform=axes.transAxes, ha="center", va="bottom", size=8.5, weight="bold")
     if 0 <= up <= 1:
-        axes.plot([across] * 2, [up, 1.03], transform=axes.transAxes, color=colour, lw=0.8, clip_on=False, zorder=5)
+        axes.plot([across] * 2, [up, 1.03], transform=axes.transAxes, color=GREY, lw=0.6, clip_on=False, zorder=5)
         axes.plot([x], [y], "o", color=colour, ms=7.5, mec="w", mew=1, clip_on=False, zorder=6)

@@ -12,7 +12,6 @@ from nnlib.common.metrics import ACCURACY, METRICS
 from nnlib.common.records import DataFacts, ErrorAnalysis, Mistake, ScoredRows
 from nnlib.report.blocks import PANEL_INCHES, Block, Column, Figure, Gallery, Panel, Table
 from nnlib.report.canvas import (
-    ACCENT,
     GREY,
     INK,
     dots,
@@ -32,17 +31,17 @@ _GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 1, "dashes": (2, 2)}
 
 
 def error_blocks(
-    data: DataFacts, errors: ErrorAnalysis | None, scored: ScoredRows | None, predictions: Array | None
+    data: DataFacts, errors: ErrorAnalysis | None, scored: ScoredRows | None, predictions: Array | None, colour: str
 ) -> list[Block | None]:
     figure = None
     if scored and predictions is not None and not data.classes:
-        figure = _residuals(data.label or "value", scored.labels, predictions)
+        figure = _residuals(data.label or "value", scored.labels, predictions, colour)
     elif scored and predictions is not None and len(data.classes) == len(np.unique(scored.labels)) == 2:
-        figure = _ranking(data.classes, scored.labels, predictions)
-    return [_confusions(errors, data.classes), figure, _mistakes(errors.mistakes)] if errors else [figure]
+        figure = _ranking(data.classes, scored.labels, predictions, colour)
+    return [_confusions(errors, data.classes, colour), figure, _mistakes(errors.mistakes)] if errors else [figure]
 
 
-def _residuals(name: str, labels: Array, predictions: Array) -> Figure:
+def _residuals(name: str, labels: Array, predictions: Array, colour: str) -> Figure:
     scores = [METRICS[metric] for metric in ("rmse", "mae", "r2")]
     summary = ", ".join(f"{one.noun} {one.text(float(one.score(predictions, labels)))}" for one in scores)
     caption = (
@@ -55,9 +54,9 @@ def _residuals(name: str, labels: Array, predictions: Array) -> Figure:
     rows, name = np.random.default_rng(0).permutation(len(labels))[:_MOST_DOTS], short(name)
     true, predicted, opacity = labels[rows], predictions[rows], 0.6 if len(rows) < 1000 else 0.25
     against, residuals = new_axes(3.2), new_axes(3.2)
-    dots(against, true, predicted, ACCENT, size=10, alpha=opacity)
+    dots(against, true, predicted, colour, size=10, alpha=opacity)
     against.plot(*[[true.min(), true.max()]] * 2, **_GUIDE)
-    dots(residuals, predicted, true - predicted, ACCENT, size=10, alpha=opacity)
+    dots(residuals, predicted, true - predicted, colour, size=10, alpha=opacity)
     residuals.axhline(0, **_GUIDE)
     panels = [
         panel(against, f"Predicted against true values, with {summary}.", f"True {name}", f"Predicted {name}"),
@@ -66,7 +65,7 @@ def _residuals(name: str, labels: Array, predictions: Array) -> Figure:
     return Figure("Predicted against true values, and residuals", caption, panels)
 
 
-def _ranking(classes: list[str], labels: Array, predictions: Array) -> Figure:
+def _ranking(classes: list[str], labels: Array, predictions: Array, colour: str) -> Figure:
     from sklearn import metrics
 
     rarer = int(labels.mean() <= 0.5)
@@ -75,9 +74,9 @@ def _ranking(classes: list[str], labels: Array, predictions: Array) -> Figure:
     precision, recall, _ = metrics.precision_recall_curve(is_rare, odds, drop_intermediate=True)
     is_called = predictions.argmax(axis=1) == rarer
     roc, precise = new_axes(3.2), new_axes(3.2)
-    roc.plot(false_rate, true_rate, color=ACCENT)
+    roc.plot(false_rate, true_rate, color=colour)
     roc.plot([0, 1], [0, 1], **_GUIDE)
-    precise.step(recall, precision, where="post", color=ACCENT)
+    precise.step(recall, precision, where="post", color=colour)
     precise.axhline(is_rare.mean(), **_GUIDE)
     dots(roc, [is_called[~is_rare].mean()], [is_called[is_rare].mean()], INK, size=36, zorder=3)
     if is_called.any():
@@ -97,7 +96,7 @@ def _ranking(classes: list[str], labels: Array, predictions: Array) -> Figure:
     return Figure("ROC and precision-recall curves", caption, panels)
 
 
-def _confusions(analysis: ErrorAnalysis, classes: list[str]) -> Figure:
+def _confusions(analysis: ErrorAnalysis, classes: list[str], colour: str) -> Figure:
     confusion = np.array(analysis.confusion)
     errors = confusion - np.diag(confusion.diagonal())
     summary = f"It gets {errors.sum():,} of {count(confusion.sum(), 'test row')} wrong."
@@ -110,7 +109,7 @@ def _confusions(analysis: ErrorAnalysis, classes: list[str]) -> Figure:
     caption = f"{summary} (a) Test rows by true and predicted class. (b) The share of each class that it gets right."
     if len(shown) < len(classes):
         caption += f" Of {len(classes)} classes, these are the {len(shown)} with the most errors."
-    panels = [_confusion(confusion[np.ix_(shown, shown)], labels, summary), _by_class(confusion, shown, labels)]
+    panels = [_confusion(confusion[np.ix_(shown, shown)], labels, summary), _by_class(confusion, shown, labels, colour)]
     return Figure("Confusion matrix and recall by class", caption, panels)
 
 
@@ -136,12 +135,12 @@ def _confusion(counts: NDArray[np.int64], labels: list[str], summary: str) -> Pa
     return panel(axes, f"Confusion matrix. {summary}", "Predicted class", "True class")
 
 
-def _by_class(confusion: NDArray[np.int64], shown: NDArray[np.intp], labels: list[str]) -> Panel:
+def _by_class(confusion: NDArray[np.int64], shown: NDArray[np.intp], labels: list[str], colour: str) -> Panel:
     totals = confusion.sum(axis=1)[shown]
     rows = np.flatnonzero(totals)
     shares = confusion.diagonal()[shown][rows] / totals[rows]
     axes = row_axes(labels, height=_grid_inches(labels) + 0.48)
-    axes.bar_label(axes.barh(rows, 100 * shares, height=0.68, color=ACCENT, alpha=0.75), fmt="%.1f", padding=3, size=8)
+    axes.bar_label(axes.barh(rows, 100 * shares, height=0.68, color=colour, alpha=0.75), fmt="%.1f", padding=3, size=8)
     axes.set(xlim=(0, 112), xticks=range(0, 101, 25))
     axes.grid(visible=False)
     alt = f"Recall by class, from {ACCURACY.text(shares.min())} to {ACCURACY.text(shares.max())}."

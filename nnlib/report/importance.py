@@ -8,13 +8,13 @@ from nnlib.analysis.wording import count, listing
 from nnlib.common.metrics import Metric
 from nnlib.common.records import StudyRecord
 from nnlib.report.blocks import Block, Column, Figure, Table
-from nnlib.report.canvas import ACCENT, GREY, dots, panel, row_axes
+from nnlib.report.canvas import GREY, dots, panel, row_axes
 from nnlib.report.cells import formatted
 
 _MOST_DRAWN, _MOST_NAMED = 20, 3
 
 
-def importance_blocks(record: StudyRecord) -> list[Block | None]:
+def importance_blocks(record: StudyRecord, colour: str) -> list[Block | None]:
     if (found := record.importance) is None:
         return []
     metric, table = record.about.scoring, importance_table(found)
@@ -32,8 +32,8 @@ def importance_blocks(record: StudyRecord) -> list[Block | None]:
     drawn = table.head(_MOST_DRAWN)
     axes, places, is_open = row_axes(list(drawn["column"])), np.arange(len(drawn)), (drawn["low"] <= 0).to_numpy()
     axes.axvline(0, color=GREY, linewidth=0.9)
-    axes.hlines(places, metric.scale * drawn["low"], metric.scale * drawn["high"], ACCENT, linewidth=2)
-    dots(axes, metric.scale * drawn["loss"], places, ACCENT, size=42, zorder=3)
+    axes.hlines(places, metric.scale * drawn["low"], metric.scale * drawn["high"], colour, linewidth=2)
+    dots(axes, metric.scale * drawn["loss"], places, colour, size=42, zorder=3)
     dots(axes, metric.scale * drawn["loss"][is_open], places[is_open], "white", size=14, zorder=4)
     if len(drawn) < len(table):
         caption += f" These are the first {len(drawn)} of {len(table)} columns."

@@ -11,7 +11,7 @@ from nnlib.analysis.wording import count, duration
 from nnlib.common.records import NetworkRecord
 from nnlib.report import inside
 from nnlib.report.blocks import Block, Command, Figure, Section
-from nnlib.report.canvas import panel, paper_style
+from nnlib.report.canvas import ACCENT, panel, paper_style
 from nnlib.report.curves import chance_key, chance_line, lines, loss_panel, over_seeds
 from nnlib.report.error_analysis import error_blocks
 from nnlib.report.method import data_paragraph, settings_in_use
@@ -57,7 +57,7 @@ def _sections(record: NetworkRecord, network: Network | None, examples: Excerpt)
     return [
         Section("The network", [_description(record), inside.diagram(record)]),
         Section("Training", [_curves(record)]),
-        Section("Mistakes", error_blocks(record.data, record.errors, record.scored, record.predictions)),
+        Section("Mistakes", error_blocks(record.data, record.errors, record.scored, record.predictions, ACCENT)),
         Section("What it learnt", learnt),
         Section("Method", _method(record)),
     ]

@@ -45,8 +45,11 @@ class Page:
     sources: dict[Panel, str] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
-        figures = (block for section in self.sections for block in section.blocks if isinstance(block, Figure))
-        self.sources.update({panel: svg_address(panel.axes) for figure in figures for panel in figure.panels})
+        self.sources.update({panel: svg_address(panel.axes) for figure in self._figures for panel in figure.panels})
+
+    @property
+    def _figures(self) -> list[Figure]:
+        return [block for section in self.sections for block in section.blocks if isinstance(block, Figure)]
 
     def html(self, links: Links | None = None, index: str = "index.html") -> str:
         # Run addresses differ only in their ends, and there may be ten thousand of them.
@@ -57,7 +60,10 @@ class Page:
         return template.render(page=self, sections=sections, links=links, prefix=prefix, endings=endings, index=index)
 
     def write(self, path: Path, links: Links | None = None, stamp: str = "", last_run: float | None = None) -> Path:
-        """Write the report and the index of the reports beside it. Returns where it went: never over a user's file."""
+        """Write the report and the index of the reports beside it. Returns where it went: never over a user's file.
+
+        Of a study's revisions, the index answers with the one whose `last_run` is latest.
+        """
         cards = path.parent / CARDS
         path, index = (own_path(page, is_report) for page in (path, path.with_name("index.html")))
         _write(path, sealed(self.html(links, index.name).encode(errors="replace"), stamp))
@@ -68,13 +74,15 @@ class Page:
 
     def _card(self) -> dict[str, object]:
         """What the index shows of this page."""
-        panels = ({"source": source, "alt": panel.alt} for panel, source in self.sources.items())
-        panel = next(panels, None) if self.kind == "study" else None
-        return {name: getattr(self, name) for name in _SHOWN} | {"panel": panel}
+        card = {name: getattr(self, name) for name in _SHOWN}
+        if self.kind != "study" or not self._figures:
+            return card | {"panel": None}
+        panel, footnotes = self._figures[0].panels[0], [key.label for key in self._figures[0].legend if not key.width]
+        return card | {"panel": {"source": self.sources[panel], "alt": panel.alt, "footnotes": footnotes}}
 
 
 def redate(report: Path, last_run: float) -> None:
-    """Tell the index of a run that left the report as it was. It answers with the revision that was run last."""
+    """Tell the index of a run that left the report as it was."""
     if _is_card(path := own_path(report.parent / CARDS / f"{report.name}.json", _is_card)):
         _write(path, json.dumps(json.loads(path.read_bytes()) | {"written": last_run}).encode())
         _write_index(own_path(report.with_name("index.html"), is_report))

@@ -30,6 +30,8 @@ def drawings(sections: Sequence[Section]) -> dict[str, Drawing]:
 
 def _with_legend(panel: Panel, keys: Sequence[Key]) -> Drawing:
     drawing = figure_of(panel.axes)
+    if any(text.get_transform() is panel.axes.transAxes for text in panel.axes.texts):
+        panel.axes.inset_axes((0, 1, 1, 0.11)).set_axis_off()  # lifts a user's title above the recommended's label
     if keys:
         labels = [short(key.text, 60) for key in keys]
         legend = drawing.legend(list(map(_handle, keys)), labels, loc="outside right center", frameon=False, fontsize=8)

@@ -9,24 +9,24 @@ from nnlib.common.metrics import Metric
 from nnlib.common.records import StudyRecord
 from nnlib.report.blocks import Block, Column, Command, Figure, Table
 from nnlib.report.calibration import calibration_figure
-from nnlib.report.canvas import ACCENT, GREY, dots, panel, row_axes
+from nnlib.report.canvas import GREY, dots, panel, row_axes
 from nnlib.report.cells import formatted, interval_column, score_column
 from nnlib.report.error_analysis import error_blocks
 
 
-def model_blocks(findings: Findings) -> list[Block | None]:
+def model_blocks(findings: Findings, colour: str) -> list[Block | None]:
     record, model = findings.record, findings.model
     if not record.finished or model is None:
         return []
-    errors = error_blocks(record.about.data, record.errors, record.scored, record.model_predictions)
-    return [f"{_lead(record, model)} {model.summary}", *_command(record), *errors, calibration_figure(record)]
+    errors = error_blocks(record.about.data, record.errors, record.scored, record.model_predictions, colour)
+    return [f"{_lead(record, model)} {model.summary}", *_command(record), *errors, calibration_figure(record, colour)]
 
 
-def baseline_blocks(findings: Findings) -> list[Block | None]:
+def baseline_blocks(findings: Findings, colour: str) -> list[Block | None]:
     record, model = findings.record, findings.model
     if model is None or not model.baselines:
         return []
-    return [model.worth, _baselines_table(record, model), _baselines_figure(record.about.scoring, model)]
+    return [model.worth, _baselines_table(record, model), _baselines_figure(record.about.scoring, model, colour)]
 
 
 def _lead(record: StudyRecord, model: SavedModel) -> str:
@@ -76,11 +76,11 @@ def _baselines_table(record: StudyRecord, model: SavedModel) -> Table:
     return Table("The saved model and the baselines", caption, columns)
 
 
-def _baselines_figure(metric: Metric, model: SavedModel) -> Figure:
+def _baselines_figure(metric: Metric, model: SavedModel, colour: str) -> Figure:
     """Without a constant answer that is clearly worse: it would squeeze the others into a line."""
     rivals = [one for one in model.baselines if one.name != "constant" or one.outcome != "worse"]
     labels, rows = [model.label, *(one.label for one in rivals)], np.arange(1 + len(rivals))
-    paint, estimates = [ACCENT, *[GREY] * len(rivals)], [model.score, *(one.score for one in rivals)]
+    paint, estimates = [colour, *[GREY] * len(rivals)], [model.score, *(one.score for one in rivals)]
     scores, gaps = row_axes(labels), row_axes(labels)
     lows, highs = metric.scale * np.array([one.interval for one in estimates]).T
     scores.hlines(rows, lows, highs, paint, linewidth=2)

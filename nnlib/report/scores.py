@@ -162,6 +162,9 @@ def folds_table(findings: Findings) -> Table | None:
         return None
     columns = [_option_column(findings, list(chosen))]
     for name in tuned:
-        cells = [", ".join(value_text(params.get(name, MISSING)) for params in folds) for folds in chosen.values()]
-        columns.append(Column(capital(setting_name(name)), cells, is_numeric=False))
+        values = [[params.get(name, MISSING) for params in folds] for folds in chosen.values()]
+        heading, cells = capital(setting_name(name)), [", ".join(map(value_text, row)) for row in values]
+        are_numbers = all(type(value) in (int, float) for row in values for value in row)
+        parts = [f"{heading}, fold {fold + 1}" for fold in range(len(values[0])) if are_numbers]
+        columns.append(Column(heading, cells, is_numeric=False, parts=parts))
     return Table("What each fold chose", "In the folds' order, each from its own validation rows.", columns)

@@ -7,7 +7,7 @@ from nnlib.analysis.wording import count, revision_name
 from nnlib.common.records import StudyRecord
 from nnlib.report import curves, scores, trade_off, tuning
 from nnlib.report.blocks import Advice, Block, Section
-from nnlib.report.canvas import paper_style
+from nnlib.report.canvas import ACCENT, paper_style
 from nnlib.report.heat_map import heat_map
 from nnlib.report.importance import importance_blocks
 from nnlib.report.method import introduction, method
@@ -48,13 +48,14 @@ def study_figures(findings: Findings) -> dict[str, Drawing]:
 
 def _sections(findings: Findings) -> list[Section]:
     record, colours = findings.record, study_palette(findings)
+    own = colours[record.winner].colour if record.winner else ACCENT  # the saved model's
     return [
         Section("Results", _results(findings, colours)),
-        Section("Was a network worth it?", baseline_blocks(findings)),
-        Section("Which columns matter", importance_blocks(record)),
+        Section("Was a network worth it?", baseline_blocks(findings, own)),
+        Section("Which columns matter", importance_blocks(record, own)),
         Section("Learning", _learning(findings, colours)),
         Section("Tuning", _tuning(findings, colours)),
-        Section("The saved model", model_blocks(findings)),
+        Section("The saved model", model_blocks(findings, own)),
         Section("Cautions and next steps", [Advice(findings.diagnoses)] if findings.diagnoses else []),
         Section("Method", method(record)),
         Section("All trials", [trials_table(findings)] if len(record.trials) > 1 else []),

@@ -10,13 +10,10 @@ _STATUSES = ("recommended", "chosen", "Pareto front", "complete", "pruned", "div
 
 def trials_table(findings: Findings) -> Table:
     record, about, metric = findings.record, findings.record.about, findings.record.about.scoring
-    trials = findings.trials
-    finals, is_sound = record.finals, trials["status"] != "diverged"
-    trials["is_recommended"] = is_sound & trials["trial"].isin(
-        finals["trial"][finals["option"] == findings.recommended]
-    )
-    trials["is_chosen"] = is_sound & trials["chosen"]
-    trials = trials.sort_values("is_recommended", ascending=False, kind="stable")
+    trials, finals = findings.trials, record.finals
+    is_chosen = trials["chosen"] & (trials["status"] != "diverged")
+    is_recommended = is_chosen & trials["trial"].isin(finals["trial"][finals["option"] == findings.recommended])
+    trials = trials.loc[is_recommended.sort_values(ascending=False, kind="stable").index]
 
     deviations = record.trial_seeds.groupby("trial")[metric.val].std().reindex(trials["trial"])
     seconds = trials["epoch_seconds"] * trials["epochs_trained"]
@@ -32,14 +29,14 @@ def trials_table(findings: Findings) -> Table:
         columns.append(Column("Time (s)", list(map(seconds_text, seconds))))
     columns.append(Column("GFLOPs", [rounded(flops / 1e9) for flops in trials["flops"]]))
     status = trials["status"].mask(trials["on_front"].astype(bool) & about.trade_off, "Pareto front")
-    status = status.mask(trials["is_chosen"], "chosen").mask(trials["is_recommended"], "recommended")
+    status = status.mask(is_chosen, "chosen").mask(is_recommended, "recommended")
     columns.append(Column("Status", list(status), is_numeric=False, ranking=_STATUSES, is_setting=True))
 
     caption = "The best on validation first."
-    if trials["is_recommended"].any():
+    if is_recommended.any():
         caption = "The recommended trial, then the best on validation."
     if (status == "chosen").any():
         caption += " The chosen ones are behind the other finals."
     caption += " Time and arithmetic are for one seed's training."
     keys = [f"trial-{number}" for number in trials["trial"]]
-    return Table("Trials", caption, columns, bold=list(trials["is_recommended"]), run_keys=keys)
+    return Table("Trials", caption, columns, bold=list(status == "recommended"), run_keys=keys)

@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -131,8 +132,15 @@ def test_a_revision_is_announced_listed_and_set_beside_the_old(cli, workspace):
     assert "reused 4 unchanged trials" in printed
     assert all(name in cli("list", "--workspace", workspace) for name in ("small@1", "small@2", "mnist-width"))
     assert len(load_study("small", workspace).options) == 3
-    *_, comparison = cli("report", "small@1", "small@2", "--workspace", workspace).splitlines()
+    *_, comparison = cli("report", "small@2", "small@1", "--workspace", workspace).splitlines()
     assert "small@2" in Path(comparison).read_text()
+
+    def latest():
+        return re.search(r'<h3><a href="(.*?)"', (workspace / "reports" / "index.html").read_text())[1]
+
+    assert latest() == "small%402.html"  # though small@1 was drawn after it
+    cli(*STUDY, "--workspace", workspace)
+    assert latest() == "small.html"
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from nnlib.analysis.convergence import convergence, network_answer, network_caut
 from nnlib.common.records import NetworkRecord, ScoredRows
 from nnlib.core import Settings, fit
 from nnlib.data import load_dataset
-from nnlib.report import draw_network
+from nnlib.report import draw_network, network_figures
 from nnlib.report.blocks import Figure, Gallery, Table
 from tests.analysis.synthetic import error_analysis, study
 from tests.report.layout import layout_faults
@@ -109,6 +109,14 @@ def test_a_network_on_a_table_has_no_pictures(hidden, is_mapped):
     page = drawn(load_dataset((inputs, inputs[:, 0] > 0)), hidden)
     assert ("t-SNE maps" in titles(page)) == is_mapped
     assert not any(isinstance(block, Gallery) for section in page.sections for block in section.blocks)
+
+
+def test_a_networks_figures_include_its_pictures():
+    record = record_of(errors=error_analysis(list("0123456789")))
+    figures = network_figures(record, None, None)
+    assert list(figures["Loss and accuracy by epoch (b)"].axes[0].lines[0].get_ydata()) == list(100 * SETTLED)
+    first, *_ = figures["The most confident mistakes"].axes
+    assert first.images[0].get_array().tolist() == record.errors.mistakes[0].picture
 
 
 def test_a_network_that_diverged_at_once_says_so():
