@@ -27,7 +27,7 @@ from nnlib.search.definition import Definition
 from nnlib.search.forecast import check_feasible
 from nnlib.search.plan import Plan
 from nnlib.search.recipes import command_options, differences, running_script, to_recipe
-from nnlib.tracking import Publisher
+from nnlib.tracking import ModelCard, Publisher
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -151,7 +151,7 @@ def train_definition(
         params = {**applicable(record.settings), "seed": seed}
         publication = publisher.network(record.name, params, _tracked(fitted), record.data, record.versions, not model)
         if model_path:
-            publication.add_model(model_path, register)
+            publication.add_model(model_path, ModelCard(record.metric, record.score), register)
         if report:
             from nnlib.report import draw_network
 

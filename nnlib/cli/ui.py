@@ -17,6 +17,6 @@ def ui(
 
     Example: nnlib ui --workspace results --no-browser
     """
-    from nnlib.tracking import serve_ui
+    from nnlib.tracking import SWITCH_HINT, serve_ui
 
-    serve_ui(workspace, port, browser, lambda address: typer.echo(f"MLflow's UI is at {address}"))
+    serve_ui(workspace, port, browser, lambda address: typer.echo(f"MLflow's UI is at {address}\n{SWITCH_HINT}"))

@@ -124,6 +124,15 @@ class About:
 
 
 @dataclass(frozen=True)
+class Standing:
+    """Where a trial or a final stands among the others. It can change as the study is continued."""
+
+    rank: tuple[float, ...] = ()  # sorts the best first
+    colour: str = ""  # its option's
+    chosen: Literal["recommended", "best of its option", ""] = ""
+
+
+@dataclass(frozen=True)
 class Run:
     """A trial or a final with its means over seeds: one MLflow child run."""
 
@@ -137,6 +146,7 @@ class Run:
     curves: dict[str, list[float]]
     started: float  # Unix time
     ended: float
+    standing: Standing = Standing()
 
 
 @dataclass(frozen=True)

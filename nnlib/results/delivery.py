@@ -15,8 +15,8 @@ from nnlib.common.workspace import report_path, stamp_of
 from nnlib.results.study import StudyResult
 from nnlib.store.backends import Store
 from nnlib.store.revisions import Revision, find, stored_revisions
-from nnlib.store.runs import stored_runs
-from nnlib.tracking import Publication, Publisher, catch_up
+from nnlib.store.runs import standings, stored_runs
+from nnlib.tracking import ModelCard, Publication, Publisher, catch_up
 
 
 def deliver(
@@ -28,17 +28,21 @@ def deliver(
     redraw: bool = False,
 ) -> StudyResult:
     """Write the report, unless it is up to date, and complete the study's run in MLflow."""
-    findings = result.findings
+    findings, about = result.findings, revision.about
+    recommended = findings.recommended or ""
+    publication.place(standings(revision, recommended))
     if result.model and result.model.exists():
-        publication.add_model(result.model, register)
+        card = ModelCard(about.metric, findings.model_score, recommended, about.folds > 1)
+        publication.add_model(result.model, card, register)
     links = _write_report(revision, result, publication, redraw or result.networks_trained > 0)
 
     tables = {f"tables/{name}.csv": csv_text(table) for name, table in findings.tables().items()}
     metrics = {"trials": float(len(result.trials))}
-    if winner := findings.record.winner:
-        scores = findings.options.set_index("option").filter(regex="^test_").loc[winner].to_dict()
+    if recommended:
+        scores = findings.options.set_index("option").filter(regex="^test_").loc[recommended].to_dict()
         metrics |= {f"winner_{name}": float(score) for name, score in scores.items()}
-    publication.finish(findings.answer, metrics, {"report.html": result.report, **tables}, findings.record.finished)
+    files: dict[str, Path | str] = {"report.html": result.report, **tables}
+    publication.finish(findings.answer, metrics, files, findings.record.finished, recommended)
     return replace(result, mlflow_run_id=links.run_id if links else None)
 
 

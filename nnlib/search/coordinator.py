@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from optuna.trial import FixedTrial
 
+from nnlib.common.colours import option_colours
 from nnlib.common.records import Run
 from nnlib.search.halving import halve
 from nnlib.search.objective import Objective
@@ -42,12 +43,13 @@ def run_trials(objective: Objective, revision: Revision, publish: Publish, like:
         dispatcher.networks_to_follow = later * study.seeds + len(rounds.space.options) * study.final_seeds * folds_left
 
         objective.space, asked, runs = rounds.space, [FixedTrial(params) for params in batch], []
+        colours = option_colours(rounds.space.options)
         for trial in halve(asked, objective.evaluate) if study.halving else objective.evaluate(asked):
             trial = revision.add(replace(trial, widening=rounds.widening_of(trial.params)))
             rounds.trials.append(trial)
             if not (plan.weighs_columns and plan.dataset.folds == 1 and leads(trial, rounds.trials)):
                 dispatcher.checkpoints.discard(trial.key)
-            runs.append(trial_run(revision.about, trial))
+            runs.append(trial_run(revision.about, trial, colours))
             if len(runs) == _PUBLISHED_TOGETHER or trial.ended - trial.started > 1:
                 publish(runs)
                 runs = []
@@ -85,7 +87,7 @@ def run_finals(objective: Objective, revision: Revision, trials: Sequence[Trial]
         finals.append((option, best.number, final.number))
         if len(finals) == len(chosen) or not revision.get("finished"):
             revision.set("choice", choice)
-        publish([final_run(option, best, final)])
+        publish([final_run(option, best, final, option_colours(chosen))])
 
 
 def _fold_finals(

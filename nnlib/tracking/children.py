@@ -1,6 +1,7 @@
 """The trials and finals under a study's run. Ending a child commits it: one that is RUNNING may lack anything."""
 
 import json
+import struct
 import time
 from contextlib import suppress
 
@@ -10,14 +11,27 @@ from mlflow.entities import Run as StoredRun
 from mlflow.entities import ViewType
 from mlflow.exceptions import MlflowException
 
-from nnlib.common.records import Run
+from nnlib.common.records import Run, Standing
 from nnlib.tracking.process import watchdog
-from nnlib.tracking.run_specs import KEY
-from nnlib.tracking.runs import create_run, curve_points, log_files, log_missing, milliseconds, summary_points, under
+from nnlib.tracking.run_specs import KEY, STANDING
+from nnlib.tracking.runs import (
+    LONGEST_NAME,
+    create_run,
+    curve_points,
+    fitted,
+    log_files,
+    log_missing,
+    milliseconds,
+    summary_points,
+    under,
+    write_tags,
+)
 
 INDEX = "runs.json"
 _STATUSES = {"complete": "FINISHED", "diverged": "FAILED", "pruned": "KILLED"}
-_COLOURS = ("#0173b2", "#de8f05", "#029e73", "#d55e00", "#cc78bc", "#ca9161", "#fbafe4", "#949494", "#56b4e9")
+_COLOUR, _NAME, _STAR = "mlflow.runColor", "mlflow.runName", "★ "
+# Those that nnlib 0.1 gave its finals. Any other that it has no note of is the user's.
+_FORMER_COLOURS = ("#0173b2", "#de8f05", "#029e73", "#d55e00", "#cc78bc", "#ca9161", "#fbafe4", "#949494", "#56b4e9")
 
 
 class ChildRuns:
@@ -27,6 +41,7 @@ class ChildRuns:
         self._half_written: dict[str, StoredRun] = {}
         self.ids: dict[str, str] = {}  # by Run.key
         self._final_kinds: dict[str, str] = {}  # "final" or "superseded", by Run.key
+        self._standings: dict[str, str] = {}  # each run's STANDING tag, by Run.key
         for deleted in under(client, parent, ViewType.DELETED_ONLY):
             if _is_committed(deleted):
                 watchdog.reset()
@@ -37,8 +52,7 @@ class ChildRuns:
     def add(self, run: Run, revision: str) -> None:
         tags = {"kind": run.kind, "option": run.option, "revision": revision, "outcome": run.status, KEY: run.key}
         tags["mlflow.parentRunId"] = self._parent.info.run_id
-        if run.kind == "final":  # left alone, the UI often gives two overlaid curves the same colour
-            tags["mlflow.runColor"] = _COLOURS[len(self._final_kinds) % len(_COLOURS)]
+        tags |= {STANDING: _standing_text(run.standing), _COLOUR: run.standing.colour}
         stored = self._half_written.pop(run.key, None) or create_run(
             self._client, self._parent.info.experiment_id, run.name, tags, run.started
         )
@@ -59,13 +73,33 @@ class ChildRuns:
             self._client.set_tag(self.ids[key], "kind", kind, synchronous=True)
         self._final_kinds |= kinds
 
+    def misplaced(self, standings: dict[str, Standing]) -> dict[str, Standing]:
+        """The standings to change, by key. A run that has none, such as a superseded final, loses its marks."""
+        wanted = {key: standings.get(key, Standing()) for key in self.ids}
+        return {key: standing for key, standing in wanted.items() if _standing_text(standing) != self._standings[key]}
+
+    def place(self, standings: dict[str, Standing]) -> None:
+        for key, standing in standings.items():
+            watchdog.reset()
+            stored = self._client.get_run(self.ids[key]).data.tags
+            name = _STAR * (standing.chosen == "recommended") + stored[_NAME].removeprefix(_STAR)
+            tags = {STANDING: _standing_text(standing), "chosen": standing.chosen, _NAME: fitted(name, LONGEST_NAME)}
+            colour = stored.get(_COLOUR, "")
+            if colour in stored.get(STANDING, " ".join(_FORMER_COLOURS)):  # or the user has picked it
+                tags[_COLOUR] = standing.colour
+            write_tags(
+                self._client, self.ids[key], {tag: text for tag, text in tags.items() if text != stored.get(tag, "")}
+            )
+            self._standings[key] = tags[STANDING]
+
     def end_parent(self, status: str) -> None:
         """Drop what a kill left half written and nobody added again, and list the rest in the index."""
         while self._half_written:
             self._client.delete_run(self._half_written.popitem()[1].info.run_id)
         ended = milliseconds(time.time())
         if self.ids:
-            log_files(self._parent, {INDEX: json.dumps({"ended": ended, "ids": self.ids, "finals": self._final_kinds})})
+            index = {"ended": ended, "ids": self.ids, "finals": self._final_kinds, "standings": self._standings}
+            log_files(self._parent, {INDEX: json.dumps(index)})
         self._client.set_terminated(self._parent.info.run_id, status, ended)
 
     def _read_index(self) -> bool:
@@ -75,7 +109,7 @@ class ChildRuns:
             with suppress(MlflowException, OSError, ValueError, KeyError):
                 index = json.loads(load_text(f"{parent.artifact_uri}/{INDEX}"))
                 if index["ended"] == parent.end_time:
-                    self.ids, self._final_kinds = index["ids"], index["finals"]
+                    self.ids, self._final_kinds, self._standings = index["ids"], index["finals"], index["standings"]
                     return True
         return False
 
@@ -88,9 +122,25 @@ class ChildRuns:
 
     def _note(self, stored: StoredRun) -> None:
         key, kind = stored.data.tags[KEY], stored.data.tags.get("kind")
-        self.ids[key] = stored.info.run_id
+        self.ids[key], self._standings[key] = stored.info.run_id, stored.data.tags.get(STANDING, "")
         if kind in ("final", "superseded"):
             self._final_kinds[key] = kind
+
+
+def _standing_text(standing: Standing) -> str:
+    """Text that sorts as the runs rank, with the recommended one first.
+
+    A view can sort by one key only, and cannot pin a run. A place such as 3rd would have to be written again for every
+    trial that a newcomer overtakes, and this never has.
+    """
+    group = 0 if standing.chosen == "recommended" else 1 if standing.rank else 2
+    return f"{group}{''.join(map(_sortable, standing.rank))} {standing.colour} {standing.chosen}".strip()
+
+
+def _sortable(number: float) -> str:
+    """Floats order as their bits do, once the sign is flipped, and with it the other bits of a negative one."""
+    bits = int.from_bytes(struct.pack(">d", number + 0.0))  # -0.0 becomes 0.0
+    return f"{bits ^ (2**64 - 1 if bits >> 63 else 2**63):016x}"
 
 
 def _is_committed(stored: StoredRun) -> bool:

@@ -1,24 +1,21 @@
 """A top-level run: a study's revision with its children, or a single network."""
 
-import json
-import re
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 from mlflow import MlflowClient
-from mlflow.entities import RunTag, ViewType
+from mlflow.entities import ViewType
 
-from nnlib.common.digests import digest
 from nnlib.common.files import file_stem
-from nnlib.common.records import Links, Run
+from nnlib.common.records import Links, Run, Standing
 from nnlib.tracking.children import ChildRuns
 from nnlib.tracking.config import TrackingConfig
-from nnlib.tracking.models import log_model, register
-from nnlib.tracking.run_specs import KEY, RunSpec
+from nnlib.tracking.descriptions import DESCRIPTION, WRITTEN, experiment_description, run_tag_changes, tag_changes
+from nnlib.tracking.models import RunModels
+from nnlib.tracking.run_specs import KEY, ModelCard, RunSpec
 from nnlib.tracking.runs import (
-    LONGEST_TAG,
     create_run,
     curve_points,
     find,
@@ -30,11 +27,9 @@ from nnlib.tracking.runs import (
     search,
     summary_points,
     valid_key,
+    write_tags,
 )
-from nnlib.tracking.views import run_links, view_tags
-
-_DESCRIPTION = "mlflow.note.content"
-_WRITTEN = "mlflow.nnlib.written"  # a digest of each tag as nnlib wrote it; the UI hides tags with this prefix
+from nnlib.tracking.views import run_links, view_changes
 
 
 class ParentRun:
@@ -48,8 +43,9 @@ class ParentRun:
         self._experiment_id = experiment.experiment_id
         self._end_abandoned()
         self._tags = {valid_key(key): fitted(text) for key, text in spec.tags.items()}
-        stored = find(client, self._experiment_id, spec.key) or create_run(
-            client, self._experiment_id, spec.name, _tag_changes({}, self._tags) | {KEY: spec.key}, spec.started
+        found = find(client, self._experiment_id, spec.key)
+        stored = found or create_run(
+            client, self._experiment_id, spec.name, tag_changes({}, self._tags) | {KEY: spec.key}, spec.started
         )
         if stored.info.lifecycle_stage == "deleted":
             client.restore_run(stored.info.run_id)
@@ -60,10 +56,12 @@ class ParentRun:
         self._children = ChildRuns(client, stored)
         if spec.outcome:
             self._end(spec.outcome)
-        else:
-            for key, view in view_tags(spec, self._id).items():
-                if key not in experiment.tags:  # the user may have changed one that is there
-                    client.set_experiment_tag(self._experiment_id, key, view)
+        changes = {} if spec.outcome else view_changes(experiment.tags, spec, self._id)
+        # An older revision, published again, leaves the newer one's question.
+        if not found or WRITTEN not in experiment.tags or found.data.tags.get("question") != self._tags.get("question"):
+            changes |= tag_changes(experiment.tags, {DESCRIPTION: experiment_description(spec)})
+        for key, text in changes.items():
+            client.set_experiment_tag(self._experiment_id, key, text)
 
     @property
     def is_open(self) -> bool:
@@ -78,16 +76,25 @@ class ParentRun:
                 self._reopen()
                 self._children.add(run, self.spec.tags["revision"])
 
-    def add_model(self, path: Path, register_as: str | None) -> None:
-        model = log_model(self._client, self._experiment_id, self._id, path)
-        if register_as:
-            register(self._client, model, register_as)
+    def place(self, standings: dict[str, Standing]) -> None:
+        if changes := self._children.misplaced(standings):
+            self._reopen()
+            self._children.place(changes)
+
+    def add_model(self, path: Path, card: ModelCard, register_as: str | None) -> None:
+        models = RunModels(self._client, self._config, self._experiment_id, self._id)
+        models.publish(path, self.spec.name, card, register_as)
 
     def links(self) -> Links:
         return run_links(self._config.ui, self._experiment_id, self._id, self._children.ids)
 
     def finish(
-        self, verdict: str, metrics: dict[str, float], files: dict[str, Path | str], finals: set[str] | None
+        self,
+        verdict: str,
+        metrics: dict[str, float],
+        files: dict[str, Path | str],
+        finals: set[str] | None,
+        recommended: str = "",
     ) -> None:
         """`finals` holds the keys of the current finals, or is None if the study is unfinished."""
         if finals is not None and (kinds := self._children.misfiled(finals)):
@@ -95,14 +102,11 @@ class ParentRun:
             self._children.refile(kinds)
         stored = self._client.get_run(self._id)
         log_files(stored, files)
-        tags = _tag_changes(stored.data.tags, self._tags | {"verdict": fitted(verdict)})
+        wanted = self._tags | {"verdict": fitted(verdict), "recommended": fitted(recommended)}
         points = summary_points({k: v for k, v in metrics.items() if k not in self.spec.curves}, time.time())
-        self._client.log_batch(
-            self._id,  # a metric that changed gains a point, and the UI shows the latest
-            metrics=[point for point in points if stored.data.metrics.get(point.key) != point.value],
-            tags=[RunTag(*tag) for tag in (tags | _description_change(stored.data.tags, tags)).items()],
-            synchronous=True,
-        )
+        # A metric that changed gains a point, and the UI shows the latest.
+        changed = [point for point in points if stored.data.metrics.get(point.key) != point.value]
+        write_tags(self._client, self._id, run_tag_changes(stored.data.tags, wanted), changed)
         self._end(self.spec.outcome or ("KILLED" if finals is None else "FINISHED"))
         self.close()
 
@@ -131,31 +135,6 @@ class ParentRun:
         if self._status != status:
             self._children.end_parent(status)
             self._status = status
-
-
-def _tag_changes(stored: dict[str, str], wanted: dict[str, str]) -> dict[str, str]:
-    """The tags to write. One that the user has edited or removed since nnlib wrote it is theirs."""
-    found = {key: digest(stored.get(key, "")) for key in wanted}
-    written = found | json.loads(stored.get(_WRITTEN, "{}"))
-    changes = {key: text for key, text in wanted.items() if written[key] == found[key] != digest(text)}
-    record = json.dumps(written | {key: digest(text) for key, text in changes.items()}, sort_keys=True)
-    return changes | ({_WRITTEN: record} if record != stored.get(_WRITTEN) else {})
-
-
-def _description_change(stored: dict[str, str], changes: dict[str, str]) -> dict[str, str]:
-    """Bring nnlib's own paragraphs up to date, and keep whatever the user has typed around or over them."""
-    old, new, current = _description(stored), _description(stored | changes), stored.get(_DESCRIPTION, "")
-    if old and old in current:
-        text = current.replace(old, new, 1)
-    else:
-        text = current if "verdict" in stored else "\n\n".join(filter(None, [new, current]))
-    return {_DESCRIPTION: text} if text != current and len(text) <= LONGEST_TAG else {}
-
-
-def _description(tags: dict[str, str]) -> str:
-    """The question and the verdict as the Markdown that the UI shows at the top of a run."""
-    plain = "\n\n".join(filter(None, [tags.get("question"), tags.get("verdict")]))
-    return fitted(re.sub(r"[\\`*_\[\]<>&#|~]", lambda mark: f"&#{ord(mark[0])};", plain))
 
 
 def run_lock(config: TrackingConfig, key: str) -> BaseFileLock:

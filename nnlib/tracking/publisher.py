@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from nnlib.common.errors import InputError, NnlibError
-from nnlib.common.records import About, DataFacts, Links, Run, Value
+from nnlib.common.records import About, DataFacts, Links, Run, Standing, Value
 from nnlib.tracking.config import TrackingConfig, TrackingError
 from nnlib.tracking.process import BusyError, MlflowProcess
-from nnlib.tracking.run_specs import PendingRun, RunSpec, network_spec, pending_folders, study_key, study_spec
+from nnlib.tracking.run_specs import ModelCard, PendingRun, RunSpec, network_spec, pending_folders, study_key, study_spec
 
 if TYPE_CHECKING:
     from nnlib.tracking.parent import ParentRun
@@ -131,11 +131,15 @@ class Publication:
         self._finals.update(run.key for run in given if run.kind == "final")
         self._publisher.queue(lambda: self._send(given))
 
-    def add_model(self, path: Path, register_as: str | None = None) -> None:
+    def place(self, standings: dict[str, Standing]) -> None:
+        """Rank, colour and mark the runs that were added, by their keys."""
+        self._queue(lambda run: run.place(standings))
+
+    def add_model(self, path: Path, card: ModelCard, register_as: str | None = None) -> None:
         """Log a saved model as runs:/ID/model and, given a name, as the next version of models:/NAME."""
         path = path.resolve()
-        self.pending.model, self.pending.register_as = path, register_as
-        self._queue(lambda run: run.add_model(path, register_as))
+        self.pending.model, self.pending.card, self.pending.register_as = path, card, register_as
+        self._queue(lambda run: run.add_model(path, card, register_as))
 
     def links(self) -> Links | None:
         """Wait for what was added, and say where it is. None if it could not be published."""
@@ -144,12 +148,19 @@ class Publication:
             return self._publisher.queue(lambda: self._publisher.call(lambda session: session.links(spec))).result()
         return links
 
-    def finish(self, verdict: str, metrics: dict[str, float], files: dict[str, Path | str], finished: bool) -> None:
+    def finish(
+        self,
+        verdict: str,
+        metrics: dict[str, float],
+        files: dict[str, Path | str],
+        finished: bool,
+        recommended: str = "",
+    ) -> None:
         """End the run. `files` are paths or text, by name. If `finished`, finals not added here are superseded."""
         files = {name: file.resolve() if isinstance(file, Path) else file for name, file in files.items()}
         finals = set(self._finals) if finished else None
         self.pending.verdict, self.pending.metrics, self.pending.files = verdict, metrics, files
-        self._queue(lambda run: run.finish(verdict, metrics, files, finals))
+        self._queue(lambda run: run.finish(verdict, metrics, files, finals, recommended))
 
     def _send(self, runs: list[Run]) -> None:
         new = [run for run in runs if run.key not in self._published]

@@ -8,11 +8,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from nnlib.common.files import replacing
+from nnlib.common.metrics import ACCURACY
 from nnlib.common.passwords import hide_passwords
 from nnlib.common.records import About, Axis, DataFacts, Value
 
 KEY = "nnlib.key"  # run ids are random, so this tag is what finds a run again
 OUR_EXPERIMENT = "nnlib.experiment"  # the tag of an experiment that nnlib made
+STANDING = "mlflow.nnlib.rank"  # the tag that the views sort by; the UI hides tags with this prefix
 _PENDING = ".mlflow-pending"
 
 
@@ -29,12 +31,24 @@ class RunSpec:
     started: float = field(default_factory=time.time)
 
 
+@dataclass(frozen=True)
+class ModelCard:
+    """What a model's page says that its file does not."""
+
+    metric: str = ACCURACY.name
+    score: float | None = None  # on the test rows
+    option: str = ""  # the one that its study recommends
+    is_cross_fitted: bool = False
+    baselines: dict[str, float] = field(default_factory=dict)  # scores on the same rows, by name
+
+
 @dataclass
 class PendingRun:
     """All that a single network's run holds. It is saved with copies of its files, as the next may replace them."""
 
     spec: RunSpec
     model: Path | None = None
+    card: ModelCard = field(default_factory=ModelCard)
     register_as: str | None = None
     verdict: str = ""
     metrics: dict[str, float] = field(default_factory=dict)
@@ -54,6 +68,7 @@ class PendingRun:
     def load(cls, folder: Path) -> "PendingRun":
         record = json.loads((folder / "run.json").read_bytes())
         record["spec"] = RunSpec(**record["spec"])
+        record["card"] = ModelCard(**record.get("card", {}))
         record["model"] = folder / "model.npz" if record["model"] else None
         record["files"] = {name: folder / "files" / name for name in record["files"]}
         return cls(**record)
@@ -109,7 +124,17 @@ def network_spec(
 ) -> RunSpec:
     tags = {"kind": "network", **_version_tags(versions)}
     outcome = "FAILED" if failed else "FINISHED"
-    return RunSpec(name, uuid.uuid4().hex, name, params, tags, _dataset(data) if data else None, curves, outcome)
+    title = _network_name(params, data) if data else name
+    return RunSpec(name, uuid.uuid4().hex, title, params, tags, _dataset(data) if data else None, curves, outcome)
+
+
+def _network_name(params: dict[str, Value], data: DataFacts) -> str:
+    """What tells it from its neighbours: the data, the shape, and each setting that is not the default."""
+    from nnlib.core import Settings
+
+    usual = Settings().written() | {"hidden": params["hidden"], "seed": 0} | ({} if data.classes else {"loss": "mse"})
+    changed = [f"{name}={value}" for name, value in params.items() if value != usual.get(name)]
+    return " ".join([data.name, str(params["hidden"]), *changed])
 
 
 def _dataset(data: DataFacts) -> dict[str, Value]:

@@ -5,11 +5,11 @@ import json
 import math
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, Experiment, InputTag, Metric, Param, ViewType
+from mlflow.entities import Dataset, DatasetInput, Experiment, InputTag, Metric, Param, RunTag, ViewType
 from mlflow.entities import Run as StoredRun
 from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
@@ -78,6 +78,13 @@ def log_missing(client: MlflowClient, run: StoredRun, params: Mapping[str, Value
     for first in range(0, max(len(new_points), 1), _POINTS_A_STEP):
         watchdog.reset()
         client.log_batch(run_id, new_points[first : first + _POINTS_A_STEP], [] if first else new_params, [], True)
+
+
+def write_tags(client: MlflowClient, run_id: str, tags: dict[str, str], points: Sequence[Metric] = ()) -> None:
+    """A tag with no text is removed."""
+    for key in [key for key, text in tags.items() if not text]:
+        client.delete_tag(run_id, key)
+    client.log_batch(run_id, points, tags=[RunTag(*tag) for tag in tags.items() if tag[1]], synchronous=True)
 
 
 def log_dataset(client: MlflowClient, run_id: str, data: dict[str, Value]) -> None:

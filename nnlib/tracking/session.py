@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from nnlib.common.errors import NnlibError
 from nnlib.common.records import Links
-from nnlib.tracking import database, models
+from nnlib.tracking import database, packaging
 from nnlib.tracking.config import TrackingConfig
 from nnlib.tracking.parent import ParentRun
 from nnlib.tracking.removal import remove_runs
@@ -72,7 +72,7 @@ class Session:
 
     def download(self, uri: str, folder: Path) -> Path:
         try:
-            return models.download(uri, folder)
+            return packaging.download(uri, folder)
         except NnlibError:
             raise
         except Exception as error:
@@ -92,7 +92,7 @@ class Session:
         run, refusal = self.run(pending.spec), None
         try:
             if pending.model:
-                run.add_model(pending.model, pending.register_as)
+                run.add_model(pending.model, pending.card, pending.register_as)
         except NnlibError as error:  # such as a name that MLflow does not take: no later try would do better
             refusal = error
         run.finish(pending.verdict, pending.metrics, pending.files, None)

@@ -1,13 +1,17 @@
 """Addresses in MLflow's UI, and a study's saved views, which the UI reads from the experiment's tags."""
 
 import json
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from nnlib.common.metrics import METRICS, Metric
+from nnlib.common.digests import digest
+from nnlib.common.metrics import METRICS
 from nnlib.common.records import Links
-from nnlib.tracking.run_specs import RunSpec
+from nnlib.tracking.run_specs import STANDING, RunSpec
 
+SWITCH_HINT = 'If you see no runs, switch from "GenAI" to "Model training" at the top left.'
 _SECTION = "curves"
 
 
@@ -23,47 +27,56 @@ def run_links(ui: str, experiment_id: str, run_id: str, children: dict[str, str]
     return Links(run_id, page_address(ui, experiment_id, "runs", run_id), finals, addresses)
 
 
-def view_tags(spec: RunSpec, parent_id: str) -> dict[str, str]:
+def view_changes(stored: Mapping[str, str], spec: RunSpec, parent_id: str) -> dict[str, str]:
+    """The experiment's tags to write: views that are missing, and outdated ones that the user has not changed."""
     metric = METRICS[spec.tags["metric"]]
-    settings = [f"params.`{name.partition('.')[2]}`" for name in spec.params if name.startswith(("compare.", "tune."))]
-
-    def ranked(kind: str, score: str) -> dict[str, Any]:
-        # Few, since the UI orders columns by name, and more would push the score off the screen.
-        metrics = [f"metrics.`{name}`" for name in (score, "solo_seconds", "parameters")]
-        return {
-            "searchFilter": f"tags.kind = '{kind}' and tags.mlflow.parentRunId = '{parent_id}'",
-            "orderByKey": metrics[0],
-            "orderByAsc": metric.sign < 0,
-            "selectedColumns": metrics + settings,
-        }
-
-    overlays = {
-        "runsHiddenMode": "SHOW_ALL",
-        "isAccordionReordered": True,  # keeps these charts ahead of those that the UI adds
-        "compareRunSections": [{"uuid": _SECTION, "name": f"Test {metric.noun}", "display": True, "columns": 2}],
-        "compareRunCharts": [_chart(metric, None), _chart(metric, "solo_seconds")],
-    }
     views = {
-        f"finals-{parent_id}": ("finals", ranked("final", metric.test) | overlays),
-        f"trials-{parent_id}": ("trials, best first", ranked("trial", metric.val)),
+        "finals": ("finals", _state(spec, parent_id, "final", metric.test, f"Test {metric.noun}")),
+        "trials": ("trials, best first", _state(spec, parent_id, "trial", metric.val, f"Validation {metric.noun}")),
     }
-    return {
-        f"mlflow.sharedViewState.{key}": json.dumps(
-            {"name": f"{spec.name[:200]} {name}", "createdAt": round(spec.started * 1000), "state": json.dumps(state)}
-        )
-        for key, (name, state) in views.items()
-    }
+    changes = {}
+    for kind, (title, state) in views.items():
+        key, name = f"mlflow.sharedViewState.{kind}-{parent_id}", f"{spec.name[:200]} {title}"
+        if key not in stored or _is_outdated(stored[key], name, state):
+            view = {"name": name, "createdAt": round(spec.started * 1000), "state": state, "nnlib": digest(state)}
+            changes[key] = json.dumps(view)
+    return changes
 
 
-def _chart(metric: Metric, x_metric: str | None) -> dict[str, Any]:
+def _is_outdated(stored: str, name: str, state: str) -> bool:
+    with suppress(ValueError, LookupError, TypeError):
+        view = json.loads(stored)
+        json.loads(view["state"])  # nnlib 0.1 signed no view. But the UI compresses each state that it saves
+        is_untouched = view["name"] == name and view.get("nnlib") in (None, digest(view["state"]))
+        return bool(is_untouched and view["state"] != state)
+    return False
+
+
+def _state(spec: RunSpec, parent_id: str, kind: str, score: str, heading: str) -> str:
+    metrics = [f"metrics.`{name}`" for name in (score, "solo_seconds", "parameters")]
+    settings = [f"params.`{name.partition('.')[2]}`" for name in spec.params if name.startswith(("compare.", "tune."))]
+    columns = [metrics[0], "tags.`chosen`", *settings, *metrics[1:]]
+    state = {
+        "searchFilter": f"tags.kind = '{kind}' and tags.mlflow.parentRunId = '{parent_id}'",
+        "orderByKey": f"tags.`{STANDING}`",
+        "orderByAsc": True,
+        "selectedColumns": columns,
+        "runsHiddenMode": "SHOW_ALL",  # or the charts hold the first ten
+        "isAccordionReordered": True,  # keeps these charts ahead of those that the UI adds
+        "compareRunSections": [{"uuid": _SECTION, "name": heading, "display": True, "columns": 2}],
+        "compareRunCharts": [_chart(score, None), _chart(score, "solo_seconds")],
+    }
+    return json.dumps(state)
+
+
+def _chart(score: str, x_metric: str | None) -> dict[str, Any]:
     return {
-        "uuid": f"{metric.name}-by-{x_metric or 'epoch'}",
+        "uuid": f"{score}-by-{x_metric or 'epoch'}",
         "type": "LINE",
         "metricSectionId": _SECTION,
-        "metricKey": metric.test,
+        "metricKey": score,
         "xAxisKey": "metric" if x_metric else "step",
         "selectedXAxisMetricKey": x_metric or "",
         "useGlobalXaxisKey": False,
         "lineSmoothness": 0,
-        "runsCountToCompare": 100,
     }

@@ -11,11 +11,12 @@ from pathlib import Path
 import psutil
 
 from nnlib.common.records import About, Axis, DataFacts, Run
-from nnlib.tracking import Publisher
+from nnlib.tracking import ModelCard, Publisher
 from nnlib.tracking.config import TrackingConfig
 from nnlib.tracking.process import MlflowProcess
 
 DATA = DataFacts("digits", "f" * 64, 1200, 597, 64, list("0123456789"), 0.1, [])
+CARD = ModelCard("accuracy", 0.925, "20x1")
 PASSWORD = "hunter2-secret"
 SHAPES = ["20x1", "10x2", "5x4", "4x5"]
 
@@ -55,7 +56,7 @@ def publish(workspace, heading, children, model=None, finished=True, verdict="20
         publication = publisher.study(heading)
         publication.add(children)
         if model:
-            publication.add_model(model, register_as=heading.name)
+            publication.add_model(model, CARD, register_as=heading.name)
         links = publication.links()
         publication.finish(verdict, {"best_accuracy": 0.9}, {"trials.csv": "trial\n0\n"}, finished)
     return links, publisher.problem
@@ -66,7 +67,7 @@ def publish_network(workspace, model, report="<p>first"):
     (page := workspace / "page.html").write_text(report)
     with Publisher(workspace) as publisher:
         publication = publisher.network("train", {"hidden": "8x1"}, {"train_loss": [2.0, float("nan")]}, DATA, {})
-        publication.add_model(model, "net")
+        publication.add_model(model, ModelCard(score=0.5), "net")
         publication.finish("Done.", {"parameters": 5}, {"report.html": page, "tables/a.csv": "é"}, True)
     return publisher.problem
 
