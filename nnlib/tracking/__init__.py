@@ -6,4 +6,14 @@ from nnlib.tracking.run_specs import ModelCard
 from nnlib.tracking.ui import serve_ui
 from nnlib.tracking.views import SWITCH_HINT
 
-__all__ = ["SWITCH_HINT", "ModelCard", "Publication", "Publisher", "catch_up", "fetch_model", "preload", "serve_ui", "withdraw"]
+__all__ = [
+    "SWITCH_HINT",
+    "ModelCard",
+    "Publication",
+    "Publisher",
+    "catch_up",
+    "fetch_model",
+    "preload",
+    "serve_ui",
+    "withdraw",
+]

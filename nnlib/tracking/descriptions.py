@@ -40,18 +40,24 @@ def run_tag_changes(stored: dict[str, str], wanted: dict[str, str]) -> dict[str,
 
 
 def experiment_description(spec: RunSpec) -> str:
-    """On one line, as the list of experiments shows it."""
+    """The UI shows its first line until it is unfolded."""
     if spec.outcome:
         return f"A run for each network or script, with its report under Artifacts. {SWITCH_HINT}"
-    guide = "Views lists the finals and the trials, and the study's own run has the report under Artifacts."
-    return f"{fitted(_escaped(spec.tags['question']), 4000)} {guide} {SWITCH_HINT}".strip()
+    guide = (
+        "**Views** lists the finals and the trials, and ★ marks the recommended ones. Tables and charts hold the first "
+        "100 runs until you raise **Runs per request**. A revision's own run has its report under **Artifacts**."
+    )
+    return f"{fitted(_escaped(spec.tags['question']), 4000)} {SWITCH_HINT}\n\n{guide}".strip()
 
 
 def model_summary(source: str, card: ModelCard, networks: int) -> str:
     """What the model is, and how good."""
-    text = "One network" if networks == 1 else f"An ensemble of {networks} networks"
-    text += f" of {fitted(card.option, LONGEST_NAME)}, recommended by" if card.option else " from"
-    text += f" {fitted(source, LONGEST_NAME)}."
+    kind, source = (
+        "One network" if networks == 1 else f"An ensemble of {networks} networks",
+        fitted(source, LONGEST_NAME),
+    )
+    option = f', with the option that it recommended, "{fitted(card.option, LONGEST_NAME)}"' if card.option else ""
+    text = f"{kind} from {source}{option}."
     if card.score is not None:
         score = METRICS[card.metric].phrase(METRICS[card.metric].text(card.score))
         estimate = f"It learnt from every row; cross-fitting estimates {score}."

@@ -39,6 +39,13 @@ class ParentRun:
         self._client, self._config, self.spec = client, config, spec
         self._lock = run_lock(config, spec.key)
         self._lock.acquire()
+        try:
+            self._open(client, config, spec)
+        except BaseException:
+            self.unlock()
+            raise
+
+    def _open(self, client: MlflowClient, config: TrackingConfig, spec: RunSpec) -> None:
         experiment = open_experiment(client, config, spec.experiment)
         self._experiment_id = experiment.experiment_id
         self._end_abandoned()
@@ -113,6 +120,9 @@ class ParentRun:
     def close(self) -> None:
         if self._status == "RUNNING":
             self._end("KILLED")
+        self.unlock()
+
+    def unlock(self) -> None:
         self._lock.release()
         if self.spec.outcome:  # a network's key never comes again
             Path(self._lock.lock_file).unlink(missing_ok=True)

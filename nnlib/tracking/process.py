@@ -60,6 +60,15 @@ class MlflowProcess:
             raise TrackingError(config.problem(f"it made no progress for {STALL_SECONDS:g} s, or was killed")) from None
         return result
 
+    def recover(self) -> bool:
+        """After a failure, make it let go of its locks and connections. It is killed if it cannot."""
+        try:
+            self._pool.submit(_abandon_session).result()
+        except Exception:
+            self.kill()
+            return False
+        return True
+
     def release(self) -> None:
         """Keep it a while for the next user. Its session must have been closed."""
         _kill_idle()
@@ -128,6 +137,14 @@ def _run(config: TrackingConfig, task: Callable[["Session"], T], stall_seconds: 
         raise TrackingError(config.problem(error)) from None
     finally:
         watchdog.stop()
+
+
+def _abandon_session() -> None:
+    from nnlib.tracking.session import Session
+
+    watchdog.reset()
+    Session.abandon()
+    watchdog.stop()
 
 
 def _preload(config: TrackingConfig) -> None:

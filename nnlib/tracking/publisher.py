@@ -32,7 +32,7 @@ class Publisher:
         self._config = TrackingConfig.of(workspace)
         self._feeder = ThreadPoolExecutor(1, "nnlib-mlflow")
         self._process: MlflowProcess | None = None
-        self._stopped = False
+        self._stopped = self._is_recovered = False
         self._networks: list[PendingRun] = []
 
     def __enter__(self) -> Self:
@@ -47,10 +47,11 @@ class Publisher:
         finally:
             self._stopped = True
             self._feeder.shutdown(wait=False, cancel_futures=True)
-            if self._process and is_complete:
+            if self._process and (is_complete or self._is_recovered):
                 self._process.release()
             elif self._process:
                 self._process.kill()
+            if not is_complete:
                 self._keep_networks()
 
     def start(self) -> None:
@@ -101,7 +102,7 @@ class Publisher:
             self.problem = f"{problem} Then `nnlib report` publishes what is missing."
             self._stopped = True
             assert self._process
-            self._process.kill()  # frees the study's lock for other commands
+            self._is_recovered = self._process.recover()  # frees the study's lock for other commands
             return None
 
     def _keep_networks(self) -> None:
@@ -229,6 +230,10 @@ def _call_once(config: TrackingConfig, task: Callable[["Session"], T]) -> T:
     process = MlflowProcess.acquire()
     try:
         result = process.call(config, task)
+    except NnlibError:
+        if process.recover():
+            process.release()
+        raise
     except BaseException:
         process.kill()
         raise

@@ -31,6 +31,14 @@ class Session:
         cls._current = cls._current or cls(config)
         return cls._current
 
+    @classmethod
+    def abandon(cls) -> None:
+        """Let go of the locks and of the store, with no word to it: it may have failed."""
+        for run in cls._current._runs.values() if cls._current else ():
+            run.unlock()
+        cls._current = None
+        database.disconnect()
+
     def run(self, spec: RunSpec) -> ParentRun:
         """Raises filelock.Timeout while another command has it."""
         run = self._runs.get(spec.key)
@@ -81,11 +89,10 @@ class Session:
             self.close()
 
     def close(self) -> None:
-        """End the runs that were never finished, and let go of the store."""
+        """End the runs that were never finished."""
         while self._runs:
             self._runs.popitem()[1].close()
-        Session._current = None
-        database.disconnect()
+        self.abandon()
 
     def _publish(self, folder: Path) -> None:
         pending = PendingRun.load(folder)

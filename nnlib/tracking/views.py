@@ -12,6 +12,7 @@ from nnlib.common.records import Links
 from nnlib.tracking.run_specs import STANDING, RunSpec
 
 SWITCH_HINT = 'If you see no runs, switch from "GenAI" to "Model training" at the top left.'
+_RUN_NAME = "attributes.`Run Name`"
 _SECTION = "curves"
 
 
@@ -61,6 +62,8 @@ def _state(spec: RunSpec, parent_id: str, kind: str, score: str, heading: str) -
         "orderByKey": f"tags.`{STANDING}`",
         "orderByAsc": True,
         "selectedColumns": columns,
+        "columnOrder": [_RUN_NAME, *columns],
+        "columnWidths": {_RUN_NAME: 320, "tags.`chosen`": 140},
         "runsHiddenMode": "SHOW_ALL",  # or the charts hold the first ten
         "isAccordionReordered": True,  # keeps these charts ahead of those that the UI adds
         "compareRunSections": [{"uuid": _SECTION, "name": heading, "display": True, "columns": 2}],
