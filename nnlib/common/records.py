@@ -6,6 +6,7 @@ its losses and predictions, and the score that its metric gives to those.
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import median
@@ -131,6 +132,19 @@ class Standing:
     colour: str = ""  # its option's
     chosen: Literal["recommended", "best of its option", ""] = ""
 
+    @property
+    def text(self) -> str:
+        """Sorts as the runs rank, with the recommended one first.
+
+        MLflow's views sort by one key, and pin no run. A place, such as 3rd, would have to be written again to every
+        run that a newcomer overtakes.
+        """
+        group = 0 if self.chosen == "recommended" else 1 if self.rank else 2
+        # Floats order as their bits do, once the sign is flipped and, if negative, the rest. Adding 0.0 rids -0.0.
+        bits = [int.from_bytes(struct.pack(">d", number + 0.0)) for number in self.rank]
+        digits = "".join(f"{one ^ (2**64 - 1 if one >> 63 else 2**63):016x}" for one in bits)
+        return f"{group}{digits} {self.colour} {self.chosen}".strip()
+
 
 @dataclass(frozen=True)
 class Run:
@@ -146,7 +160,7 @@ class Run:
     curves: dict[str, list[float]]
     started: float  # Unix time
     ended: float
-    standing: Standing = Standing()
+    standing: Standing = field(default_factory=Standing)
 
 
 @dataclass(frozen=True)

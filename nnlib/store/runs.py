@@ -54,7 +54,7 @@ def _colours(revision: Revision) -> Colours:
 
 
 def _standing(trial: Trial, colour: str) -> Standing:
-    return Standing((trial.status == "pruned", *trial.rank), colour)
+    return Standing((trial.status == "pruned", *trial.rank, trial.number), colour)
 
 
 def _trial_key(trial: Trial) -> str:

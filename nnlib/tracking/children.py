@@ -1,7 +1,6 @@
 """The trials and finals under a study's run. Ending a child commits it: one that is RUNNING may lack anything."""
 
 import json
-import struct
 import time
 from contextlib import suppress
 
@@ -52,7 +51,7 @@ class ChildRuns:
     def add(self, run: Run, revision: str) -> None:
         tags = {"kind": run.kind, "option": run.option, "revision": revision, "outcome": run.status, KEY: run.key}
         tags["mlflow.parentRunId"] = self._parent.info.run_id
-        tags |= {STANDING: _standing_text(run.standing), _COLOUR: run.standing.colour}
+        tags |= {STANDING: run.standing.text, _COLOUR: run.standing.colour}
         stored = self._half_written.pop(run.key, None) or create_run(
             self._client, self._parent.info.experiment_id, run.name, tags, run.started
         )
@@ -76,14 +75,14 @@ class ChildRuns:
     def misplaced(self, standings: dict[str, Standing]) -> dict[str, Standing]:
         """The standings to change, by key. A run that has none, such as a superseded final, loses its marks."""
         wanted = {key: standings.get(key, Standing()) for key in self.ids}
-        return {key: standing for key, standing in wanted.items() if _standing_text(standing) != self._standings[key]}
+        return {key: standing for key, standing in wanted.items() if standing.text != self._standings[key]}
 
     def place(self, standings: dict[str, Standing]) -> None:
         for key, standing in standings.items():
             watchdog.reset()
             stored = self._client.get_run(self.ids[key]).data.tags
             name = _STAR * (standing.chosen == "recommended") + stored[_NAME].removeprefix(_STAR)
-            tags = {STANDING: _standing_text(standing), "chosen": standing.chosen, _NAME: fitted(name, LONGEST_NAME)}
+            tags = {STANDING: standing.text, "chosen": standing.chosen, _NAME: fitted(name, LONGEST_NAME)}
             colour = stored.get(_COLOUR, "")
             if colour in stored.get(STANDING, " ".join(_FORMER_COLOURS)):  # or the user has picked it
                 tags[_COLOUR] = standing.colour
@@ -125,22 +124,6 @@ class ChildRuns:
         self.ids[key], self._standings[key] = stored.info.run_id, stored.data.tags.get(STANDING, "")
         if kind in ("final", "superseded"):
             self._final_kinds[key] = kind
-
-
-def _standing_text(standing: Standing) -> str:
-    """Text that sorts as the runs rank, with the recommended one first.
-
-    A view can sort by one key only, and cannot pin a run. A place such as 3rd would have to be written again for every
-    trial that a newcomer overtakes, and this never has.
-    """
-    group = 0 if standing.chosen == "recommended" else 1 if standing.rank else 2
-    return f"{group}{''.join(map(_sortable, standing.rank))} {standing.colour} {standing.chosen}".strip()
-
-
-def _sortable(number: float) -> str:
-    """Floats order as their bits do, once the sign is flipped, and with it the other bits of a negative one."""
-    bits = int.from_bytes(struct.pack(">d", number + 0.0))  # -0.0 becomes 0.0
-    return f"{bits ^ (2**64 - 1 if bits >> 63 else 2**63):016x}"
 
 
 def _is_committed(stored: StoredRun) -> bool:

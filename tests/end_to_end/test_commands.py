@@ -64,6 +64,8 @@ def test_a_study_leaves_its_answer_report_model_and_runs(finished):
         "small@1 finals": 2,
     }
     assert [status for _, status, _ in mlflow_runs(workspace)] == ["FINISHED"] * 7
+    starred = [name for name, _, _ in mlflow_runs(workspace) if name.startswith("★")]
+    assert starred == ["★ #1 8 learning_rate=0.03", "★ final: 8"]
     digits = load_digits()
     assert (load_model("small", workspace).predict(digits.data[1200:]) == digits.target[1200:]).mean() > LEARNT
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from nnlib.common.records import About, Axis, DataFacts, Run
+from nnlib.common.colours import option_colours
+from nnlib.common.records import About, Axis, DataFacts, Run, Standing
 from nnlib.tracking import ModelCard, Publisher
 from nnlib.tracking.config import TrackingConfig
 from nnlib.tracking.process import MlflowProcess
@@ -42,7 +43,8 @@ def run(number, kind="trial", epochs=5, **changes):
     params = {"hidden": option, "learning_rate": 0.1}
     started = 1.7e9 + number
     key, name, summary = f"{kind}-{number}", f"{option} {kind} {number}", {"parameters": 1510}
-    plain = Run(kind, key, name, option, "complete", params, summary, curves, started, started + 1)
+    standing = Standing((number,), option_colours(SHAPES)[option])
+    plain = Run(kind, key, name, option, "complete", params, summary, curves, started, started + 1, standing)
     return replace(plain, **changes)
 
 
@@ -50,15 +52,24 @@ def runs(trials=4, finals=4):
     return [run(number) for number in range(trials)] + [run(number, "final") for number in range(finals)]
 
 
-def publish(workspace, heading, children, model=None, finished=True, verdict="20x1 wins."):
+def standings(children, *recommended):
+    marked = {
+        child.key: replace(child.standing, chosen="recommended") for child in children if child.key in recommended
+    }
+    return {child.key: child.standing for child in children} | marked
+
+
+def publish(workspace, heading, children, model=None, finished=True, verdict="20x1 wins.", card=CARD, standings=None):
     """One whole command. Returns its links and its problem."""
     with Publisher(workspace) as publisher:
         publication = publisher.study(heading)
         publication.add(children)
+        if standings:
+            publication.place(standings)
         if model:
-            publication.add_model(model, CARD, register_as=heading.name)
+            publication.add_model(model, card, register_as=heading.name)
         links = publication.links()
-        publication.finish(verdict, {"best_accuracy": 0.9}, {"trials.csv": "trial\n0\n"}, finished)
+        publication.finish(verdict, {"best_accuracy": 0.9}, {"trials.csv": "trial\n0\n"}, finished, card.option)
     return links, publisher.problem
 
 

@@ -33,7 +33,7 @@ def test_networks_are_caught_up_once_and_in_order_with_their_own_files(workspace
     assert query(workspace, "SELECT count(*) FROM model_versions WHERE name = 'net'") == [(2,)]
     for number, ((run_id,), model) in enumerate(zip(query(workspace, NETWORKS), models, strict=True)):
         assert tags(workspace, run_id)["verdict"] == "Done."
-        assert query(workspace, "SELECT count(*) FROM metrics WHERE run_uuid = ?", run_id) == [(3,)]
+        assert query(workspace, "SELECT count(*) FROM metrics WHERE run_uuid = ?", run_id) == [(4,)]
         assert (workspace / "mlruns/train" / run_id / "artifacts/report.html").read_text() == f"<p>{number}"
         assert fetch_model(f"models:/net/{number + 1}", workspace).read_bytes() == model.read_bytes()
 

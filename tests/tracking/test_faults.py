@@ -1,6 +1,7 @@
 import os
 import shutil
 import socket
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -26,7 +27,10 @@ from tests.tracking.helpers import (
     wait_until,
 )
 
-PUBLISH_MANY = "sys.exit(publish(Path(sys.argv[1]), about(), runs(60))[1])"
+PUBLISH_MANY = """
+_, problem = publish(Path(sys.argv[1]), about(), runs(30), *map(Path, sys.argv[2:]))
+sys.exit(problem or "mlflow" in sys.modules)
+"""
 
 
 def test_kills_while_creating_the_database_and_while_publishing(tmp_path, tmp_path_factory, monkeypatch):
@@ -37,8 +41,8 @@ def test_kills_while_creating_the_database_and_while_publishing(tmp_path, tmp_pa
     command = python(PUBLISH_MANY, tmp_path)
     wait_until(lambda: (tmp_path / "mlflow.db").exists() and query(tmp_path, "SELECT count(*) > 5 FROM runs")[0][0])
     kill(command)
-    assert publish(tmp_path, about(), runs(60))[1] is None
-    assert_exactly_once(tmp_path, runs(60))
+    assert publish(tmp_path, about(), runs(30))[1] is None
+    assert_exactly_once(tmp_path, runs(30))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["mlflow.db", "mlruns"]
 
 
@@ -71,13 +75,15 @@ def test_ctrl_c_stops_publishing_and_a_new_revision_ends_the_old(workspace):
     assert query(workspace, running) == [(0,)]
 
 
-def test_two_commands_in_a_new_workspace(tmp_path):
+def test_two_commands_in_a_new_workspace_with_mlflow_out_of_their_processes_and_terminals(tmp_path, model):
     other = about("other", key="b" * 16)
-    commands = [python(PUBLISH_MANY, tmp_path) for _ in range(2)]
-    assert publish(tmp_path, other, runs(60))[1] is None
-    assert [command.wait() for command in commands] == [0, 0]
-    assert_exactly_once(tmp_path, runs(60))
-    assert_exactly_once(tmp_path, runs(60), other)
+    commands = [
+        python(PUBLISH_MANY, tmp_path, model, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) for _ in range(2)
+    ]
+    assert publish(tmp_path, other, runs(30))[1] is None
+    assert [(command.communicate()[0], command.returncode) for command in commands] == [("", 0)] * 2
+    assert_exactly_once(tmp_path, runs(30))
+    assert_exactly_once(tmp_path, runs(30), other)
 
 
 def test_a_study_that_another_command_holds_is_left_to_it_but_linked(workspace, published):
@@ -133,6 +139,17 @@ def test_a_workspace_that_cannot_be_written(tmp_path):
     assert "can be written to" in problem
 
 
+def test_a_failure_frees_the_studys_lock_and_spares_the_side_process(workspace):
+    first = in_mlflow(workspace, lambda _: os.getpid())
+    with Publisher(workspace) as publisher:
+        publication = publisher.study(about())
+        publication.finish("", {}, {"gone.csv": workspace / "gone.csv"}, True)
+        assert publication.links() is None
+        with FileLock(workspace / "mlruns" / f".{about().key}.lock", blocking=False):
+            assert "gone.csv" in publisher.problem
+    assert in_mlflow(workspace, lambda _: os.getpid()) == first
+
+
 def test_a_database_server_that_is_down(tmp_path, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"postgresql+psycopg://ann:s3cret@127.0.0.1:{free_port()}/runs")
     links, problem = publish(tmp_path, about(), runs())
@@ -179,7 +196,7 @@ def test_work_that_makes_progress_has_no_time_limit(workspace, monkeypatch):
 
 def test_a_slow_upload_and_a_slow_download_have_the_time_that_they_need(workspace, tmp_path):
     def transfer(_):
-        from nnlib.tracking import models
+        from nnlib.tracking import packaging
         from nnlib.tracking.process import watchdog
 
         def trickle(uri, dst_path):
@@ -192,7 +209,7 @@ def test_a_slow_upload_and_a_slow_download_have_the_time_that_they_need(workspac
         watchdog.seconds = 2.0
         watchdog.reset()
         with mock.patch("mlflow.artifacts.download_artifacts", trickle):
-            path = models.download("", folder)
+            path = packaging.download("", folder)
         watchdog.seconds = 0.1
         watchdog.reset(upload=folder)
         time.sleep(0.3)

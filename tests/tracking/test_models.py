@@ -19,9 +19,11 @@ from tests.tracking.helpers import about, assert_exactly_once, free_port, listen
 PIXELS = np.random.default_rng(0).integers(0, 17, (20, 64))
 
 LOAD = """
-import json, sys, types
+import contextlib, json, sys, textwrap, types
 import mlflow.pyfunc, numpy as np, pandas as pd
 
+with contextlib.redirect_stdout(sys.stderr):
+    exec(textwrap.dedent(sys.argv[1]))
 digits, wine = map(mlflow.pyfunc.load_model, ["models:/shape/latest", "models:/wine/1"])
 pixels, table = json.load(sys.stdin)
 forms = [pixels, pd.DataFrame(pixels), *(np.array(pixels, kind) for kind in ("int64", "uint8", "float32", "float64"))]
@@ -35,7 +37,7 @@ print(json.dumps({
         for name, module in list(sys.modules.items()) if name.startswith("nnlib_")
         for value in vars(module).values() if isinstance(value, (types.ModuleType, type, types.FunctionType))
     } - sys.stdlib_module_names),
-    "example": len(digits.predict(digits.input_example)),
+    "example": len(model.predict(model.input_example)),
 }))
 """
 
@@ -48,7 +50,7 @@ def without_nnlib(workspace, tmp_path):
     config = TrackingConfig.of(workspace)
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])  # noqa: PTH120
     additions = {"PYTHONPATH": str(tmp_path), "MLFLOW_TRACKING_URI": config.uri, "PATH": path}
-    return {"env": os.environ | config.environment | additions, "cwd": tmp_path}
+    return {"env": os.environ | config.environment | additions, "cwd": workspace}
 
 
 def test_models_load_without_nnlib_and_take_integers_floats_and_tables(workspace, model, save_model, without_nnlib):
@@ -58,7 +60,9 @@ def test_models_load_without_nnlib_and_take_integers_floats_and_tables(workspace
     wine = save_model(0, (table, ["red", "rosé"] * 20))
     assert publish(workspace, about("wine", key="e" * 16), [], wine)[1] is None
     given = json.dumps([PIXELS.tolist(), table[table.columns[::-1]].astype(object).to_dict("list")])
-    answers = json.loads(subprocess.check_output([sys.executable, "-c", LOAD], input=given, text=True, **without_nnlib))
+    [(page,)] = query(workspace, "SELECT description FROM model_versions WHERE name = 'wine'")
+    command = [sys.executable, "-c", LOAD, page.rpartition("\n\n")[2]]  # with the code on the model's page
+    answers = json.loads(subprocess.check_output(command, input=given, text=True, **without_nnlib))
     expected = Model.load(model).predict(PIXELS).tolist()
     assert len(set(expected)) > 2
     assert answers["labels"] == [expected] * 8

@@ -1,11 +1,9 @@
-import json
 import math
-import subprocess
 
 import pytest
 
 from nnlib.tracking import Publisher
-from tests.tracking.helpers import DATA, about, assert_exactly_once, publish, python, query, run, runs, tagged, tags
+from tests.tracking.helpers import DATA, about, assert_exactly_once, publish, query, run, runs, standings, tagged, tags
 
 OTHER = about("other", key="b" * 16)
 
@@ -50,7 +48,7 @@ def test_statuses_and_odd_numbers_are_truthful(workspace):
 
 def test_publishing_again_changes_no_row(workspace, published, model):
     def rows():
-        tables = ("metrics", "params", "tags", "inputs", "experiment_tags")
+        tables = ("metrics", "params", "tags", "inputs", "experiment_tags", "logged_model_tags", "model_version_tags")
         return [sorted(query(workspace, f"SELECT * FROM {table}"), key=str) for table in tables] + [
             query(workspace, "SELECT run_uuid, status, end_time FROM runs"),
             query(workspace, "SELECT model_id FROM logged_models"),
@@ -58,7 +56,7 @@ def test_publishing_again_changes_no_row(workspace, published, model):
         ]
 
     before = rows()
-    assert publish(workspace, about(), runs() * 2, model) == (published.links, None)
+    assert publish(workspace, about(), runs() * 2, model, standings=standings(runs())) == (published.links, None)
     assert rows() == before
 
 
@@ -127,10 +125,3 @@ def test_a_publisher_that_is_not_used_writes_nothing(tmp_path):
     with Publisher(tmp_path):
         pass
     assert not list(tmp_path.iterdir())
-
-
-def test_mlflow_stays_out_of_the_users_process_and_terminal(tmp_path, model):
-    code = "_, problem = publish(Path(sys.argv[1]), about(), runs(), Path(sys.argv[2]))\n"
-    code += "import json; print(json.dumps([problem, 'mlflow' in sys.modules]))"
-    output, errors = python(code, tmp_path, model, stdout=subprocess.PIPE, stderr=subprocess.PIPE).communicate()
-    assert (json.loads(output), errors) == ([None, False], "")

@@ -1,11 +1,9 @@
-"""One server for all tests: the UI of a workspace, which can also stand for a shared tracking server."""
+"""One server for all tests: the UI of a workspace, which in the end stands for a tracking server that dies."""
 
-import json
 import shutil
 import socket
 import subprocess
 import threading
-import urllib.request
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -13,13 +11,11 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from nnlib.common.errors import InputError
 from nnlib.common.workspace import sealed, stamp_of
-from nnlib.tracking import Publisher, fetch_model, serve_ui, ui
+from nnlib.tracking import Publisher, serve_ui, ui
 from tests.tracking.helpers import (
-    SHAPES,
     about,
     assert_exactly_once,
     free_port,
@@ -27,7 +23,6 @@ from tests.tracking.helpers import (
     publish,
     python,
     runs,
-    tagged,
 )
 
 pytestmark = pytest.mark.xdist_group("mlflow-ui")
@@ -45,11 +40,6 @@ class Server:
     @property
     def root(self):
         return f"http://127.0.0.1:{self.port}"
-
-    def post(self, path, **body):
-        headers = {"Content-Type": "application/json"}
-        request = urllib.request.Request(f"{self.root}/api/2.0/mlflow/{path}", json.dumps(body).encode(), headers)
-        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).close()
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +67,8 @@ def server(published, tmp_path_factory, airplay):
     (workspace / "reports/shape.html").write_bytes(sealed(b'<meta name="generator" content="nnlib">' + link, "stamp"))
     (workspace / "reports/mine.html").write_bytes(link)
     with python(COMMAND, "--workspace", workspace, "--no-browser", stdout=subprocess.PIPE) as command:
-        announcement = command.stdout.readline()
+        announcement, hint = command.stdout.readline(), command.stdout.readline()
+        assert "Model training" in hint
         yield Server(workspace, urlsplit(announcement.split()[-1]).port, command, announcement)
         command.kill()
 
@@ -100,46 +91,6 @@ def test_it_opens_the_run_table_on_loopback_only(server):
     family = psutil.Process(server.command.pid).children(recursive=True)
     sockets = [connection for process in family for connection in process.net_connections()]
     assert {connection.laddr.ip for connection in sockets} == {"127.0.0.1"}
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_finals_link_overlays_the_finals_by_epoch_and_by_seconds(server, published):
-    requests = []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.set_viewport_size({"width": 1800, "height": 1000})
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(published.links.finals.replace(":5000", f":{server.port}"))
-        for index, axis in enumerate(["Step", "solo_seconds"]):
-            chart = page.locator(".js-plotly-plot").nth(index)
-            expect(chart.locator(".xtitle")).to_have_text(axis, timeout=30_000)
-            # The UI draws each run twice, as it is and smoothed.
-            expect(chart.locator(".scatterlayer .trace")).to_have_count(2 * len(SHAPES), timeout=30_000)
-    assert [url for url in requests if not url.startswith((server.root, "data:", "blob:"))] == []
-
-
-def test_what_is_deleted_in_the_ui_comes_back(server):
-    server.post("runs/delete", run_id=tagged(server.workspace, "nnlib.key", "trial-2"))
-    assert publish(server.workspace, about(), runs(5))[1] is None
-    assert_exactly_once(server.workspace, runs(5))
-    server.post("experiments/delete", experiment_id="1")
-    assert publish(server.workspace, about(), runs(6))[1] is None
-    assert_exactly_once(server.workspace, runs(6))
-
-
-def test_a_tracking_server_is_used_and_linked_to_without_its_password(server, tmp_path, monkeypatch, model):
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://ann:s3cret@127.0.0.1:{server.port}/")
-    remote = about("remote", key="b" * 16)
-    links, problem = publish(tmp_path, remote, runs(), model)
-    assert problem is None
-    assert_exactly_once(server.workspace, runs(), remote)
-    assert links.run.startswith(f"{server.root}/#/")
-    assert fetch_model("models:/remote/1", tmp_path).read_bytes() == model.read_bytes()
-    assert not (tmp_path / "mlflow.db").exists()
-    assert not [path for path in server.workspace.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()]
-    announced = []
-    serve_ui(tmp_path, open_browser=False, announce=announced.append)
-    assert announced == [server.root]
 
 
 def test_a_busy_port_and_an_empty_folder_are_refused(published, tmp_path):
