@@ -31,8 +31,10 @@ def deliver(
     findings, about = result.findings, revision.about
     recommended = findings.recommended or ""
     publication.place(standings(revision, recommended))
+    baselines = findings.model.baselines if findings.model else []
     if result.model and result.model.exists():
-        card = ModelCard(about.metric, findings.model_score, recommended, about.folds > 1)
+        rivals = {one.noun: one.score.mean for one in baselines}
+        card = ModelCard(about.metric, findings.model_score, recommended, about.folds > 1, rivals)
         publication.add_model(result.model, card, register)
     links = _write_report(revision, result, publication, redraw or result.networks_trained > 0)
 
@@ -41,6 +43,8 @@ def deliver(
     if recommended:
         scores = findings.options.set_index("option").filter(regex="^test_").loc[recommended].to_dict()
         metrics |= {f"winner_{name}": float(score) for name, score in scores.items()}
+    metrics |= {"model_networks": findings.model.networks} if findings.model else {}
+    metrics |= {f"baseline_{one.name}_{about.scoring.test}": one.score.mean for one in baselines}
     files: dict[str, Path | str] = {"report.html": result.report, **tables}
     publication.finish(findings.answer, metrics, files, findings.record.finished, recommended)
     return replace(result, mlflow_run_id=links.run_id if links else None)

@@ -62,8 +62,8 @@ def model_summary(source: str, card: ModelCard, networks: int) -> str:
         score = METRICS[card.metric].phrase(METRICS[card.metric].text(card.score))
         estimate = f"It learnt from every row; cross-fitting estimates {score}."
         text += f" {estimate}" if card.is_cross_fitted else f" It scores {score}."
-    for name, value in card.baselines.items():
-        text += f" Baseline, {name}: {METRICS[card.metric].text(value)}."
+    if rivals := [f"{name} {METRICS[card.metric].text(value)}" for name, value in card.baselines.items()]:
+        text += f" On the same rows: {', '.join(rivals)}."
     return _escaped(text)
 
 

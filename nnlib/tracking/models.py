@@ -50,8 +50,8 @@ class RunModels:
             self._log_score(logged, f"model_{METRICS[card.metric].test}", card.score)
         page = tags | {DESCRIPTION: f"{summary}\n\n{loading_guide(self._config, logged.model_uri)}"}
         is_changed = self._write(logged, page) and not is_new
-        is_changed |= any([self._write(one, _superseded(one.tags)) for one in earlier])  # noqa: C419
-        if register_as or is_changed:  # opening the registry takes time
+        superseded = [one for one in earlier if self._write(one, _superseded(one.tags))]
+        if register_as or is_changed or superseded:  # opening the registry takes time
             replaced = {one.model_uri for one in earlier}
             self._update_registry(logged.model_uri, replaced, summary, tags, register_as)
 

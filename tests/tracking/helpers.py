@@ -53,10 +53,8 @@ def runs(trials=4, finals=4):
 
 
 def standings(children, *recommended):
-    marked = {
-        child.key: replace(child.standing, chosen="recommended") for child in children if child.key in recommended
-    }
-    return {child.key: child.standing for child in children} | marked
+    found = {child.key: child.standing for child in children}
+    return found | {key: replace(found[key], chosen="recommended") for key in recommended}
 
 
 def publish(workspace, heading, children, model=None, finished=True, verdict="20x1 wins.", card=CARD, standings=None):

@@ -108,16 +108,14 @@ def test_the_views_and_runs_of_nnlib_0_1_are_brought_up_to_date(workspace, publi
 
     update = "UPDATE experiment_tags SET value = ? WHERE key LIKE ?"
     query(workspace, update, view("shape@1 trials, best first", '{"orderByKey": "metrics.x"}'), "%State.trials-%")
-    query(workspace, update, saved_in_the_ui := view("shape@1 finals", "deflate;eJw="), "%State.finals-%")
+    query(workspace, update, theirs := view("shape@1 finals", "deflate;eJw="), "%State.finals-%")
     query(workspace, "DELETE FROM tags WHERE key = 'mlflow.nnlib.rank'")
     query(workspace, "UPDATE tags SET value = '#de8f05' WHERE key = 'mlflow.runColor'")
     (workspace / "mlruns/shape" / published.links.run_id / "artifacts/runs.json").unlink()
     publish(workspace, about(), runs(), standings=standings(runs(), "trial-2"))
     assert listed(workspace, "trials") == ["★ 5x4 trial 2", "20x1 trial 0", "10x2 trial 1", "4x5 trial 3"]
     assert query(workspace, "SELECT count(DISTINCT value) FROM tags WHERE key = 'mlflow.runColor'") == [(4,)]
-    assert query(workspace, "SELECT value FROM experiment_tags WHERE key LIKE '%State.finals-%'") == [
-        (saved_in_the_ui,)
-    ]
+    assert query(workspace, "SELECT value FROM experiment_tags WHERE key LIKE '%State.finals-%'") == [(theirs,)]
 
 
 @given(*[st.tuples(st.floats(allow_nan=False), st.floats(allow_nan=False))] * 2)

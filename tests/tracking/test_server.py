@@ -13,6 +13,7 @@ from nnlib.common.colours import option_colours
 from nnlib.common.records import Links
 from nnlib.tracking import fetch_model, serve_ui
 from nnlib.tracking.config import TrackingConfig
+from nnlib.tracking.views import page_address
 from tests.tracking.helpers import (
     SHAPES,
     about,
@@ -71,7 +72,9 @@ def page(server):
         pytest.skip("needs Chromium")
     requests = []
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 1800, "height": 1000})
+        page = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 1400, "height": 720})
+        # The assistant's panel is animated, which keeps a core busy.
+        page.add_init_script("localStorage.setItem('mlflow.assistant.fab.autoOpenedOnFirstLoad_v1', 'true')")
         page.set_default_timeout(60_000)
         page.on("request", lambda request: requests.append(request.url))
         yield page
@@ -144,8 +147,8 @@ def test_a_trials_link_opens_its_page(server, page):
 
 
 def test_the_code_on_a_models_page_runs(server, page, tmp_path):
-    page.goto(server.links.run)
-    page.get_by_role("link", name="model", exact=True).first.click()
+    [(logged,)] = query(server.folder, "SELECT model_id FROM logged_models")
+    page.goto(page_address(server.root, "1", "models", logged))
     expect(page.get_by_text('"20x1". It scores 92.5% test accuracy.')).to_be_visible()
     code = page.locator("pre", has_text="load_model").inner_text()
 
