@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 Value = str | int | float | bool
 Params = dict[str, Value]  # by setting
+Mark = Literal["recommended", "best of its option", ""]
 Status = Literal["complete", "diverged", "pruned"]
 
 
@@ -130,7 +131,7 @@ class Standing:
 
     rank: tuple[float, ...] = ()  # sorts the best first
     colour: str = ""  # its option's
-    chosen: Literal["recommended", "best of its option", ""] = ""
+    chosen: Mark = ""
 
     @property
     def text(self) -> str:

@@ -34,7 +34,8 @@ def deliver(
     baselines = findings.model.baselines if findings.model else []
     if result.model and result.model.exists():
         rivals = {one.noun: one.score.mean for one in baselines}
-        card = ModelCard(about.metric, findings.model_score, recommended, about.folds > 1, rivals)
+        option = recommended if findings.record.winner == recommended else ""  # format 1 may have saved another
+        card = ModelCard(about.metric, findings.model_score, option, about.folds > 1, rivals)
         publication.add_model(result.model, card, register)
     links = _write_report(revision, result, publication, redraw or result.networks_trained > 0)
 

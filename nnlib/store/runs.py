@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from nnlib.common.colours import option_colours
 from nnlib.common.metrics import METRICS
-from nnlib.common.records import About, Run, Standing
+from nnlib.common.records import About, Mark, Run, Standing
 from nnlib.core.settings import applicable
 from nnlib.store.revisions import Revision
 from nnlib.store.trials import Trial, rounded
@@ -26,12 +26,10 @@ def standings(revision: Revision, recommended: str | None) -> dict[str, Standing
     rivals = Counter(trial.option for trial in trials)
     found = {_trial_key(trial): _standing(trial, colours.get(trial.option, "")) for trial in trials}
     for option, (best, final) in revision.chosen().items():
-        of_trial, of_final = _standing(best, colours[option]), _standing(final, colours[option])
-        if option == recommended:
-            of_trial, of_final = replace(of_trial, chosen="recommended"), replace(of_final, chosen="recommended")
-        elif rivals[best.option] > 1:
-            of_trial = replace(of_trial, chosen="best of its option")
-        found |= {_trial_key(best): of_trial, _final_key(option, final): of_final}
+        is_recommended, colour = option == recommended, colours[option]
+        mark: Mark = "recommended" if is_recommended else "best of its option" if rivals[best.option] > 1 else ""
+        found[_trial_key(best)] = _standing(best, colour, mark)
+        found[_final_key(option, final)] = _standing(final, colour, mark if is_recommended else "")
     return found
 
 
@@ -53,8 +51,8 @@ def _colours(revision: Revision) -> Colours:
     return option_colours([*revision.chosen(), *compared])
 
 
-def _standing(trial: Trial, colour: str) -> Standing:
-    return Standing((trial.status == "pruned", *trial.rank, trial.number), colour)
+def _standing(trial: Trial, colour: str, mark: Mark = "") -> Standing:
+    return Standing(trial.order(is_chosen=bool(mark)), colour, mark)
 
 
 def _trial_key(trial: Trial) -> str:

@@ -1,6 +1,6 @@
 """A stored revision as tidy tables."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,7 @@ def read_record(revision: Revision) -> StudyRecord:
         columns.append("stop_epoch")
     rows = {one: _settings(one, implied) | _row(about, one, val) | {"on_front": one in front} for one in trials}
     picked = set(chosen.values())
-    for rank, trial in enumerate(_best_first(trials, picked), 1):
+    for rank, trial in enumerate(sorted(trials, key=lambda one: one.order(is_chosen=one in picked)), 1):
         rows[trial] |= {"rank": rank, "chosen": trial in picked}
     final_rows = [rows[chosen[option]] | {"option": option} | _measured(final) for option, final in finals.items()]
     seed_rows = [(trial.number, *seed) for trial in trials for seed in enumerate(trial.curves.score[:, -1].tolist())]
@@ -63,11 +63,6 @@ def read_record(revision: Revision) -> StudyRecord:
         saved_networks=model.get("networks", 1),
         train_command=model.get("command"),
     )
-
-
-def _best_first(trials: Iterable[Trial], chosen: set[Trial]) -> list[Trial]:
-    """By validation score, the pruned last. Of equals: a chosen one, then the lower loss, then the earlier."""
-    return sorted(trials, key=lambda one: (one.status == "pruned", -one.merit, one not in chosen, one.rank, one.number))
 
 
 def _settings(trial: Trial, names: list[str]) -> dict[str, Any]:

@@ -99,6 +99,10 @@ class Trial:
         """Sorts the best first: by score, and then by loss."""
         return -self.merit, float(np.nan_to_num(self.curves.loss[:, -1].mean(dtype=np.float64), nan=np.inf))
 
+    def order(self, *, is_chosen: bool) -> tuple[float, ...]:
+        """In a list: by score, the pruned last. Of equals: a chosen one, then the lower loss, then the earlier."""
+        return self.status == "pruned", -self.merit, not is_chosen, *self.rank[1:], self.number
+
     def values(self, study: Any) -> list[float]:
         """What an Optuna study is told: the score and, if it has a second direction, the cost."""
         return [self.score, self.cost][: len(study.directions)]

@@ -13,7 +13,15 @@ from nnlib.common.errors import InputError, NnlibError
 from nnlib.common.records import About, DataFacts, Links, Run, Standing, Value
 from nnlib.tracking.config import TrackingConfig, TrackingError
 from nnlib.tracking.process import BusyError, MlflowProcess
-from nnlib.tracking.run_specs import ModelCard, PendingRun, RunSpec, network_spec, pending_folders, study_key, study_spec
+from nnlib.tracking.run_specs import (
+    ModelCard,
+    PendingRun,
+    RunSpec,
+    network_spec,
+    pending_folders,
+    study_key,
+    study_spec,
+)
 
 if TYPE_CHECKING:
     from nnlib.tracking.parent import ParentRun

@@ -19,8 +19,8 @@ def test_the_runs_stand_as_the_record_has_them(searched):
         "final-1-4x2": "recommended",
     }
     listed = sorted(record.trials["trial"], key=lambda number: found[f"trial-{number}"].text)
-    assert listed[:2] == [chosen["4x2"], chosen["8"]]
-    assert record.trials.set_index("trial")["val_accuracy"][listed[1:]].is_monotonic_decreasing
+    rest = [number for number in record.trials.sort_values("rank")["trial"] if number != chosen["4x2"]]
+    assert listed == [chosen["4x2"], *rest]
 
 
 def test_runs_have_their_options_colours_from_the_start(searched):
