@@ -55,7 +55,8 @@ class _Standings:
         yield from self._widened()
         yield from self._cheapest()
         if settings := self.options["settings"][self.recommended]:
-            yield Sentence(f"For {name}, tuning chose {settings}.", Urgency.EXTRA)
+            verb = "the network has" if self.record.about.is_sized else "tuning chose"  # a width is worked out
+            yield Sentence(f"For {name}, {verb} {settings}.", Urgency.EXTRA)
         yield Sentence("" if verdict.leads else self._interval(), Urgency.EXTRA)
 
     def of_a_search(self) -> Iterator[Sentence]:
@@ -119,7 +120,8 @@ class _Standings:
     def _untuned(self) -> Iterator[Sentence]:
         """At one fixed rate, an option may lose only because the rate does not suit it."""
         about = self.record.about
-        if "learning_rate" in about.compare | about.tune or not self.verdict.leads:
+        tuned_bundles = [bundle for axis in about.tune.values() for bundle in axis.bundles.values()]
+        if "learning_rate" in set().union(about.compare, about.tune, *tuned_bundles) or not self.verdict.leads:
             return
         untuned = "The learning rate was not tuned" if about.tune else "Nothing was tuned"
         if not (failed := self._failed()):

@@ -65,7 +65,9 @@ def options_table(findings: Findings, colours: Palette) -> Table:
         columns.append(Column("Diverged seeds", formatted(options["diverged_seeds"], ".0f")))
     columns += [setting_column(name, record.finals[name]) for name in record.shown_settings]
     if record.chosen_on_validation:
-        caption += " The settings on the right were chosen on validation"
+        caption += (
+            " The settings on the right" + ", bar the shape," * record.about.is_sized + " were chosen on validation"
+        )
         caption += " among all rows; each fold was scored with its own." if record.about.folds > 1 else "."
     if is_contest := len(options) > 1:
         caption += " Bold rows are not shown to be worse than the top one."

@@ -45,11 +45,8 @@ def check_feasible(plan: Plan, memory: int, *, validates: bool = True) -> None:
     check_conditions(plan.space)
     memory -= 2 * (dataset.train.inputs.nbytes + dataset.test.inputs.nbytes)  # as read, and as the workers hold it
     memory -= _fold_memory(plan, machine.cores()) if validates else 0
-    sizing = {
-        name: plan.values_of(name)
-        for name in plan.space.dimensions
-        if name not in SETTINGS or SETTINGS[name].takes_memory
-    }
+    names = [name for name, one in plan.space.dimensions.items() if one.bundles or SETTINGS[name].takes_memory]
+    sizing = {name: plan.values_of(name) for name in names}
     if (layouts := math.prod(map(len, sizing.values()))) > MOST_TRIALS:
         raise InputError(f"The study allows {layouts:,} layouts; the limit is {MOST_TRIALS:,}.")
     for values in itertools.product(*sizing.values()):

@@ -1,11 +1,8 @@
 """A study, checked and spelt out: its space, its data, and the networks at each point of the search."""
 
-import math
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property, partial
-from numbers import Real
-from typing import Any, cast
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
@@ -17,23 +14,21 @@ from nnlib.common.records import About, Axis, Params, Value
 from nnlib.common.versions import library_versions
 from nnlib.core import Settings
 from nnlib.core.own import Own
-from nnlib.core.parsing import one_of
 from nnlib.core.ramps import fit_ramps
-from nnlib.core.settings import BUILT_IN, SETTINGS
+from nnlib.core.settings import SETTINGS
 from nnlib.data import DATA_OPTIONS, Dataset, load_dataset
 from nnlib.data.splits import FOLDS
 from nnlib.execution.costs import Costs
 from nnlib.execution.folds import Data, Purpose
 from nnlib.execution.jobs import Job
-from nnlib.search.bundles import Bundles, is_bundles, settings_in
-from nnlib.search.checks import MOST_SEEDS, check_grid, check_names, check_numbers, check_task, rivalry
-from nnlib.search.definition import OWN, RIVALS, Definition, Values
+from nnlib.search.bundles import settings_in
+from nnlib.search.checks import MOST_SEEDS, check_grid, check_names, check_numbers, check_task
+from nnlib.search.definition import Definition
 from nnlib.search.fingerprints import curve_of, own_digest, sampler_digest
-from nnlib.search.space import Dimension, Dimensions, Range, Space
-from nnlib.search.spelling import typed
+from nnlib.search.space import Dimensions, Range, Space
+from nnlib.search.values import ValueReader
 
 SAMPLERS = ("grid", "quasi-random", "tpe")
-_WHOLE_POINTS = 8  # on a grid, for a range of whole numbers that has no count
 _MOST_WEIGHED = 300  # columns
 _SIZES = ("width", "depth", "parameters")
 _DEFAULTS = Settings().written()
@@ -47,14 +42,14 @@ class Plan:
         check_numbers(study)
         self.study, self.command = study, command
         self.revision = 0  # the one that was asked for by its number, as in `nnlib run shape@1`
-        self._own = {setting: study.own(setting) for setting in OWN}
-        self._digests = {one.title: own_digest(one) for named in self._own.values() for one in named.values()}
-        self._fixed = {name: self._checked(name, value) for name, value in study.fixed.items()}
+        self._reader = reader = ValueReader(study)
+        self._digests = {one.title: own_digest(one) for named in reader.own.values() for one in named.values()}
+        self._fixed = reader.fixed
         self.sampler = _sampler_name(study)
         is_grid = self.sampler == "grid"
         self.space = Space(
-            {name: self._dimension(name, values, on_grid=True) for name, values in study.compare.items()},
-            {name: self._dimension(name, values, on_grid=is_grid) for name, values in study.tune.items()},
+            {name: reader.dimension(name, values, on_grid=True) for name, values in study.compare.items()},
+            {name: reader.dimension(name, values, on_grid=is_grid) for name, values in study.tune.items()},
             self._written,
         )
         check_grid(study, self.space.compare, self.space.tune if is_grid else {})
@@ -72,7 +67,7 @@ class Plan:
     @cached_property
     def metric(self) -> Metric:
         metric = choose_metric(self.study.metric, self.dataset.task, self.dataset.train.labels)
-        losses = [self._checked("loss", loss) for loss in self.study.mentioned("loss")]
+        losses = [self._reader.value("loss", loss) for loss in self.study.mentioned("loss")]
         check_task(metric, self.study.target, losses, self.values_of("class_weight"))
         return metric
 
@@ -102,7 +97,7 @@ class Plan:
         """The network at one point of the search. Unless the study says otherwise, its loss serves the metric."""
         suited = {"loss": "mse"} if self.metric.task == "regression" else {}
         suited |= {"class_weight": "balanced"} if self.metric.name == "balanced_accuracy" else {}
-        settings = self._settings(values := {**suited, **self.stated(params)})
+        settings = self._reader.settings(values := {**suited, **self.stated(params)})
         if "parameters" in values:
             return settings.sized(values["parameters"], self.costs.inputs(settings), self.dataset.outputs)
         return settings
@@ -133,7 +128,9 @@ class Plan:
             return dimension.extremes
         holding = (one.bundles for one in self.space.dimensions.values() if name in settings_in(one.bundles))
         bundles = next(holding, {"": {}}).values()
-        return list(dict.fromkeys(self._settings({**self._fixed, **bundle}).written()[name] for bundle in bundles))
+        return list(
+            dict.fromkeys(self._reader.settings({**self._fixed, **bundle}).written()[name] for bundle in bundles)
+        )
 
     def jobs(self, params: Params, purpose: Purpose, share: float = 1.0, fold: int | None = None) -> list[Job]:
         """One for each seed, up to a share of the epochs. Options share seeds; finals get some that no trial saw."""
@@ -164,7 +161,7 @@ class Plan:
         """The study as the store keeps it, which then gives it its revision number."""
         study = self.study
         fixed = {name: value for name, value in self.settings({}).written().items() if name not in self._varied}
-        activations = [self._settings({"activation": name}).activation for name in self.values_of("activation")]
+        activations = [self._reader.settings({"activation": name}).activation for name in self.values_of("activation")]
         return About(
             name=study.name,
             revision=self.revision,
@@ -223,74 +220,18 @@ class Plan:
         return {name: self._fixed[name] for name in _SIZES if name in self._fixed and "hidden" in self._varied}
 
     def _axes(self, dimensions: Dimensions) -> dict[str, Axis]:
-        def in_effect(name: str, key: str, bundle: Params) -> Params:
-            applies = partial(self.space.conditions.applies, params={name: key})
-            return {setting: value for setting, value in bundle.items() if setting in _SIZES or applies(setting)}
-
-        return {
-            name: Axis(
-                one.values,
-                one.low,
-                one.high,
-                one.log,
-                {key: in_effect(name, key, own) for key, own in one.bundles.items()},
-            )
-            for name, one in dimensions.items()
-        }
-
-    def _settings(self, values: Mapping[str, Any]) -> Settings:
-        """Whatever the data, and so not yet sized by `parameters`."""
-        values = {name: value for name, value in values.items() if name != "parameters"}
-        for setting, own in self._own.items():
-            if own and isinstance(name := values.get(setting), str):
-                spelt = name if name in own else one_of(*BUILT_IN[setting], *own)(setting, name)
-                values[setting] = own.get(spelt, spelt)
-        return Settings.of(**values)
+        applies, axes = self.space.conditions.applies, {}
+        for name, one in dimensions.items():
+            bundles = {
+                key: {held: value for held, value in bundle.items() if held in _SIZES or applies(held, {name: key})}
+                for key, bundle in one.bundles.items()
+            }
+            axes[name] = Axis(one.values, one.low, one.high, one.log, bundles)
+        return axes
 
     def _own_in_use(self) -> list[Own]:
-        listed = (own.get(str(name)) for setting, own in self._own.items() for name in self.values_of(setting))
+        listed = (own.get(str(name)) for setting, own in self._reader.own.items() for name in self.values_of(setting))
         return list(filter(None, listed))
-
-    def _checked(self, name: str, given: Any) -> Any:
-        """One setting's value in its own type."""
-        written = self._settings({name: given}).written()
-        if name == "hidden":
-            return typed(given)  # 784 stays 784, not 784x1
-        return written[name] if name in written else SETTINGS[name].parse(name, given)
-
-    def _dimension(self, name: str, values: Values, *, on_grid: bool) -> Dimension:
-        if is_bundles(values):
-            bundles = {key: self._bundle(name, key, bundle) for key, bundle in cast(Bundles, values).items()}
-            return Dimension(list(bundles), name=name, bundles=bundles)
-        if isinstance(values, Range):
-            if not (kind := SETTINGS[name].numbers):
-                ranged = ", ".join(name for name, setting in SETTINGS.items() if setting.numbers)
-                raise InputError(f"{name} takes a list of values, not a range. Ranges suit: {ranged}.")
-            for end in (values.low, values.high):
-                if not isinstance(end, Real):
-                    raise InputError(f"A range runs between numbers, but {name} has {end!r}.")
-                self._checked(name, round(end) if kind is int and math.isfinite(end) else end)
-            dimension = Dimension.from_range(name, values)
-            return dimension.on_grid(_WHOLE_POINTS) if on_grid and kind is int and not values.points else dimension
-        if isinstance(values, str | set) or not isinstance(values, Iterable) or not (given := list(values)):
-            raise InputError(f"{name} needs a list of values or a Range, not {values!r}.")
-        checked = [self._checked(name, value) for value in given]
-        networks = [value if name == "parameters" else self._settings({name: value}) for value in checked]
-        for value, count in zip(checked, map(Counter(networks).get, networks), strict=True):
-            if count != 1:
-                raise InputError(f"{name} lists {value} more than once.")
-        return Dimension(checked, name=name, spellings=dict(zip(checked, map(typed, given), strict=True)))
-
-    def _bundle(self, name: str, key: str, bundle: Mapping[str, Any]) -> Params:
-        try:
-            for pair in RIVALS:
-                if bundle.keys() >= set(pair):
-                    raise rivalry(*pair)
-            checked = {setting: self._checked(setting, value) for setting, value in bundle.items()}
-            self._settings({**self._fixed, **checked})
-        except InputError as error:
-            raise InputError(f"In the {name} {key!r}: {error}") from error
-        return checked
 
 
 def read_data(plans: Sequence[Plan]) -> None:
@@ -329,9 +270,8 @@ def _sampler_name(study: Definition) -> str:
 
 
 def _plain_question(space: Space, data: str) -> str:
-    *nouns, last = [
-        SETTINGS[name].noun if name in SETTINGS else name.replace("_", " ") for name in space.compare or space.tune
-    ] or [""]
+    names = space.compare or space.tune
+    *nouns, last = [SETTINGS[name].noun if name in SETTINGS else name.replace("_", " ") for name in names] or [""]
     if not last:
         return f"How well does this network do on {data}?"
     return (
