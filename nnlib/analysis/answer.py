@@ -87,7 +87,7 @@ def _of_the_model(record: StudyRecord, model: SavedModel | None, recommended: st
             why = f"The saved model is another: an earlier nnlib chose {briefly(record.about, record.winner)}."
         yield Sentence(why, Urgency.WARNING)
     if model:
-        yield Sentence(model.summary if model.networks > 1 else "", Urgency.VERDICT)
+        yield Sentence(model.summary if model.networks > 1 else "", Urgency.WARNING)
         yield Sentence(model.worth, Urgency.WARNING)
 
 

@@ -47,7 +47,7 @@ def calibration(predictions: Array, scored: ScoredRows, classes: list[str]) -> C
 
     text = f"On {count(len(labels), 'test row')}, its probabilities are off by {error:.3f} on average"
     if round(error, 3) <= round(noise, 3):
-        text += f", which may be chance: on as few rows, perfect ones would be off by up to {noise:.3f}"
+        text += f", which may be chance: on that many rows, perfect ones would be off by up to {noise:.3f}"
     else:
         text += f", where chance would explain {noise:.3f}"
         if event is not None and abs(stated.mean() - happened.mean()) > error / 2:

@@ -18,17 +18,16 @@ def importance_blocks(record: StudyRecord, colour: str) -> list[Block | None]:
     if (found := record.importance) is None:
         return []
     metric, table = record.about.scoring, importance_table(found)
-    rows = "held-out rows, each predicted by a final of its fold" if record.about.folds > 1 else "validation rows"
+    rows = "validation rows, for the networks of the chosen trial"
+    if record.about.folds > 1:
+        rows = "rows, each predicted by the first final of the fold that held it out"
     caption = (
         f"How much worse the {metric.noun} gets once a column is shuffled ({count(found.shuffles, 'shuffle')}) among "
-        f"{found.rows:,} {rows}. The networks have the saved model's recipe, and did not learn from those rows. Lines "
+        f"{found.rows:,} {rows}. No network learnt from the rows that it is scored on. Lines "
         "are 95% intervals, and a hollow mark's reaches zero. This shows what the networks use, not what causes the "
         "label; columns that say the same thing share their credit."
     )
-    summary, heading = (
-        _summary(metric, table),
-        metric.gap_heading(f"{'Fall' if metric.sign > 0 else 'Rise'} in {metric.noun}"),
-    )
+    summary = _summary(metric, table)
     drawn = table.head(_MOST_DRAWN)
     axes, places, is_open = row_axes(list(drawn["column"])), np.arange(len(drawn)), (drawn["low"] <= 0).to_numpy()
     axes.axvline(0, color=GREY, linewidth=0.9)
@@ -37,29 +36,33 @@ def importance_blocks(record: StudyRecord, colour: str) -> list[Block | None]:
     dots(axes, metric.scale * drawn["loss"][is_open], places[is_open], "white", size=14, zorder=4)
     if len(drawn) < len(table):
         caption += f" These are the first {len(drawn)} of {len(table)} columns."
-    figure = Figure("Permutation importance", caption, [panel(axes, summary, heading)])
-    return [summary, figure, _table(metric, table, heading)]
+    return [summary, Figure("Permutation importance", caption, [panel(axes, summary, _heading(metric))])]
 
 
 def _summary(metric: Metric, table: pd.DataFrame) -> str:
-    clear = table[table["low"] > 0]
-    if clear.empty:
+    if not (clear := (table["low"] > 0).sum()):
         return f"No column, shuffled by itself, is shown to worsen the {metric.noun}."
-    first = clear.head(_MOST_NAMED)
-    names = listing(
-        f"“{name}” (by {metric.gap(loss)})" for name, loss in zip(first["column"], first["loss"], strict=True)
-    )
+    first = table.head(min(clear, _MOST_NAMED))
+    names = listing(f"“{name}” (by {metric.gap(loss)})" for name, loss in first[["column", "loss"]].to_numpy())
     return (
-        f"Shuffling a column clearly worsens the {metric.noun} for {len(clear)} of {count(len(table), 'column')}"
-        f"{', most of all' if len(clear) > len(first) else ':'} {names}."
+        f"The {metric.noun} suffers most from shuffling {names}. "
+        f"The loss is clear of zero for {clear} of {count(len(table), 'column')}."
     )
 
 
-def _table(metric: Metric, table: pd.DataFrame, heading: str) -> Table:
+def columns_table(record: StudyRecord) -> Table | None:
+    if record.importance is None:
+        return None
+    metric, table = record.about.scoring, importance_table(record.importance)
     form = f"z,.{metric.decimals(table['high'].max())}f"
     columns = [
         Column("Column", list(table["column"]), is_numeric=False),
-        Column(heading, formatted(metric.scale * table["loss"], form), is_higher_better=True),
+        Column(_heading(metric), formatted(metric.scale * table["loss"], form), is_higher_better=True),
         Column("±", formatted(metric.scale * (table["high"] - table["loss"]), form)),
     ]
-    return Table("Importance of each column", "About one useless column in forty is clear of zero by chance.", columns)
+    caption = "Once it is shuffled, with half its 95% interval. One useless column in forty may pass zero by chance."
+    return Table("Importance of each column", caption, columns)
+
+
+def _heading(metric: Metric) -> str:
+    return metric.gap_heading(f"{'Fall' if metric.sign > 0 else 'Rise'} in {metric.noun}")

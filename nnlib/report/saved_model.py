@@ -100,6 +100,6 @@ def _baselines_figure(metric: Metric, model: SavedModel, colour: str) -> Figure:
     listed = ", ".join(f"{label} {model.printed.score(one.mean)}" for label, one in zip(labels, estimates, strict=True))
     panels = [
         panel(scores, f"Test {metric.noun} with 95% intervals: {listed}.", metric.heading("Test")),
-        panel(gaps, model.worth, metric.gap_heading("Difference from the saved model")),
+        panel(gaps, model.worth, metric.gap_heading("Difference from the saved one")),
     ]
     return Figure(f"Test {metric.noun} against the baselines", caption, panels)

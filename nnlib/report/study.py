@@ -9,7 +9,7 @@ from nnlib.report import curves, scores, trade_off, tuning
 from nnlib.report.blocks import Advice, Block, Section
 from nnlib.report.canvas import ACCENT, paper_style
 from nnlib.report.heat_map import heat_map
-from nnlib.report.importance import importance_blocks
+from nnlib.report.importance import columns_table, importance_blocks
 from nnlib.report.method import introduction, method
 from nnlib.report.page import Page
 from nnlib.report.palette import Palette, study_palette
@@ -58,6 +58,7 @@ def _sections(findings: Findings) -> list[Section]:
         Section("The saved model", model_blocks(findings, own)),
         Section("Cautions and next steps", [Advice(findings.diagnoses)] if findings.diagnoses else []),
         Section("Method", method(record)),
+        Section("All columns", [columns_table(record)]),
         Section("All trials", [trials_table(findings)] if len(record.trials) > 1 else []),
     ]
 
