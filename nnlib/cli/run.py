@@ -60,11 +60,12 @@ def run(
 ) -> None:
     """Run studies, or resume them, and write their reports.
 
-    With no name, --compare or --tune, it runs five built-in studies of the 8x8 digits. With a name or a script,
-    the options override it.
+    With --data alone, it finds the best network for that data. With no name, --compare or --tune, it runs five
+    studies of the 8x8 digits. With a name or a script, the options override it.
 
     \b
     Examples:
+      nnlib run --data train.csv
       nnlib run shape
       nnlib run --compare hidden=20x1,10x2 --tune learning_rate=0.001..0.01:4 --set epochs=20
     """
@@ -115,7 +116,7 @@ def _searched(flag: str, texts: list[str] | None) -> dict[str, Any]:
 
 
 def _plans(sources: list[str], changes: dict[str, Any], store: "Store", script: Any) -> list["Plan"]:
-    from nnlib.cli.catalog import ON_DIGITS, named, planned
+    from nnlib.cli.catalog import BEST, ON_DIGITS, named, planned
     from nnlib.search.definition import Definition
 
     if script:
@@ -126,7 +127,8 @@ def _plans(sources: list[str], changes: dict[str, Any], store: "Store", script: 
     if not sources and (changes["compare"] or changes["tune"] or (changes["fixed"] and "name" in changes)):
         role = "compare" if changes["compare"] else "tune"
         return [planned(Definition("-".join([role, *changes[role]]).replace("_", "-")), changes)]
-    return [named(source, changes, store) for source in dict.fromkeys(sources or ON_DIGITS)]
+    default = [BEST] if "data" in changes else ON_DIGITS
+    return [named(source, changes, store) for source in dict.fromkeys(sources or default)]
 
 
 def _print_result(result: "StudyResult") -> None:

@@ -3,9 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
 
 from nnlib import engine
 from nnlib.core import Settings
+from nnlib.core.ramps import fit_ramps
+from nnlib.data import Dataset
 
 # Fitted to the engine's seconds by benchmarks/costs.py. Each charge is in operations of a matrix product.
 FLOPS_A_SECOND = 2e11
@@ -22,6 +27,12 @@ class Costs:
     features: int
     outputs: int
     ramps: Callable[[int], int]  # how many inputs so many bins make
+
+    @classmethod
+    def of(cls, data: Dataset) -> "Costs":
+        inputs = data.train.inputs
+        ramps = cache(lambda bins: fit_ramps(inputs, np.arange(len(inputs)), bins).shape[1])
+        return cls(len(inputs), data.features, data.outputs, ramps)
 
     def inputs(self, settings: Settings) -> int:
         return self.ramps(settings.bins) or self.features

@@ -1,7 +1,8 @@
 """A study as its author states it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from nnlib.common.errors import InputError
@@ -14,6 +15,10 @@ from nnlib.search.spelling import make_fields_plain
 
 if TYPE_CHECKING:
     from optuna.samplers import BaseSampler
+
+    from nnlib.data import Dataset
+
+    ForData = Callable[[Dataset, float | None], Mapping[str, Any]]  # from the data and the study's `time`
 
 Values = Range | Sequence[Any] | Mapping[str, Any]  # the last is a bundle of settings, or several by name
 Roles = dict[str, dict[str, Any]]
@@ -54,6 +59,7 @@ class Definition:
     halving: bool = False
     widen: int = 0  # how often the ranges may widen themselves
     trade_off: bool = False  # search for score against cost
+    for_data: "ForData | None" = None  # gives more fields, once the data is read
 
     # Budgets and words: changing them continues the study, where the above make a new revision.
     trials: int | None = None  # in all, shared evenly among the options
@@ -79,6 +85,8 @@ class Definition:
             raise unknown_field(name, FIELDS)
         check_roles(vars(self))
         check_roles(changes)
+        if self.for_data and "for_data" not in changes:
+            changes["for_data"] = partial(_apart_from, changes.keys() - set(ROLES), self.for_data)
         changes |= gathered(changes)
         roles = {role: dict(getattr(self, role)) for role in ROLES}
         given = {role: dict(changes.get(role, {})) for role in ROLES}
@@ -91,6 +99,12 @@ class Definition:
             changes = dict.fromkeys(("test", "label", "task", "drop", "category", "group")) | changes
         own: dict[str, Any] = {field: tuple(self.own(setting).values()) for setting, field in OWN.items()}
         return replace(self, **own | changes)
+
+    def suited(self, dataset: "Dataset") -> Self:
+        """With the fields that `for_data` gives. The study's own settings override those, as in `changed`."""
+        given = {role: {} for role in ROLES} | dict(self.for_data(dataset, self.time) if self.for_data else {})
+        stated = {role: getattr(self, role) for role in ROLES}
+        return replace(self, for_data=None, **given).changed(**stated, question=self.question)
 
     def mentioned(self, setting: str) -> list[Any]:
         """Each value that is listed for a setting, in any role or bundle."""
@@ -106,6 +120,10 @@ class Definition:
 
 
 FIELDS = tuple(one.name for one in fields(Definition))
+
+
+def _apart_from(changed: set[str], for_data: "ForData", dataset: "Dataset", time: float | None) -> dict[str, Any]:
+    return {name: value for name, value in for_data(dataset, time).items() if name not in changed}
 
 
 def _picking(roles: Roles, given: Roles) -> Roles:

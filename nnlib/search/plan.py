@@ -1,7 +1,7 @@
 """A study, checked and spelt out: its space, its data, and the networks at each point of the search."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,6 @@ from nnlib.common.records import About, Axis, Params, Value
 from nnlib.common.versions import library_versions
 from nnlib.core import Settings
 from nnlib.core.own import Own
-from nnlib.core.ramps import fit_ramps
 from nnlib.core.settings import SETTINGS
 from nnlib.data import DATA_OPTIONS, Dataset, load_dataset
 from nnlib.data.splits import FOLDS
@@ -38,6 +37,9 @@ class Plan:
     """Raises InputError for anything that is wrong with the definition itself. The data is read on first use."""
 
     def __init__(self, study: Definition, command: str = "") -> None:
+        if study.for_data:
+            self.dataset = _read(study)
+            study = study.suited(self.dataset)
         check_names(study)
         check_numbers(study)
         self.study, self.command = study, command
@@ -61,8 +63,7 @@ class Plan:
 
     @cached_property
     def dataset(self) -> Dataset:
-        study = self.study
-        return load_dataset(study.data, study.test, seed=study.seed, **_data_options(study))
+        return _read(self.study)
 
     @cached_property
     def metric(self) -> Metric:
@@ -77,9 +78,7 @@ class Plan:
 
     @cached_property
     def costs(self) -> Costs:
-        inputs = self.dataset.train.inputs
-        ramps = cache(lambda bins: fit_ramps(inputs, np.arange(len(inputs)), bins).shape[1])
-        return Costs(len(inputs), self.dataset.features, self.dataset.outputs, ramps)
+        return Costs.of(self.dataset)
 
     @property
     def searches(self) -> int:
@@ -242,6 +241,10 @@ def read_data(plans: Sequence[Plan]) -> None:
         sources = [one if isinstance(one, str) else id(one) for one in (study.data, study.test)]
         key = (*sources, repr(_data_options(study)), study.seed)
         plan.dataset = datasets[key] = datasets.get(key) or plan.dataset
+
+
+def _read(study: Definition) -> Dataset:
+    return load_dataset(study.data, study.test, seed=study.seed, **_data_options(study))
 
 
 def _data_options(study: Definition) -> dict[str, Any]:

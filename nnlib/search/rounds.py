@@ -15,7 +15,7 @@ from nnlib.search.widening import widen
 from nnlib.store.trials import Trial, by_option
 
 SAMPLED_TRIALS = 32  # for each option, where the study names no budget
-_TIMED_ROUND = 16  # cells for each option between two looks at the clock
+_TIMED_ROUND, _TIMED_RECIPES = 16, 2  # cells for each option between two looks at the clock
 
 
 class Rounds:
@@ -58,9 +58,11 @@ class Rounds:
     def _grid(self) -> Iterator[list[Params]]:
         study = self._study
         order: list[Params] = []
+        is_ranked = [bool(one.bundles) for one in self.space.tune.values()] == [True]  # recipes, as their author lists them
+        timed_round = _TIMED_RECIPES if is_ranked else _TIMED_ROUND
         while True:
             cells = distinct_points([*order, *combinations(self.space.tune)])[len(order) :]
-            if study.time or self.trials_each < len(order) + len(cells):  # spread a budget over the grid
+            if not is_ranked and (study.time or self.trials_each < len(order) + len(cells)):  # spread the budget
                 cells = [cells[index] for index in np.random.default_rng(study.seed).permutation(len(cells))]
             order += cells
             grids = [
@@ -68,7 +70,7 @@ class Rounds:
                 for option in self.space.options.values()
             ]
             # An option that widening added must catch up in one round, or time could run out on it halfway.
-            step = _TIMED_ROUND if study.time and self.space.compare == self._plan.space.compare else len(order)
+            step = timed_round if study.time and self.space.compare == self._plan.space.compare else len(order)
             done = {tuple(trial.params.items()) for trial in self.trials}
             for start in range(0, max(map(len, grids)), step):
                 turn = (params for grid in grids for params in grid[start : start + step])

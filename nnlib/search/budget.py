@@ -1,0 +1,43 @@
+"""Fitting a search to its data's size. Costs are counted and not timed, so that it is the same on every machine."""
+
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+from nnlib.core import Settings
+from nnlib.data import Dataset
+from nnlib.data.splits import FOLDS
+from nnlib.execution.costs import FLOPS_A_SECOND, Costs
+
+_A_SECOND = 1.2 * FLOPS_A_SECOND  # on two cores, which the rest of a study also needs
+_USUAL_ROWS, _USUAL_SECONDS, _MOST_SECONDS = 4000, 50, 600
+# What is given up as time gets short: recipes, seeds a trial, final seeds, and a share of the epochs that is kept.
+_LADDER = (
+    (100, 5, 10, 1),
+    (6, 5, 10, 1),
+    (4, 5, 10, 1),
+    (4, 3, 10, 1),
+    (4, 2, 5, 1),
+    (3, 1, 5, 1),
+    (3, 1, 3, 1 / 2),
+    *((2, 1, 3, 2**-halvings) for halvings in range(1, 8)),
+)
+
+
+def usual_seconds(rows: int) -> float:
+    return float(min(_USUAL_SECONDS * max(rows / _USUAL_ROWS, 1) ** 0.5, _MOST_SECONDS))
+
+
+def within_budget(
+    data: Dataset, recipes: Mapping[str, Mapping[str, Any]], fixed: Mapping[str, Any], seconds: float | None = None
+) -> dict[str, Any]:
+    """The fields of a study that tunes over the first of these recipes, and takes about so long on two cores."""
+    costs, budget = Costs.of(data), _A_SECOND * (seconds or usual_seconds(len(data.train)))
+    an_epoch = [costs.epoch_cost(Settings.of(**{**fixed, **recipe})) for recipe in recipes.values()]
+    passes = 1 if data.folds == 1 else len(data.labels) / len(data.train) * data.folds  # each fold, and all rows
+    for count, seeds, final_seeds, share in _LADDER:
+        epochs, tried = max(1, round(share * fixed["epochs"])), an_epoch[:count]
+        if passes * epochs * (seeds * (1 - 1 / FOLDS) * sum(tried) + final_seeds * sum(tried) / len(tried)) <= budget:
+            break
+    tune = {"recipe": dict(islice(recipes.items(), count))}
+    return {"tune": tune, "fixed": {**fixed, "epochs": epochs}, "seeds": seeds, "final_seeds": final_seeds}

@@ -1,0 +1,57 @@
+"""What `nnlib run --data FILE` runs. The recipes were chosen on validation rows, and are in order of promise."""
+
+from typing import Any
+
+from nnlib import Study
+from nnlib.data import Dataset
+from nnlib.search.budget import within_budget
+
+ADAMW = {"optimizer": "adamw", "beta2": 0.95, "weight_decay": 0.02, "label_smoothing": 0.1}
+ANNEALED = {"schedule": "cosine_by_step", "warmup": 0.05}
+SCALED = {"input_scales": True, "layer_rates": "fan_in", "learning_rate": 0.06}  # after RealMLP
+
+
+def for_table(data: Dataset) -> tuple[dict[str, Any], dict[str, Any]]:
+    rows = len(data.train)
+    width, epochs = 128 if rows < 10_000 else 256, 160 if rows < 2000 else 80
+    deep, wide = SCALED | {"hidden": f"{width}x3"}, {"hidden": f"{2 * width}x2", "dropout": 0.1}
+    recipes = {
+        "binned": deep | {"bins": 16},
+        "wide": wide | ANNEALED | {"learning_rate": 0.006},
+        "finely binned": deep | {"bins": 48, "dropout": 0.05},
+        "regularised": deep | ANNEALED | {"activation": "selu", "dropout": 0.2},
+        "coarsely binned": deep | {"bins": 4, "dropout": 0.05},
+        "wide and scaled": wide | SCALED,
+        "binned with dropout": deep | {"bins": 16, "dropout": 0.15},
+        "binned and annealed": deep | ANNEALED | {"bins": 16, "dropout": 0.1, "learning_rate": 0.15},
+    }
+    recipes = {name: {"activation": "mish"} | recipe for name, recipe in recipes.items()}
+    steps = {"batch_size": 64 if rows < 2000 else 128 if rows < 20_000 else 256, "epochs": epochs}
+    stopping = {"ema_decay": 0.99 if rows < 20_000 else 0.998, "early_stopping": True, "patience": epochs // 4}
+    return recipes, ADAMW | {"init": "lecun"} | steps | stopping
+
+
+def for_images(data: Dataset) -> tuple[dict[str, Any], dict[str, Any]]:
+    recipes = {
+        "affine": {"hidden": "512x2", "augment": "affine"},
+        "plain": {"hidden": "512x2", "dropout": 0.2},
+        "elastic": {"hidden": "512x2", "augment": "elastic"},
+    }
+    return recipes, ADAMW | ANNEALED | {"learning_rate": 0.003, "batch_size": 128, "epochs": 60}
+
+
+def for_data(data: Dataset, seconds: float | None) -> dict[str, Any]:
+    recipes, fixed = for_images(data) if data.image_shape else for_table(data)
+    return within_budget(data, recipes, fixed, seconds)
+
+
+study = Study(
+    "best",
+    question="What is the best network for this data, and is it worth it?",
+    for_data=for_data,
+    ensemble=True,
+    baselines=True,
+)
+
+if __name__ == "__main__":
+    study.main()
