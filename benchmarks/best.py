@@ -84,7 +84,9 @@ def main():
     for name in [word for word in sys.argv[1:] if word != "--one"] or TABLES:
         with tempfile.TemporaryDirectory() as folder:
             rows[name] = measure(TABLES[name], TABLES[name].write(Path(folder)))
-        print(name, *(f"{who} {error:.5g} in {seconds:.1f} s" for who, (error, seconds) in rows[name].items()), sep=" | ")
+        print(
+            name, *(f"{who} {error:.5g} in {seconds:.1f} s" for who, (error, seconds) in rows[name].items()), sep=" | "
+        )
     logs = pd.DataFrame(rows).T.map(np.log)
     for peer in logs.columns[1:]:
         error, seconds = np.exp(np.mean(list(logs["nnlib"] - logs[peer]), axis=0))

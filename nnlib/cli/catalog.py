@@ -16,7 +16,8 @@ from nnlib.store.revisions import split_reference, stored_revisions
 
 ON_DIGITS = ("shape", "width", "activation", "learning-rate", "efficiency")  # the default run
 ON_MNIST = ("mnist-width", "batch-size", "optimizer", "batch-norm", "best-mlp", "regularisers")
-BUILT_IN = (*ON_DIGITS, "depth", *ON_MNIST)
+BEST = "best"
+BUILT_IN = (BEST, *ON_DIGITS, "depth", *ON_MNIST)
 
 
 def planned(base: Definition, changes: dict[str, Any], source: str | None = None) -> Plan:

@@ -33,4 +33,7 @@ def list_studies(storage: options.Storage = None, workspace: options.Workspace =
         ]
         print_table(["Study here", "Data", "Trials", "State", "Question"], rows, right=["Trials"])
     studies = map(built_in, BUILT_IN)
-    print_table(["Built in", "Data", "Question"], [[study.name, study.data, study.question] for study in studies])
+    print_table(
+        ["Built in", "Data", "Question"],
+        [[study.name, "yours" if study.for_data else study.data, study.question] for study in studies],
+    )

@@ -21,10 +21,10 @@ def new(
     Example:
       nnlib new my-search --from efficiency
     """
-    from nnlib.cli.catalog import named
-    from nnlib.cli.scripts import write_script
+    from nnlib.cli.catalog import BEST, named
+    from nnlib.cli.scripts import best_script, write_script
     from nnlib.store.backends import Store
 
     study = named(source, {"name": name.removesuffix(".py")}, Store(workspace, storage)).study
-    path = write_script(study, workspace)
+    path = write_script(study, workspace, best_script(study.name) if source.lower() == BEST else None)
     print(f"Wrote {path}. Edit it, and then run: python {shlex.quote(str(path))}")

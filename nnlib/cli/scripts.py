@@ -1,6 +1,8 @@
 """Writing a study as a script for its user to edit."""
 
+import inspect
 import json
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -28,20 +30,30 @@ if __name__ == "__main__":
 '''
 
 
-def write_script(study: Definition, folder: Path) -> Path:
-    if (recipe := to_recipe(study)) is None:
-        raise InputError("That study holds Python objects of its own. Copy its script instead.")
-    stem = file_stem(study.name)
+def write_script(study: Definition, folder: Path, text: str | None = None) -> Path:
+    """The study spelt out, unless the script's `text` is given."""
+    text, stem = text or _spelt_out(study), file_stem(study.name)
     # A script's folder comes first on Python's path, so a script called random.py would break every import.
     path = folder / (f"{stem}_study.py" if _is_library(stem, folder) else f"{stem}.py")
     if path.exists() or path.is_symlink():
         raise InputError(f"{path} exists. Choose another name, or move it away.")
+    require_writable(folder)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def best_script(name: str) -> str:
+    """The script of the study `best` under another name. Spelt out, it would suit only one data set."""
+    return inspect.getsource(import_module("nnlib.studies.best")).replace('    "best",', f"    {_source(name)},")
+
+
+def _spelt_out(study: Definition) -> str:
+    if (recipe := to_recipe(study)) is None:
+        raise InputError("That study holds Python objects of its own. Copy its script instead.")
     fields = {"question": "", "data": study.data, **from_recipe(recipe), "author": study.author, "notes": study.notes}
     lines = [_source(fields.pop("name"))]
     lines += [f"{field}={_source(value)}" for field, value in fields.items() if value not in ({}, [])]
-    require_writable(folder)
-    path.write_text(_SCRIPT.format(arguments="\n".join(f"    {line}," for line in lines)), encoding="utf-8")
-    return path
+    return _SCRIPT.format(arguments="\n".join(f"    {line}," for line in lines))
 
 
 def _is_library(stem: str, folder: Path) -> bool:

@@ -44,7 +44,6 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     schedule: str | Schedule = "constant"
     warmup: float = 0.0
     ema_decay: float = 0.0
-    bins: int = 0
     input_scales: bool = False
     layer_rates: str = "equal"
     bins: int = 0

@@ -102,7 +102,8 @@ class Definition:
 
     def suited(self, dataset: "Dataset") -> Self:
         """With the fields that `for_data` gives. The study's own settings override those, as in `changed`."""
-        given = {role: {} for role in ROLES} | dict(self.for_data(dataset, self.time) if self.for_data else {})
+        given: dict[str, Any] = {role: {} for role in ROLES}
+        given |= self.for_data(dataset, self.time) if self.for_data else {}
         stated = {role: getattr(self, role) for role in ROLES}
         return replace(self, for_data=None, **given).changed(**stated, question=self.question)
 

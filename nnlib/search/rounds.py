@@ -58,7 +58,9 @@ class Rounds:
     def _grid(self) -> Iterator[list[Params]]:
         study = self._study
         order: list[Params] = []
-        is_ranked = [bool(one.bundles) for one in self.space.tune.values()] == [True]  # recipes, as their author lists them
+        is_ranked = [bool(one.bundles) for one in self.space.tune.values()] == [
+            True
+        ]  # recipes, as their author lists them
         timed_round = _TIMED_RECIPES if is_ranked else _TIMED_ROUND
         while True:
             cells = distinct_points([*order, *combinations(self.space.tune)])[len(order) :]
