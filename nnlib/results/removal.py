@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from nnlib.common.errors import NnlibError
+from nnlib.common.files import file_stem
 from nnlib.common.workspace import CARDS, checkpoints_folder, checksum, is_model, is_report
 from nnlib.execution.checkpoints import checkpoint_files
 from nnlib.store.backends import Store
@@ -41,7 +42,8 @@ def remove_study(reference: str, store: Store, confirm: Callable[[Removal], None
         confirm(removal := _removal(workspace, doomed, staying))
 
         registered = withdraw(workspace, name, [one.about for one in doomed])
-        for path in [*removal.files, *_pages(workspace / "reports" / CARDS, doomed)]:
+        stamps = [workspace / "reports" / f".{one.file_stem}.stamp" for one in doomed if one.about.engine == 1]
+        for path in [*removal.files, *stamps, *_pages(workspace / "reports" / CARDS, doomed)]:
             path.unlink(missing_ok=True)
         for revision in doomed:
             with suppress(OSError):  # it was never made, or holds someone else's files
@@ -61,6 +63,9 @@ def _removal(workspace: Path, doomed: list[Revision], staying: list[Revision]) -
         for path, written in _noted(workspace, revision).items():
             objections[path] = f"{users[path]} uses it" if path in users else _objection(path, written)
         objections |= dict.fromkeys(checkpoint_files(checkpoints_folder(workspace, revision.file_stem)), "")
+    if doomed and not staying:  # such as one of `nnlib train`, or the refit that format 1 did not note
+        for path in workspace.glob(f"models/{file_stem(doomed[0].about.name)}-{'[0-9a-f]' * 8}.npz"):
+            objections.setdefault(path, "the study's record does not name it")
     files = sorted(path for path, objection in objections.items() if not objection)
     return Removal(doomed, files, {path: objection for path, objection in objections.items() if objection})
 

@@ -120,7 +120,11 @@ def test_format_1(tmp_path):
     shutil.copytree(OLD / "networks", tmp_path / "models")
     (folder := tmp_path / "optuna" / "checkpoints" / "halved").mkdir(parents=True)
     (folder / f"{'a' * 16}-0-1.npz").write_text("weights")
-    remove("halved", tmp_path)
+    (tmp_path / "reports").mkdir()
+    (tmp_path / "reports" / ".halved.stamp").write_text("0" * 16)
+    shutil.copy(OLD / "networks" / "halved-a186c13a.npz", unnoted := tmp_path / "models" / "halved-0123abcd.npz")
+    assert list(remove("halved", tmp_path).kept) == [unnoted]
+    unnoted.unlink()
     assert not [name for name in files(tmp_path) if "front" not in name]
     assert [one.reference for one in stored_revisions(Store(tmp_path), "front")]
     assert load_model("front", tmp_path).classes
