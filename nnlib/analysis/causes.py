@@ -7,8 +7,8 @@ import pandas as pd
 
 from nnlib.analysis.effects import merits
 from nnlib.analysis.trends import chance_ceiling
-from nnlib.analysis.wording import capital, count, rounded
-from nnlib.common.records import NetworkRecord, Params, StudyRecord, Vitals
+from nnlib.analysis.wording import capital, count, named, rounded
+from nnlib.common.records import About, NetworkRecord, Params, StudyRecord, Vitals
 from nnlib.core import parsing
 
 _LAG = 5  # points behind the best option, on validation
@@ -23,6 +23,13 @@ class Cause:
     @property
     def text(self) -> str:
         return f"{self.brief}: {self.evidence}"
+
+    def sentence(self, about: About, option: str) -> str:
+        return (
+            f"With {named(about, option)}, {self.text}."
+            if about.compare or about.trade_off
+            else f"{capital(self.text)}."
+        )
 
     @property
     def wants_lower_rate(self) -> bool:

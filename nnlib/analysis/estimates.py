@@ -10,7 +10,6 @@ from nnlib.common.metrics import ACCURACY, Metric
 from nnlib.common.records import ScoredRows, StudyRecord
 
 ALPHA = 0.05
-SEED_BUDGETS = (10, 20, 30, 50, 100)
 
 
 @dataclass(frozen=True)
@@ -101,10 +100,6 @@ class Estimate:
             return self.sample.unseen(self.rows, self.alpha)
         freedom = variance**2 / (seed_term**2 / max(seeds - 1, 1) + row_term**2 / self.row_freedom)
         return critical_t(freedom, self.alpha) * float(np.sqrt(variance))
-
-    def seeds_to_settle(self) -> int | None:
-        """How many seeds would make a difference of this size significant, if a reasonable number would."""
-        return next((n for n in SEED_BUDGETS if n > self.seeds and self.margin_with(n) < abs(self.mean)), None)
 
 
 def score(terms: Array, sample: Sample = _PLAIN) -> Estimate:

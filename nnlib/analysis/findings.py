@@ -5,12 +5,12 @@ from functools import cached_property
 
 import pandas as pd
 
-from nnlib.analysis.advice import Diagnosis
+from nnlib.analysis.advice import Diagnosis, diagnose
 from nnlib.analysis.answer import answer
 from nnlib.analysis.causes import Cause, study_causes
 from nnlib.analysis.cautions import constant_answer, missed_classes
-from nnlib.analysis.diagnoses import diagnose
 from nnlib.analysis.effects import effects
+from nnlib.analysis.explanations import explain
 from nnlib.analysis.saved_model import SavedModel, importance_table, saved_model
 from nnlib.analysis.speed import Speed, learning_speed
 from nnlib.analysis.verdict import Verdict, judge, options_table, recommended_option
@@ -54,6 +54,10 @@ class Findings:
         return study_causes(self.record)
 
     @property
+    def explanations(self) -> list[str]:
+        return explain(self.record, self.options)
+
+    @property
     def context(self) -> str:
         """What to read the scores against."""
         about = self.record.about
@@ -86,6 +90,6 @@ def analyse(record: StudyRecord) -> Findings:
     verdict = judge(record, record.finals["option"]) if len(record.finals) else None
     options = options_table(record, verdict)
     speed = learning_speed(record, verdict.score.mean) if verdict else None
-    model, diagnoses = saved_model(record), diagnose(record, verdict, options)
+    model, diagnoses = saved_model(record), diagnose(record, verdict)
     sentences, details = answer(record, verdict, options, speed, model)
     return Findings(record, sentences, details, verdict, options, speed, effects(record), diagnoses, model)

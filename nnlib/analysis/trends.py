@@ -1,4 +1,4 @@
-"""Reading one learning curve: is it stuck, still rising, or past its best?"""
+"""Reading a learning curve or a search: is it stuck, still rising, or past its best?"""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from nnlib.analysis.effects import merits
 from nnlib.common.metrics import Metric
+from nnlib.common.records import StudyRecord
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,11 @@ class Trend:
         return -self._late_change(self.loss)
 
     @property
+    def decline(self) -> float:
+        """What the score of the last quarter lost against that at the lowest loss."""
+        return self.metric.sign * float(self.score[self.best_epoch - 1] - self.score[-1 - self.late_epochs :].mean())
+
+    @property
     def best_epoch(self) -> int:
         return int(self.loss.argmin()) + 1
 
@@ -62,6 +69,34 @@ class Trend:
         """Along a fitted line, so that one lucky epoch does not make a trend."""
         late = values[-1 - self.late_epochs :]
         return float(np.polyfit(np.linspace(0, 1, len(late)), late, 1)[0]) if len(late) > 1 else 0.0
+
+
+def validation_trends(record: StudyRecord) -> dict[str, Trend]:
+    """Mean curves of the trials behind the finals, but for those that diverged or never left chance."""
+    about, metric = record.about, record.about.scoring
+    columns = ["train_loss", "val_loss", metric.val]
+    trends = {
+        str(option): Trend.of(curves.groupby("epoch")[columns].mean(), metric, about.data.validation_chance)
+        for option, curves in record.tuning_curves.groupby("option", sort=False)
+        if curves["val_loss"].notna().all()
+    }
+    return {option: trend for option, trend in trends.items() if trend.left_chance(about.validation_rows)}
+
+
+def late_search_gains(record: StudyRecord) -> dict[str, float]:
+    """What the last quarter of each option's own sampled trials added to its best validation score."""
+    about, gains = record.about, {}
+    if about.sampler != "grid" and not about.trade_off and len(record.finals):
+        for option, trials in record.trials.sort_values("trial").groupby("option", sort=False):
+            scores = merits(about, trials).where(trials["status"] == "complete")
+            early = scores.iloc[: math.ceil(0.75 * len(scores))]
+            gains[str(option) if about.compare else leader(record)] = float(scores.max() - early.max())
+    return gains
+
+
+def leader(record: StudyRecord) -> str:
+    """The final whose trial did best on validation."""
+    return str(record.finals["option"].iloc[int(merits(record.about, record.finals).argmax())])
 
 
 def chance_ceiling(metric: Metric, chance: float, rows: int) -> float:

@@ -44,17 +44,6 @@ class Verdict:
         """The most by which one of the best may really trail the top: the far end of their intervals."""
         return max((self.leads[option].mean + self.leads[option].margin for option in self.tied), default=0)
 
-    @property
-    def settled_by_seeds(self) -> dict[str, int]:
-        """The ties that more final seeds would probably break, and how many each would take.
-
-        If seeds cannot break them all, these are the ones that go first.
-        """
-        needed = {option: seeds for option in self.tied if (seeds := self.leads[option].seeds_to_settle())}
-        if len(needed) == len(self.tied):
-            return needed
-        return {option: seeds for option, seeds in needed.items() if seeds == min(needed.values())}
-
 
 def judge(record: StudyRecord, options: Iterable[str]) -> Verdict:
     """Compare these finals, correcting for all the pairs in the study."""

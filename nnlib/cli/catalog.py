@@ -75,5 +75,5 @@ def _from_store(reference: str, store: Store) -> Definition:
     if reference not in known:
         raise unknown("study", reference, dict.fromkeys([*BUILT_IN, *(one.about.name for one in known.values())]))
     if (recipe := known[reference].get("recipe")) is None:
-        raise InputError(f"{reference} needs its Python script. Run: {known[reference].about.command}")
+        raise InputError(f"{reference} needs its Python script. Run: {store.addressed(known[reference].about.command)}")
     return Definition(**from_recipe(recipe))

@@ -1,6 +1,7 @@
 """nnlib run"""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -95,7 +96,7 @@ def run(
     plans = _plans(studies or [], changes, store, context.obj)
     if len(plans) > 1 and (name or register):
         raise InputError(f"--name and --register suit one study, but {len(plans)} would run. Say which.")
-    on_result = (lambda result: print_json(result.summary())) if as_json else _print_result
+    on_result = (lambda result: print_json(result.summary())) if as_json else partial(_print_result, store)
     runner = Runner(store, workers, scheduler, register, on_result, fresh=fresh)
     if dry_run:
         _print_estimates(runner.estimate(plans), as_json)
@@ -131,7 +132,9 @@ def _plans(sources: list[str], changes: dict[str, Any], store: "Store", script: 
     return [named(source, changes, store) for source in dict.fromkeys(sources or default)]
 
 
-def _print_result(result: "StudyResult") -> None:
+def _print_result(store: "Store", result: "StudyResult") -> None:
+    from nnlib.analysis.advice import conclusion
+
     about, table = result.findings.record.about, result.table()
     print_prose(f"{about.name}: {about.question}")
     print_prose(result.answer)
@@ -140,10 +143,14 @@ def _print_result(result: "StudyResult") -> None:
         print_table(list(table.columns), table.to_numpy().tolist(), right=list(table.columns[1:3]))
     print_prose(result.footnote)
     if about.baselines and (command := result.findings.record.train_command):
-        print_lines("To train one such network:", f"      {command}")
-    for diagnosis in result.findings.diagnoses:
-        print_prose(f"Note: {diagnosis.text}")
-        print_lines(f"      {diagnosis.command}")
+        print_lines(
+            "To train one such network:", f"      {replace(store, url=None).addressed(command)}"
+        )  # it has no storage
+    if notes := result.findings.diagnoses:
+        print_prose(f"Note: {notes[0].text}")
+        print_lines(f"      {store.addressed(notes[0].command)}")
+    else:
+        print_prose(conclusion(result.findings.record))
     if result.model:
         print_lines(f"Model: {result.model} ({result.findings.record.winner})")
     print_paths(Submission=result.submission, Report=result.report)

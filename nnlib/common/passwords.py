@@ -9,6 +9,11 @@ _IN_QUERY = r"(?P<field>[?&;][\w.-]{0,40}(?:password|passwd|pwd|secret|token)=)[
 _PASSWORD = re.compile(f"{_AFTER_USER}|{_IN_QUERY}", re.IGNORECASE)
 
 
+def without_passwords(url: str) -> str:
+    """The address to use where the password comes from elsewhere, such as PGPASSWORD."""
+    return re.sub(r"(?<=[?&;])[\w.-]*=\*\*\*&?", "", hide_passwords(url).replace(":***@", "@")).rstrip("?&;")
+
+
 def hide_passwords(text: str) -> str:
     """`text` with *** for the password of every URL in it. Where in doubt, it hides more."""
     return _PASSWORD.sub(r"\g<user>\g<field>***", text)

@@ -3,6 +3,7 @@
 from matplotlib.figure import Figure as Drawing
 
 from nnlib.analysis import Findings
+from nnlib.analysis.advice import conclusion
 from nnlib.analysis.wording import count, revision_name
 from nnlib.common.records import StudyRecord
 from nnlib.report import curves, scores, trade_off, tuning
@@ -56,7 +57,7 @@ def _sections(findings: Findings) -> list[Section]:
         Section("Learning", _learning(findings, colours)),
         Section("Tuning", _tuning(findings, colours)),
         Section("The saved model", model_blocks(findings, own)),
-        Section("Cautions and next steps", [Advice(findings.diagnoses)] if findings.diagnoses else []),
+        Section("Cautions and next steps", _next_steps(findings)),
         Section("Method", method(record)),
         Section("All columns", [columns_table(record)]),
         Section("All trials", [trials_table(findings)] if len(record.trials) > 1 else []),
@@ -100,3 +101,11 @@ def _tuning(findings: Findings, colours: Palette) -> list[Block | None]:
         tuning.effects_figure(findings),
         tuning.progress_figure(findings, colours),
     ]
+
+
+def _next_steps(findings: Findings) -> list[Block | None]:
+    if not findings.diagnoses:
+        return [*findings.explanations, conclusion(findings.record)]
+    notes = " ".join(note.text for note in findings.diagnoses)
+    explanations = [sentence for sentence in findings.explanations if sentence not in notes]
+    return [*explanations, Advice(findings.diagnoses), "Add the study's --workspace and --storage, if it had any."]

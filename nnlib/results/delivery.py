@@ -83,7 +83,7 @@ def write_reports(names: Sequence[str], store: Store, say: Callable[[str], None]
         say(outcome)
         return []
     if not revisions:
-        raise InputError(f"No study has been run in {store!r} yet. Start with: nnlib run shape")
+        raise InputError(f"No study has been run in {store!r} yet. Start with: {store.addressed('nnlib run shape')}")
     require_writable(workspace)
     results: list[StudyResult] = []
     failures: dict[str, Exception] = {}
@@ -97,7 +97,7 @@ def write_reports(names: Sequence[str], store: Store, say: Callable[[str], None]
                 failures[revision.reference] = error
             if not revision.get("finished"):
                 how = "To finish it" if revision.about.engine == engine.VERSION else "To train it anew in this version"
-                say(f"{revision.reference} is unfinished. {how}, run: {revision.about.command}")
+                say(f"{revision.reference} is unfinished. {how}, run: {store.addressed(revision.about.command)}")
     if publisher.problem:
         say(publisher.problem)
     raise_failed_reports(failures)

@@ -46,7 +46,8 @@ def load_model(
     if option and revision.chosen()[option][1].diverged.all():
         raise InputError(f"{name} has no model: every seed of its final diverged.")
     subject = f"{revision.reference}:{option}" if option else revision.reference
-    raise InputError(f"{subject} has no model in {folder}. To make it, run: {revision.about.command}")
+    command = Store(folder, storage).addressed(revision.about.command)
+    raise InputError(f"{subject} has no model in {folder}. To make it, run: {command}")
 
 
 def _study_and_option(store: "Store", reference: str) -> tuple["Revision", str | None]:

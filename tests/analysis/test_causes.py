@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 
-from nnlib.analysis.causes import study_causes
-from nnlib.core import ACTIVATIONS
+from nnlib.analysis import analyse
+from nnlib.analysis.causes import network_cause, study_causes
+from nnlib.common.records import Vitals
 from nnlib.core.layers import MLP
 from nnlib.execution.vitals import measure
 from nnlib.search.plan import Plan
+from tests.analysis.statements import check_statements
+from tests.report.test_network import record_of
 from tests.search.helpers import search, small
 
 QUICK = {"optimizer": "sgd", "epochs": 6, "hidden": "20"}
@@ -36,7 +39,7 @@ def test_the_measures_are_those_of_the_trained_network(activation, rate):
         ({"hidden": ["20", "8x5"]}, {"activation": "sigmoid", "learning_rate": 1}, {"8x5": "Fading gradients"}),
         ({"hidden": ["20"]}, {"activation": "sigmoid", "learning_rate": 0.0001}, {"20": "Rate too low"}),
         ({"hidden": ["none"]}, {"optimizer": "adam", "learning_rate": 100}, {"none": "Rate too high"}),
-        ({"activation": sorted(ACTIVATIONS.keys() - {"sigmoid"})}, {"learning_rate": 0.3}, {}),
+        ({"activation": ["relu", "tanh", "hardtanh", "gelu"]}, {"learning_rate": 0.3}, {}),
         ({"hidden": ["2", "20"]}, {"learning_rate": 0.1}, {}),  # too small is none of these
     ],
 )
@@ -45,5 +48,26 @@ def test_failures_are_told_apart(tmp_path, compare, fixed, expected):
     study = small(fixed=QUICK).changed(compare=compare, fixed=fixed, seeds=1, final_seeds=2)
     record = search(study, tmp_path).record
     assert {option: cause.kind for option, cause in study_causes(record).items()} == expected
+    check_statements(record)
     record.vitals.clear()  # as in a record from before they were measured
     assert not study_causes(record)
+
+
+@pytest.mark.parametrize("optimizer", ["sgd", "adam"])
+def test_a_fixed_rate_that_kills_relu_is_named_and_tuning_it_revives_relu(tmp_path, optimizer):
+    study = small(fixed=QUICK | {"optimizer": optimizer, "learning_rate": 3}, seeds=1, final_seeds=2)
+    study = study.changed(compare={"activation": ["sigmoid", "relu"]})
+    note = analyse(search(study, tmp_path).record).diagnoses[0]
+    assert "With relu, the units died" in note.text
+    assert "Nothing was tuned" in note.text
+    rates = note.command.removeprefix("nnlib run --tune learning_rate=").split(",")
+    assert "3.0" in rates
+    tuned = analyse(search(study.changed(tune={"learning_rate": rates}), tmp_path).record)
+    assert not tuned.causes
+    assert tuned.verdict.scores["relu"].mean > 0.5  # from 0.1
+
+
+def test_one_network_is_told_the_same_causes():
+    assert network_cause(record_of(vitals=Vitals(0.9, 0, 1, 5, 0.4))).startswith("The units died: 90% of")
+    assert not network_cause(record_of(vitals=Vitals(0.3, 0, 1, 2, 0.05)))
+    assert not network_cause(record_of(np.full(20, 0.1)))

@@ -172,9 +172,9 @@ def test_users_text_stays_text(report_of, visit):
 
 
 def test_a_command_is_copied_as_it_is_typed(report_of, visit):
-    tab = visit(report_of("one seed"), width=375)
+    tab = visit(report_of("no finals"), width=375)
     tab.locator(".advice pre").click()
-    assert tab.evaluate("getSelection().toString()").strip() == "nnlib run shape --final-seeds 10"
+    assert tab.evaluate("getSelection().toString()").strip() == "nnlib run shape"
 
 
 def test_print_has_every_row_and_no_controls(report_of, visit):
