@@ -19,7 +19,7 @@ def trials_table(findings: Findings) -> Table:
     seconds = trials["epoch_seconds"] * trials["epochs_trained"]
     columns = [
         Column("Trial", formatted(trials["trial"], ".0f")),
-        *(setting_column(name, trials[name]) for name in (*about.compare, *about.tune, *["hidden"] * about.is_sized)),
+        *(setting_column(name, trials[name]) for name in (*about.compare, *record.shown_settings)),
         score_column(metric.heading("Validation"), metric, trials[metric.val]),
     ]
     if about.seeds > 1:

@@ -58,8 +58,11 @@ class Plan:
         for name in self.space.conditions.conditional:  # a search of what is ignored would report a meaningless tie
             if (needs := SETTINGS[name].needs) and not any(map(SETTINGS[name].suits, self.values_of(needs[0]))):
                 raise InputError(f"{name} has no effect on this {needs[0]}. Set {needs[0]}={needs[1][0]} to search it.")
-        if study.ensemble and self.values_of("train_share") != [1]:
-            raise InputError("An ensemble's networks must share their rows, but train_share gives each its own.")
+        if (study.ensemble or study.baselines) and self.values_of("train_share") != [1]:
+            raise InputError(
+                "An ensemble or a baseline needs one set of rows for all networks, but train_share gives each its own. "
+                "Add --no-ensemble --no-baselines."
+            )
 
     @cached_property
     def dataset(self) -> Dataset:

@@ -148,4 +148,4 @@ def test_a_share_has_its_own_rows_preparation_and_cost(tmp_path):
         assert one.prepared.target.mean == pytest.approx(NOISY[one.split.train].mean())
     assert record.trials["flops"][0] == 3 * 30 * plan.settings({}).flops(8, 1)
     with pytest.raises(InputError, match="gives each its own"):
-        Plan(study.changed(ensemble=True))
+        Plan(study.changed(baselines=True))
