@@ -29,7 +29,7 @@ def answer(
 ) -> Answer:
     about = record.about
     if verdict is None:
-        return _fitted(_without_finals(record))
+        return fitted(_without_finals(record))
     if (recommended := recommended_option(record, verdict)) is None:
         said = [Sentence("There is no answer: every seed of every final diverged.", Urgency.HEADLINE)]
     else:
@@ -44,10 +44,10 @@ def answer(
             said = [Sentence(first, Urgency.HEADLINE), *(Sentence(one, Urgency.VERDICT) for one in more), *said]
     if not record.finished:
         said[0] = said[0]._replace(text=f"Unfinished, so provisional. {said[0].text}")
-    return _fitted(said)
+    return fitted(said)
 
 
-def _fitted(sentences: Iterable[Sentence]) -> Answer:
+def fitted(sentences: Iterable[Sentence]) -> Answer:
     """The most urgent get the room. Both parts keep the order of `sentences`."""
     said, room, kept = [one for one in sentences if one.text], MOST_WORDS, set()
     for sentence in sorted(said, key=lambda one: one.urgency):
@@ -104,8 +104,9 @@ def _cautions(
         own = briefly(about, recommended), record.predictions.get(recommended)
         repeats = cautions.repeated_rows(record, *((ensemble.noun, record.model_predictions) if ensemble else own))
         yield Sentence(repeats, Urgency.WARNING if record.scored.repeats.mean() > _FEW_REPEATS else Urgency.DETAIL)
-    details = [cautions.absent_classes(record), _diverged(about, options), _widened_tuning(record)]
-    yield from map(Sentence, [*details, cautions.other_choices(record), cautions.refit(record)])
+    yield Sentence(_diverged(about, options), Urgency.SUPPORT)
+    details = cautions.absent_classes, _widened_tuning, cautions.other_choices, cautions.refit
+    yield from (Sentence(detail(record)) for detail in details)
 
 
 def _leader(about: About, trials: pd.DataFrame) -> tuple[str, str]:

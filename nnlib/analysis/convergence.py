@@ -7,7 +7,7 @@ from nnlib.analysis import cautions
 from nnlib.analysis.causes import network_cause
 from nnlib.analysis.estimates import ALPHA, Estimate, Sample, score
 from nnlib.analysis.trends import Trend
-from nnlib.analysis.wording import count, last_epochs
+from nnlib.analysis.wording import Printed, count, last_epochs
 from nnlib.common.metrics import ACCURACY
 from nnlib.common.records import NetworkRecord
 
@@ -76,14 +76,16 @@ def convergence(record: NetworkRecord) -> str:
         return f"It did not converge: {metric.noun} never left chance ({metric.text(data.chance)})."
     if len(curves) < 3:
         return "That is too few epochs to say whether it converged."
-    if trend.is_improving():
-        moved = "rose" if metric.sign > 0 else "fell"
-        return f"It has not converged: {metric.noun} still {moved} by {metric.gap(trend.late_gain)} {late}."
+    printed, before, after = Printed(metric, record.score), trend.score[-1 - trend.late_epochs], trend.score[-1]
+    if trend.is_improving() and printed.difference(after, before) > 0:
+        moved = f"{'rose' if metric.sign > 0 else 'fell'} from {printed.score(before)} to {printed.score(after)}"
+        return f"It has not converged: {metric.noun} still {moved} {late}."
     if trend.is_overfitting():
         return f"It converged, then began to overfit: test loss rose after epoch {trend.best_epoch}."
     if swing > (2 + 100 / data.test_rows) * metric.point(data.chance):
         return f"It has not converged: {metric.noun} swung by {metric.gap(swing)} {late}."
-    level = f"{metric.noun} stayed within {metric.gap(swing)}" if swing else f"{metric.noun} did not change"
+    level = f"{metric.noun} stayed within {printed.bound(swing)}" if swing else f"{metric.noun} did not change"
     if trend.late_loss_fall > max(0.05 * trend.loss[-1], 0.01):
-        return f"It has not quite converged: {level} {late}, but test loss was still falling."
+        state = "was still falling" if trend.best_epoch == len(curves) else "had not settled"
+        return f"It has not quite converged: {level} {late}, but test loss {state}."
     return f"It converged: {level} {late}."

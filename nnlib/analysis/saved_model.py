@@ -20,9 +20,9 @@ class Rival:
     name: str
     score: Estimate
     lead: Estimate
-    gap: str  # the lead, as the two printed scores give it
     method: str
     limit: str
+    gap: str  # the size of the lead, as the printed scores give it
 
     @property
     def noun(self) -> str:
@@ -52,25 +52,23 @@ class SavedModel:
     networks: int
     score: Estimate
     baselines: list[Rival]  # the simplest first
+    printed: Printed
 
     @property
     def noun(self) -> str:
-        return "the ensemble" if self.networks > 1 else "the network"
+        """With its score where no summary gives it: one seed's is not its option's mean."""
+        return "the ensemble" if self.networks > 1 else f"the saved network ({self.printed.score(self.score.mean)})"
 
     @property
     def label(self) -> str:
         return f"Saved ensemble of {self.networks}" if self.networks > 1 else "Saved network"
 
     @property
-    def printed(self) -> Printed:
-        return Printed(self._metric, self.score.mean)
-
-    @property
     def summary(self) -> str:
-        metric, printed = self._metric, self.printed
+        text, (low, high) = self.printed.score, self.score.interval
         subject = f"The saved ensemble of {self.networks} networks" if self.networks > 1 else "The saved network"
-        interval = f"95% interval {' to '.join(map(printed.score, self.score.interval))}"
-        return f"{subject} reaches {metric.phrase(printed.score(self.score.mean))} ({interval})."
+        interval = f"95% interval {text(low)} to {text(high)}"
+        return f"{subject} reaches {self._metric.phrase(text(self.score.mean))} ({interval})."
 
     @property
     def worth(self) -> str:
@@ -79,7 +77,7 @@ class SavedModel:
             return ""
         closest_first = sorted(self.baselines, key=lambda one: one.lead.mean)
         if better := [one for one in closest_first if one.outcome == "better"]:
-            return f"A network was not worth it: {self._named(better[0])} is better, by {better[0].gap}."
+            return f"A network was not worth it: {self._named(better[0])} beats {self.noun} by {better[0].gap}."
         if level := [one for one in self.baselines if one.outcome != "worse"]:
             names = listing(map(self._named, level))
             return f"A network is not shown to be worth it: {names} cannot be told apart from {self.noun}."
@@ -121,11 +119,16 @@ def saved_model(record: StudyRecord) -> SavedModel | None:
         return None
     sample, predictions = Sample.of(record), record.model_predictions
     if record.scored is None or predictions is None:  # stored in format 1
-        return SavedModel(1, score(record.terms(record.winner)[seeds], sample), [])
-    own, rivals = sample.metric.terms(predictions[None], record.scored.labels), []
+        alone = score(record.terms(record.winner)[seeds], sample)
+        return SavedModel(1, alone, [], Printed(sample.metric, alone.mean))
+    metric, labels = sample.metric, record.scored.labels
+    own = metric.terms(predictions[None], labels)
+    theirs = {name: metric.terms(one.predictions[None], labels) for name, one in record.baselines.items()}
+    estimate, scores = score(own, sample), {name: score(terms, sample) for name, terms in theirs.items()}
+    printed = Printed(metric, metric.sign * max(metric.sign * one.mean for one in (estimate, *scores.values())))
+    rivals = []
     for name, baseline in record.baselines.items():
-        terms = sample.metric.terms(baseline.predictions[None], record.scored.labels)
-        lead = difference(own, terms, 3, sample)  # three baselines are as many tests as the pairs of three options
-        gap = Printed(sample.metric, own.mean()).gap(own.mean(), terms.mean())
-        rivals.append(Rival(name, score(terms, sample), lead, gap, baseline.method, baseline.limit))
-    return SavedModel(len(seeds), score(own, sample), rivals)
+        lead = difference(own, theirs[name], 3, sample)  # three baselines are as many tests as three options' pairs
+        gap = printed.gap(estimate.mean, scores[name].mean)
+        rivals.append(Rival(name, scores[name], lead, baseline.method, baseline.limit, gap))
+    return SavedModel(len(seeds), estimate, rivals, printed)

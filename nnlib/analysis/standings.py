@@ -108,7 +108,7 @@ class _Standings:
             return Sentence(text, Urgency.VERDICT)
         if self.verdict.widest_gap >= 50 * about.scoring.point(about.data.chance):
             return Sentence("Almost any difference could be hiding among the best.", Urgency.SUPPORT)
-        return Sentence(f"The best could still differ by up to {bound}.", Urgency.SUPPORT)
+        return Sentence(f"The best options could still differ by up to {bound}.", Urgency.SUPPORT)
 
     def _losers(self) -> str:
         verdict = self.verdict

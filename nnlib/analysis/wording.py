@@ -47,13 +47,18 @@ class Printed:
 
     def gap(self, score: float, *others: float) -> str:
         """From one score to another, or to the nearest and the furthest of several."""
-        gaps = [abs(self._shown(score) - self._shown(other)) for other in others]
+        gaps = [abs(self.difference(score, other)) for other in others]
         ends = dict.fromkeys(self._text(gap) if gap else f"under {self._text(self._step)}" for gap in sorted(gaps))
         return f"{' to '.join([*ends][:: max(len(ends) - 1, 1)])}{self._unit}"
 
+    def difference(self, score: float, other: float) -> float:
+        """By how much the first is better, in the printed units."""
+        return self.metric.sign * (self._shown(score) - self._shown(other))
+
     def bound(self, gap: float) -> str:
         """Rounded up, and never below a gap between two printed scores that it covers."""
-        return f"{self._text(math.ceil(self.metric.scale * gap / self._step) * self._step)}{self._unit}"
+        steps = max(math.ceil(self.metric.scale * gap / self._step - 1e-4), 1)
+        return f"{self._text(steps * self._step)}{self._unit}"
 
     @property
     def _decimals(self) -> int:

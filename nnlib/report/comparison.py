@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from nnlib.analysis import Findings
-from nnlib.analysis.wording import capital, listing, named, revision_name
+from nnlib.analysis.answer import fitted
+from nnlib.analysis.wording import Sentence, Urgency, briefly, capital, listing, revision_name
 from nnlib.common.metrics import Metric
 from nnlib.common.records import About, StudyRecord
 from nnlib.report.blocks import Block, Column, Command, Figure, Section, Table
@@ -34,12 +35,15 @@ def draw_comparison(studies: Sequence[tuple[StudyRecord, Findings]]) -> Page:
                 f"Study {label}", [question, findings.answer, data_paragraph(findings.record), Command(about.command)]
             )
         )
+    headline, *each = _answer(by_label, scored)
+    answer = fitted([Sentence(headline, Urgency.HEADLINE), *(Sentence(one, Urgency.SUPPORT) for one in each)])
     return Page(
         kind="comparison",
         name=", ".join(by_label),
         title=f"Side by side: {listing(by_label)}",
         question=questions.pop() if len(questions) == 1 else "",
-        answer=_answer(by_label, scored),
+        answer=answer.sentences,
+        details=answer.details,
         sections=sections,
     )
 
@@ -62,7 +66,7 @@ def _answer(studies: dict[str, Findings], scored: dict[str, Findings]) -> list[s
     if not agreed:
         return ["The studies disagree: no option is among the best in all of them.", *each]
     verb = "is" if len(agreed) == 1 else "are"
-    return [f"The studies agree: {named(first.record.about, *agreed)} {verb} among the best in each.", *each]
+    return [f"The studies agree: {briefly(first.record.about, *agreed)} {verb} among the best in each.", *each]
 
 
 def _shared_metric(studies: dict[str, Findings]) -> Metric | None:

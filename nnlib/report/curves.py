@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 
 from nnlib.analysis import Findings
-from nnlib.analysis.wording import capital, count, named
+from nnlib.analysis.wording import capital, count
 from nnlib.common.metrics import Metric
 from nnlib.common.records import About
 from nnlib.report.blocks import Figure, Key, Panel
@@ -136,7 +136,7 @@ def score_figure(findings: Findings, colours: Palette) -> Figure:
         if label != "Epoch" and len(bands) and options["seconds"].max() > 8 * options["seconds"].min():
             log_scale(axes, "x")
         axes.set_ylim(limits or axes.get_ylim())
-        alt = f"Test {metric.noun} against {label.lower()}; {named(about, findings.best[0])} ends best."
+        alt = f"Test {metric.noun} against {label.lower()}, for each final."
         return lines_panel(axes, f"Close-up. {alt}" if limits else alt, label, metric.heading("Test"))
 
     panels = [draw(bands, label) for label, bands in views.items()]

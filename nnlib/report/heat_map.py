@@ -8,10 +8,9 @@ from matplotlib.ticker import EngFormatter
 from numpy.typing import NDArray
 
 from nnlib.analysis import Findings
-from nnlib.analysis.effects import levels, merits
+from nnlib.analysis.effects import score_grid, setting_levels, unpruned
 from nnlib.analysis.wording import capital, setting_name, value_text
 from nnlib.common.metrics import Metric
-from nnlib.common.records import Axis
 from nnlib.report.blocks import PANEL_INCHES, Figure
 from nnlib.report.canvas import (
     new_axes,
@@ -29,7 +28,7 @@ _CELL_POINTS = 8
 
 
 def heat_map(findings: Findings, colours: Palette) -> Figure | None:
-    about, trials = findings.record.about, drawn_trials(findings)
+    about, trials = findings.record.about, unpruned(drawn_trials(findings))
     if "learning_rate" not in about.tune or trials["learning_rate"].nunique() < 2:
         return None
     others = [name for name, axis in about.tune.items() if name != "learning_rate" and 1 < len(axis.values) <= 12]
@@ -37,10 +36,9 @@ def heat_map(findings: Findings, colours: Palette) -> Figure | None:
         return None
     rows = trials["option"] if about.compare else trials[others[0]].map(value_text, na_action="ignore")
     order = rows.unique() if about.compare else [value_text(value) for value in about.tune[others[0]].values]
-    is_binned = not about.tune["learning_rate"].values or trials["learning_rate"].nunique() > 18
-    rates = levels(trials["learning_rate"], Axis([]), bins=8) if is_binned else trials["learning_rate"]
+    is_binned = (setting_levels(findings.record, "learning_rate").loc[trials.index] != trials["learning_rate"]).any()
     metric = about.scoring
-    grid = merits(about, trials).groupby([rows, rates]).max().unstack().reindex(order).dropna(how="all")
+    grid = score_grid(findings.record, rows, "learning_rate").reindex(order).dropna(how="all")
 
     labels = [short(colours[label].label if about.compare else label) for label in grid.index]
     highest = np.nanmax(grid)
@@ -86,7 +84,9 @@ def heat_map(findings: Findings, colours: Palette) -> Figure | None:
     if len(about.tune) > 1 or is_binned:
         caption += " A cell is the best of its trials, whatever their other settings."
     if is_binned:
-        caption += " Rates are pooled in bins, each labelled by its median; blank cells were not tried."
+        caption += " Rates are pooled in bins, each labelled by its median."
+    if grid.isna().any(axis=None):
+        caption += " A blank cell has no trial that ran to the end."
     alt = f"Validation {metric.noun} by {subject} and learning rate, at best {metric.text(metric.sign * highest)}."
     panels = [
         panel(draw(columns), alt, "Learning rate", "" if about.compare else capital(subject)) for columns in parts

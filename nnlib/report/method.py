@@ -134,6 +134,8 @@ def _finals(record: StudyRecord) -> str:
         )
     else:
         text += "Only these finals were scored on the test rows, which chose no setting."
+    if about.compare:
+        text += " Of the options not shown to be worse than the top one, the best on validation is recommended."
     return f"{text} A seed that diverges gets the worst possible score, and stays in the mean."
 
 

@@ -53,9 +53,8 @@ def _command(record: StudyRecord) -> list[Block]:
 
 def _baselines_table(record: StudyRecord, model: SavedModel) -> Table:
     metric, table = record.about.scoring, model.table()
-    decimals = metric.decimals(metric.sign * (metric.sign * table[metric.test]).max())
-    shown = (metric.scale * table[metric.test]).map(lambda score: round(score, decimals))
-    behind = (metric.sign * (shown[0] - shown)).where(table["lead"].notna())  # as a reader would work it out
+    decimals = metric.decimals(model.printed.best)
+    behind = [np.nan, *(model.printed.difference(model.score.mean, one.score.mean) for one in model.baselines)]
     columns = [
         Column("Model", [model.label, *(one.label for one in model.baselines)], is_numeric=False),
         score_column(metric.heading("Test"), metric, table[metric.test]),

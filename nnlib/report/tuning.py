@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from nnlib.analysis import Findings
-from nnlib.analysis.effects import is_numeric, is_off_scale, levels, merits
-from nnlib.analysis.wording import capital, count, listing, setting_name, value_text
+from nnlib.analysis.effects import effects_summary, is_numeric, is_off_scale, levels, merits, unpruned
+from nnlib.analysis.wording import capital, setting_name, value_text
 from nnlib.report.blocks import Figure, Key, Panel
 from nnlib.report.canvas import (
     GREY,
@@ -39,25 +39,7 @@ def drawn_trials(findings: Findings) -> pd.DataFrame:
 
 
 def summary(findings: Findings) -> str | None:
-    about, trials, effects = findings.record.about, findings.record.trials, findings.effects
-    metric, scores = about.scoring, trials[about.scoring.val][~is_off_scale(about, trials)]
-    if effects.empty or scores.empty:
-        return None
-    which = f"{count(len(scores), 'trial')}{' that did not diverge' * (len(scores) < len(trials))}"
-    text = (
-        f"Over the {which}, validation {metric.noun} runs from {metric.text(scores.min())} "
-        f"to {metric.text(scores.max())}."
-    )
-    if len(effects) > 1:
-        text += f" {_most_important(findings)}"
-    if len(idle := effects["setting"][effects["effect"] <= effects["noise"]]):
-        text += f" The effect of {listing(map(setting_name, idle))} is within the noise between seeds."
-    return text
-
-
-def _most_important(findings: Findings) -> str:
-    first, gap = findings.effects.iloc[0], findings.record.about.scoring.gap
-    return f"The choice of {setting_name(first['setting'])} matters most, with {gap(first['effect'])} at stake."
+    return " ".join(effects_summary(findings.record, findings.effects)) or None
 
 
 def settings_figure(findings: Findings, colours: Palette) -> Figure | None:
@@ -117,7 +99,7 @@ def _setting_panel(
         key = colours[str(findings.recommended)]
         label = f"{key.label} at {value_text(values[row])}" if about.compare and about.tune else value_text(values[row])
         point_out(axes, x[row], scores[row], f"{label} (recommended)", key.colour)
-    best = value_text(values.iloc[int(merits(about, trials).argmax())])
+    best = value_text(values.iloc[int(trials["rank"].argmin())])
     alt = f"Validation {metric.noun} against {setting_name(name)}; the best trial has {best}."
     return panel(axes, alt, capital(setting_name(name)), metric.heading("Validation"))
 
@@ -138,7 +120,11 @@ def effects_figure(findings: Findings) -> Figure | None:
         caption += " A diverged trial counts as the worst of the others, or as chance if that is worse."
     if effects["noise"].notna().any():
         caption += " The black tick is the standard deviation between seeds: a bar near it may be noise."
-    drawn = panel(axes, _most_important(findings), metric.gap_heading(f"Validation {metric.noun} at stake"))
+    if (findings.record.trials["status"] == "pruned").any():
+        caption += " Pruned trials are left out, so a value that was always pruned is not counted."
+    drawn = panel(
+        axes, summary(findings) or "Each setting's effect.", metric.gap_heading(f"Validation {metric.noun} at stake")
+    )
     return Figure("Which settings matter", caption, [drawn])
 
 
@@ -146,9 +132,9 @@ def progress_figure(findings: Findings, colours: Palette) -> Figure | None:
     about, trials = findings.record.about, drawn_trials(findings).sort_values("trial")
     if about.sampler == "grid" or len(trials) < 2 * trials["option"].nunique():
         return None  # a grid's order means nothing
-    metric, scores = about.scoring, merits(about, trials).groupby(trials["option"])
-    so_far = metric.sign * metric.scale * scores.cummax()
-    steps = pd.DataFrame({"option": trials["option"], "x": scores.cumcount() + 1, "y": so_far})
+    metric, scores = about.scoring, merits(about, unpruned(trials)).reindex(trials.index).groupby(trials["option"])
+    so_far = (metric.sign * metric.scale * scores.cummax()).groupby(trials["option"]).ffill().dropna()
+    steps = pd.DataFrame({"option": trials["option"], "x": scores.cumcount() + 1, "y": so_far}).loc[so_far.index]
     if (steps.groupby("option")["y"].nunique() == 1).all():
         return None
     corners = steps[~steps.duplicated(["option", "y"]) | ~steps.duplicated("option", keep="last")]

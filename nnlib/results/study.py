@@ -115,7 +115,8 @@ class StudyResult:
 
     def table(self) -> pd.DataFrame:
         """The options, worded for reading."""
-        metric, text = self.findings.record.about.scoring, self._score_text
+        metric, verdict = self.findings.record.about.scoring, self.findings.verdict
+        text = Printed(metric, verdict.score.mean if verdict else 0).score
         rows = [
             {
                 "Option": row["option"],
@@ -141,10 +142,6 @@ class StudyResult:
         if model.baselines:
             table["Against the saved model"] = ["", *(one.comparison for one in model.baselines)]
         return table
-
-    def _score_text(self, score: float) -> str:
-        metric, verdict = self.findings.record.about.scoring, self.findings.verdict
-        return Printed(metric, verdict.score.mean if verdict else 0).score(score)
 
     @property
     def footnote(self) -> str:

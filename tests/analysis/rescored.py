@@ -25,11 +25,13 @@ def rescored(record, name, unit=50_000.0, **scored):
         predictions[skills[:, 0] == 0] = np.nan
         return predictions
 
+    skills = np.linspace(0, 1, 201)
+    by_skill = metric.sign * np.maximum.accumulate(metric.sign * metric.score(predict(skills), labels))
+
     def retold(table):
-        skills = np.linspace(0, 1, 201)
         for old, new in (("val_accuracy", metric.val), ("test_accuracy", metric.test)):
             if old in table:
-                scores = np.interp(table[old].astype(float), skills, metric.score(predict(skills), labels))
+                scores = np.interp(table[old].astype(float), skills, by_skill)
                 table = table.rename(columns={old: new}).assign(**{new: scores})
         if "option" in table:
             table = table.assign(option=table["option"].map(renamed))

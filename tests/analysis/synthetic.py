@@ -175,6 +175,7 @@ def _pruned():
     record = study(tune={"learning_rate": Axis([], 0.001, 1, log=True)}, sampled=12, halving=True)
     losers = ~record.trials["trial"].isin(record.finals["trial"])
     record.trials.loc[losers, ["status", "epochs_trained", "epoch_seconds"]] = ["pruned", 3, np.nan]
+    record.trials["rank"] = (record.trials["rank"] + losers * len(losers)).rank().astype(int)
     return record
 
 

@@ -8,6 +8,7 @@ from nnlib.analysis import analyse
 from nnlib.analysis.wording import Printed
 from nnlib.common.metrics import ACCURACY
 from nnlib.common.records import Axis
+from tests.analysis.claims import check
 from tests.analysis.synthetic import EVERY_SHAPE, RATES, by_shape, efficiency, study, widened, with_model
 
 PAIR = {"activation": Axis(["tanh", "relu"])}
@@ -28,7 +29,7 @@ def test_every_shape_of_study_gets_an_answer_in_words(shape):
     words = " ".join(
         [findings.answer, *findings.details, *(f"{found.text} {found.command}" for found in findings.diagnoses)]
     )
-    assert findings.answer.endswith(".")
+    check(findings)
     assert not re.search(r"\b(nan|inf|None(?! of))\b|np\.", words)
     assert list(findings.options["option"]) == list(record.finals["option"])
     assert ("unfinished" in findings.answer.lower()) != record.finished

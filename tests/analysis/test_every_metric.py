@@ -52,7 +52,7 @@ def test_the_labels_unit_changes_no_conclusion():
 def test_a_diverged_option_comes_last():
     findings = analyse(rescored(study(skill=lambda s: by_shape(s) * (s["hidden"] != "20x1")), "rmse"))
     assert (findings.best, findings.verdict.beaten[-1]) == (["10x2"], "20x1")
-    assert "With 20x1, a diverged seed" in findings.details[0]
+    assert "With 20x1, a diverged seed" in findings.answer
     assert findings.effects["effect"].max() < findings.record.about.data.chance
 
 

@@ -41,7 +41,9 @@ def record_of(accuracy=SETTLED, test_loss=None, **changes):
     [
         (SETTLED, 0.3 + np.exp(-EPOCHS), "It converged: "),
         (0.9 + 0 * EPOCHS, 1 - 0.03 * EPOCHS, "not quite converged: accuracy did not change"),
-        (0.04 * EPOCHS, None, "has not converged: accuracy still rose by 20.0 points over the last 5 epochs"),
+        (0.04 * EPOCHS, None, "has not converged: accuracy still rose from 60.0% to 80.0% over the last 5 epochs"),
+        (0.9 + 0 * EPOCHS, 1 - 0.03 * EPOCHS, "but test loss was still falling"),
+        (0.9 + 0 * EPOCHS, 1 - 0.03 * EPOCHS + 0.05 * (EPOCHS == 20), "but test loss had not settled"),
         (0.1 + 0 * EPOCHS, None, "never left chance"),
         (SETTLED, 0.3 + 0.02 * abs(EPOCHS - 6), "test loss rose after epoch 6"),
         (SETTLED - 0.05 * (EPOCHS == 18), None, "swung by 5.0 points"),

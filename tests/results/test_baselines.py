@@ -23,6 +23,7 @@ from nnlib.results.importance import Judge, column_importance
 from nnlib.results.study import StudyResult
 from nnlib.results.train_command import train_command
 from nnlib.search.plan import Plan
+from tests.analysis.claims import check
 from tests.search.helpers import Inline, search
 
 random = np.random.default_rng(0)
@@ -80,7 +81,7 @@ def test_the_answer_leads_with_the_ensemble_and_says_whether_it_was_worth_it(don
         f"The saved ensemble of 2 networks reaches a test RMSE of {scores[0]} (95% interval {low} to {high}). A network"
     )
     assert f"boosting ({scores[3]}), by {float(scores[3]) - float(scores[0]):.3f}." in result.answer
-    assert len(result.answer.split()) <= 60
+    assert {"ensemble", "worth"} <= check(result.findings)
 
 
 def test_a_baseline_that_is_as_good_or_better_or_cut_down_is_said_to_be(done):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from nnlib import InputError, Study, load_model, load_study
+from tests.analysis.claims import check
 from tests.search.helpers import search
 
 
@@ -38,6 +39,7 @@ def test_the_saved_model_is_the_winner_where_validation_misleads(workspace):
     assert list(result.trials["option"]) == ["16", "none"]
     assert result.recommended == result.summary()["recommended"] == result.findings.record.winner == "none"
     assert result.answer.startswith("Use no hidden layer: it wins")
+    assert "overruled" in check(result.findings)
     assert "failed to learn" not in " ".join([result.answer, *result.details])
     accuracy = (load_model("a:b", workspace).predict(TEST) == TEST["label"]).mean()
     assert result.summary()["model_score"] == accuracy > 0.7
@@ -69,7 +71,17 @@ def test_cross_fitted_with_nothing_tuned_each_model_is_of_its_own_option(tmp_pat
     result = load_study("a:b", tmp_path)
     assert result.recommended == record.winner == "16"
     assert result.best == ["16"]
+    check(result.findings)
     assert [load_model(name, tmp_path).settings["hidden"] for name in ("a:b", "a:b:none")] == ["16x1", "none"]
+
+
+def test_a_winner_at_one_fixed_rate_comes_with_the_words_that_its_rival_failed(tmp_path):
+    fixed = {"learning_rate": 3, "optimizer": "sgd", "epochs": 5}
+    search(Study("r", compare={"activation": ["sigmoid", "relu"]}, fixed=fixed, seeds=2, final_seeds=4), tmp_path)
+    result = load_study("r", tmp_path)
+    assert result.answer.startswith("Use sigmoid: it wins")
+    assert "Nothing was tuned, and relu failed to learn (the units died)" in result.answer
+    check(result.findings)
 
 
 def test_of_trials_that_tie_the_chosen_one_has_the_lower_loss_and_comes_first(tmp_path):

@@ -22,6 +22,7 @@ from nnlib.search.recipes import from_recipe
 from nnlib.store.backends import Store
 from nnlib.store.revisions import find
 from nnlib.store.runs import stored_runs
+from tests.analysis.claims import check
 from tests.search.helpers import search, small
 
 OLD = Path(__file__).with_name("format-1")
@@ -48,10 +49,13 @@ def test_format_1_opens_with_the_same_tables_and_verdict(expected, old):
     result = load_study(expected["name"], old)
     found = [result.findings.record.finished, result.best, result.model and result.model.name]
     assert found == [expected[name] for name in ("finished", "best", "model")]
+    check(result.findings)
     scores = {*re.findall(r"[\d.]+%", expected["answer"])} - {"95%"}
     assert scores <= {*re.findall(r"[\d.]+%", " ".join([result.answer, *result.details]))}
     assert [run.key for run in stored_runs(find(Store(old), expected["name"]))] == expected["runs"]
     for name, text in expected["tables"].items():
+        if name == "effects":  # 0.1 counted pruned trials, and pooled sampled values in fewer bins
+            continue
         table = pd.read_csv(io.StringIO(text))
         given = pd.read_csv(io.StringIO(result.tables[name].to_csv(index=False, float_format="%.7g")))
         given = given.sort_values("trial", ignore_index=True) if name == "trials" else given
