@@ -25,7 +25,7 @@ from nnlib.search.plan import Plan
 from nnlib.store.encoding import packed
 from nnlib.store.revisions import Revision
 
-# Rows times columns times outputs, over all folds. Either takes about half a minute, and has room for all of MNIST.
+# Rows times columns times outputs, over all folds. Each has just room for all of MNIST.
 _LINEAR_WORK, _BOOSTING_WORK = 5e8, 1.2e8
 _ROUNDS, _MOST_TREES = 100, 10_000  # a round grows a tree for each output
 _MOST_SIDE = 14  # pixels
