@@ -160,5 +160,6 @@ def _import_mlflow() -> Callable[[TrackingConfig], "Session"]:
     from nnlib.tracking.session import Session
 
     gc.freeze()
+    gc.set_threshold(50_000)  # each point of a curve is several short-lived objects
     atexit.register(os._exit, 0)  # all is committed, and the user need not wait while MLflow is taken apart
     return Session.current

@@ -22,7 +22,6 @@ from nnlib.tracking.process import watchdog
 from nnlib.tracking.run_specs import KEY, OUR_EXPERIMENT, copy_files
 
 PAGE = 1000  # runs
-_EXPERIMENT_TAGS = {OUR_EXPERIMENT: "true", "mlflow.experimentKind": "custom_model_development"}
 _POINTS_A_STEP = 10_000
 # The widths of MLflow's columns, which SQLite ignores and PostgreSQL enforces.
 LONGEST_TAG = 8000
@@ -129,7 +128,7 @@ def open_experiment(client: MlflowClient, config: TrackingConfig, name: str) -> 
             location = (Path.home() / ".nnlib" / "artifacts" / digest(location)).as_uri()
         is_sql = config.uri.startswith(SQL_SCHEMES)
         try:
-            created = client.create_experiment(name_there, location if is_sql else None, _EXPERIMENT_TAGS)
+            created = client.create_experiment(name_there, location if is_sql else None, {OUR_EXPERIMENT: "true"})
             return client.get_experiment(created)
         except MlflowException:  # another command may have been quicker
             if (experiment := client.get_experiment_by_name(name_there)) is None:

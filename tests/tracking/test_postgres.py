@@ -1,10 +1,10 @@
 import uuid
+from unittest import mock
 
 import pytest
 
 from nnlib.tracking import fetch_model
-from nnlib.tracking.process import MlflowProcess
-from tests.tracking.helpers import PASSWORD, about, publish, run
+from tests.tracking.helpers import PASSWORD, about, in_mlflow, publish, run
 
 psycopg = pytest.importorskip("psycopg")
 pytestmark = pytest.mark.xdist_group("postgres")
@@ -30,9 +30,15 @@ def test_a_shared_store_of_another_version_is_not_migrated(sql, tmp_path):
     assert sql("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'").fetchone() == (2,)
 
 
-def test_long_text_and_deep_folders_fit_its_columns(sql, tmp_path, monkeypatch, model):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    MlflowProcess.acquire().kill()  # the next one has this home
+@pytest.fixture
+def home(sql, tmp_path):
+    """Of the side process alone, and only for its artifacts."""
+    in_mlflow(tmp_path, lambda _: mock.patch("pathlib.Path.home", return_value=tmp_path).start() and None)
+    yield tmp_path
+    in_mlflow(tmp_path, lambda _: mock.patch.stopall())
+
+
+def test_long_text_and_deep_folders_fit_its_columns(sql, home, tmp_path, model):
     workspace = tmp_path / ("é" * 40)
     long = about("n" * 256, question="<" * 3000, notes="a\0" * 5000, fixed={"hidden": "8," * 5000})
     children = [run(0, name="r" * 300, option="o" * 9000), run(1, "final")]
@@ -41,4 +47,4 @@ def test_long_text_and_deep_folders_fit_its_columns(sql, tmp_path, monkeypatch, 
     assert publish(workspace, long, children, model, verdict="v" * 9000) == (links, None)
     assert sql("SELECT status FROM runs").fetchall() == [("FINISHED",)] * 3
     assert fetch_model(f"runs:/{links.run_id}/model", workspace).read_bytes() == model.read_bytes()
-    MlflowProcess.acquire().kill()
+    assert list(home.glob(".nnlib/artifacts/**/model.npz"))
