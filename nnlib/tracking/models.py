@@ -26,7 +26,7 @@ from nnlib.tracking.runs import LONGEST_NAME, fitted
 
 _NAME = "model"  # as in runs:/ID/model
 _DIGEST = "nnlib.digest"
-_SUPERSEDED = "**Superseded: its study has since saved another model.** "
+_SUPERSEDED = "Superseded: its study has since saved another model. "
 
 
 class RunModels:

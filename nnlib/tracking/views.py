@@ -12,7 +12,7 @@ from nnlib.common.records import Links
 from nnlib.tracking.run_specs import STANDING, RunSpec
 
 SWITCH_HINT = 'If you see no runs, switch from "GenAI" to "Model training" at the top left.'
-_RUN_NAME = "tags.`mlflow.runName`"
+_RUN_NAME = "attributes.`Run Name`"
 _SECTION = "curves"
 
 

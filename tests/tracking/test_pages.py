@@ -52,7 +52,7 @@ def test_every_mark_follows_a_recommendation_that_changes(workspace, published, 
     assert tags(workspace, published.links.run_id)["recommended"] == "10x2"
     first, second = version_pages(workspace)
     assert (first.get("recommended"), first["superseded"], second["recommended"]) == (None, "true", "10x2")
-    assert first[NOTE].startswith("**Superseded")
+    assert first[NOTE].startswith("Superseded")
     assert '"10x2". It scores 95.0% test accuracy.' in second[NOTE]
     assert "models:/shape/2" in second[NOTE]
     assert '"10x2"' in query(workspace, "SELECT description FROM registered_models")[0][0]

@@ -72,7 +72,7 @@ def page(server):
         pytest.skip("needs Chromium")
     requests = []
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 1400, "height": 600})
+        page = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 1400, "height": 720})
         # The assistant's panel is animated, which keeps a core busy.
         page.add_init_script("localStorage.setItem('mlflow.assistant.fab.autoOpenedOnFirstLoad_v1', 'true')")
         page.set_default_timeout(60_000)
