@@ -16,7 +16,7 @@ study = Study(
     data="mnist",
     compare={"regulariser": {"none": {}, **regularisers, "all four": together}},
     tune={"learning_rate": [0.001, 0.003, 0.01]},
-    fixed={"hidden": 256, "activation": "relu", "optimizer": "adamw", "batch_size": 128, "epochs": 12},
+    fixed={"hidden": 256, "activation": "relu", "optimizer": "adamw", "batch_size": 128, "epochs": 16},
     seeds=1,
 )
 
