@@ -48,6 +48,9 @@ def train(
         print_json(result.summary())
         return
     curves = result.record.curves
+    if "parameters" in settings:
+        hidden = result.record.settings["hidden"]
+        print(f"The nearest shape is hidden={hidden}, with {result.record.parameters:,} parameters.")
     if result.record.diverged:
         print(f"Training diverged. Lower learning_rate from {result.record.settings['learning_rate']}.")
     else:

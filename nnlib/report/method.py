@@ -81,6 +81,8 @@ def _design(record: StudyRecord) -> str:
     for name, axis in (about.compare | about.tune).items():
         for key, bundle in axis.bundles.items():
             said.append(f"The {setting_name(name)} “{key}” stands for {settings_text(bundle) or 'the defaults'}.")
+    if partly := [setting_name(name) for name in about.compare | about.tune if trials[name].isna().any()]:
+        said.append(f"Only the trials on which it has an effect were given a value of {listing(partly)}.")
     if about.is_sized:
         said.append("All hidden layers of a network have the one width that comes nearest to its number of parameters.")
     said.append(f"Fixed throughout: {settings_in_use(about.fixed)}.")
