@@ -69,9 +69,7 @@ def whole_command(table, paths):
 def one_network(table, paths):
     with threadpool_limits(1):
         started, settings = time.perf_counter(), REALMLP_TD_S | FOR_TASK[table.task]
-        ours = nnlib.train(
-            paths[0], **options_of(table, paths), **settings, workers=1, report=False, workspace=paths[0].parent
-        )
+        ours = nnlib.train(paths[0], **options_of(table, paths), **settings, report=False, workspace=paths[0].parent)
         seconds = time.perf_counter() - started
         peer = fitted(table, paths, pytabkit.RealMLP_TD_S_Classifier, pytabkit.RealMLP_TD_S_Regressor, n_threads=1)
     return {"nnlib": (error_of(table, ours.score), seconds), "RealMLP-TD-S": peer}

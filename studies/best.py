@@ -4,16 +4,16 @@ from typing import Any
 
 from nnlib import Study
 from nnlib.data import Dataset
-from nnlib.search.budget import within_budget
+from nnlib.search.budget import Recipes, within_budget
 
 ADAMW = {"optimizer": "adamw", "beta2": 0.95, "weight_decay": 0.02, "label_smoothing": 0.1}
 ANNEALED = {"schedule": "cosine_by_step", "warmup": 0.05}
 SCALED = {"input_scales": True, "layer_rates": "fan_in", "learning_rate": 0.06}  # after RealMLP
 
 
-def for_table(data: Dataset) -> tuple[dict[str, Any], dict[str, Any]]:
+def for_table(data: Dataset) -> tuple[Recipes, dict[str, Any]]:
     rows = len(data.train)
-    width, epochs = 128 if rows < 10_000 else 256, 160 if rows < 2000 else 80
+    width, epochs = 128 if rows < 20_000 else 256, 160 if rows < 2000 else 80
     deep, wide = SCALED | {"hidden": f"{width}x3"}, {"hidden": f"{2 * width}x2", "dropout": 0.1}
     recipes = {
         "binned": deep | {"bins": 16},
@@ -31,13 +31,13 @@ def for_table(data: Dataset) -> tuple[dict[str, Any], dict[str, Any]]:
     return recipes, ADAMW | {"init": "lecun"} | steps | stopping
 
 
-def for_images(data: Dataset) -> tuple[dict[str, Any], dict[str, Any]]:
-    recipes = {
-        "affine": {"hidden": "512x2", "augment": "affine"},
-        "plain": {"hidden": "512x2", "dropout": 0.2},
-        "elastic": {"hidden": "512x2", "augment": "elastic"},
-    }
-    return recipes, ADAMW | ANNEALED | {"learning_rate": 0.003, "batch_size": 128, "epochs": 60}
+def for_images(data: Dataset) -> tuple[Recipes, dict[str, Any]]:
+    recipes: Recipes = {"elastic": {"augment": "elastic"}, "plain": {"dropout": 0.1}, "affine": {"augment": "affine"}}
+    few = {"hidden": "256x2", "batch_size": 32, "epochs": 100}
+    many = {"hidden": "512x2", "batch_size": 256, "epochs": 50}
+    return recipes, ADAMW | ANNEALED | {"batch_norm": True, "learning_rate": 0.003} | (
+        few if len(data.train) < 5000 else many
+    )
 
 
 def for_data(data: Dataset, seconds: float | None) -> dict[str, Any]:

@@ -135,3 +135,9 @@ def test_keras_mlp(run):
 
 def test_simard(run):
     assert len(set(reproduced(run("simard"), [98.4, 98.9, 99.3], at_least=70))) > 1
+
+
+def test_ensemble(run):
+    printed = run("ensemble")
+    assert percentages("The ensemble gets #", printed)[0] > 80
+    assert "ensemble of 4" in report(printed)

@@ -1,5 +1,6 @@
 """Fitting a search to its data's size. Costs are counted and not timed, so that it is the same on every machine."""
 
+import math
 from collections.abc import Mapping
 from itertools import islice
 from typing import Any
@@ -9,14 +10,19 @@ from nnlib.data import Dataset
 from nnlib.data.splits import FOLDS
 from nnlib.execution.costs import FLOPS_A_SECOND, Costs
 
+Recipes = dict[str, dict[str, Any]]  # bundles of settings, by name
+
 _A_SECOND = 1.2 * FLOPS_A_SECOND  # on two cores, which the rest of a study also needs
 _USUAL_ROWS, _USUAL_SECONDS, _MOST_SECONDS = 4000, 50, 600
+_ENOUGH_VALIDATION = 4000  # rows, over a trial's seeds
+_PATIENT_SHARE = 0.7  # of the epochs, as a rule, before patience runs out
 # What is given up as time gets short: recipes, seeds a trial, final seeds, and a share of the epochs that is kept.
 _LADDER = (
     (100, 5, 10, 1),
     (6, 5, 10, 1),
     (4, 5, 10, 1),
     (4, 3, 10, 1),
+    (4, 3, 5, 1),
     (4, 2, 5, 1),
     (3, 1, 5, 1),
     (3, 1, 3, 1 / 2),
@@ -29,14 +35,16 @@ def usual_seconds(rows: int) -> float:
 
 
 def within_budget(
-    data: Dataset, recipes: Mapping[str, Mapping[str, Any]], fixed: Mapping[str, Any], seconds: float | None = None
+    data: Dataset, recipes: Recipes, fixed: Mapping[str, Any], seconds: float | None = None
 ) -> dict[str, Any]:
     """The fields of a study that tunes over the first of these recipes, and takes about so long on two cores."""
     costs, budget = Costs.of(data), _A_SECOND * (seconds or usual_seconds(len(data.train)))
     an_epoch = [costs.epoch_cost(Settings.of(**{**fixed, **recipe})) for recipe in recipes.values()]
     passes = 1 if data.folds == 1 else len(data.labels) / len(data.train) * data.folds  # each fold, and all rows
-    for count, seeds, final_seeds, share in _LADDER:
+    passes *= _PATIENT_SHARE if "patience" in fixed else 1
+    for count, most_seeds, final_seeds, share in _LADDER:
         epochs, tried = max(1, round(share * fixed["epochs"])), an_epoch[:count]
+        seeds = min(most_seeds, math.ceil(_ENOUGH_VALIDATION * FOLDS / len(data.train)))
         if passes * epochs * (seeds * (1 - 1 / FOLDS) * sum(tried) + final_seeds * sum(tried) / len(tried)) <= budget:
             break
     tune = {"recipe": dict(islice(recipes.items(), count))}
