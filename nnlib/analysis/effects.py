@@ -93,5 +93,5 @@ def effects_summary(record: StudyRecord, table: pd.DataFrame) -> list[str]:
         )
     if is_idle.any():
         idle = listing(map(setting_name, table["setting"][is_idle]))
-        said.append(f"The effect of {idle} is within the noise between seeds.")
+        said.append(f"On validation, the effect of {idle} is within the spread between single seeds.")
     return said

@@ -275,7 +275,7 @@ def effect(s, name, how, best, worst, gap):
     return is_apart and is_most and s.shows(best, first["best"]) and s.shows(worst, first["worst"])
 
 
-@reads(r"The effect of <X> is within the noise between seeds")
+@reads(r"On validation, the effect of <X> is within the spread between single seeds")
 def idle(s, names):
     effects = s.findings.effects
     return all(

@@ -100,9 +100,9 @@ def test_all_that_is_derived_comes_back_from_the_store(finished, workspace):
     assert "hunter2" not in done.stdout + done.stderr + (workspace / "reports" / "small.html").read_text()
     nnlib("report", cwd=workspace)
     assert_as_unbroken(workspace, finished)
-    assert [path.name for path in workspace.glob("models/*")] == [
+    assert {path.name for path in workspace.glob("models/*")} == {
         path.name for path in finished.workspace.glob("models/*")
-    ]
+    }
 
 
 @pytest.mark.parametrize(
