@@ -49,7 +49,7 @@ def heat_map(findings: Findings, colours: Palette) -> Figure | None:
     beyond = is_beyond(about.tune["learning_rate"], grid.columns.to_series().astype(float))
     ticks = np.array([tick_text(float(f"{rate:.2g}")) + DAGGER * is_out for rate, is_out in beyond.items()])
     left = text_inches(labels) + (0.15 if about.compare else 0.4)
-    cell_inches = text_inches(set(shown.to_numpy().ravel())) * _CELL_POINTS / 9 + 0.04
+    cell_inches = text_inches([max(shown.to_numpy().ravel(), key=len)]) * _CELL_POINTS / 9 + 0.04
 
     def draw(columns: NDArray[np.intp]) -> Axes:
         axes = new_axes(0.65 + 0.3 * len(grid), left=left, right=0.1)
