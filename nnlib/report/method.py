@@ -11,7 +11,7 @@ from nnlib.core.settings import applicable
 from nnlib.report.blocks import Block, Command
 
 _SAMPLERS = {"grid": "a full grid", "quasi-random": "quasi-random sampling", "tpe": "Optuna's TPE sampler"}
-_OFF = (False, "none", "constant", "auto")  # False equals 0
+_OFF = (False, "none", "constant", "auto", "equal")  # False equals 0
 
 
 def method(record: StudyRecord) -> list[Block]:

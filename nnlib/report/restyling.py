@@ -4,7 +4,9 @@ import math
 from collections.abc import Sequence
 
 from matplotlib.figure import Figure as Drawing
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from nnlib.report.blocks import Figure, Gallery, Key, Panel, Section
 from nnlib.report.canvas import figure_of, new_figure, short, text_inches
@@ -22,7 +24,10 @@ def drawings(sections: Sequence[Section]) -> dict[str, Drawing]:
             for place, panel in enumerate(block.panels):
                 letter = f" ({block.letter(place)})" if len(block.panels) > 1 else ""
                 found[block.title + letter] = _with_legend(panel, panel.legend or block.legend)
+    font = FontProperties().get_name()  # "sans-serif" would be looked up anew in the user's style, at other widths
     for drawing in found.values():
+        for text in drawing.findobj(Text):
+            text.set_fontfamily(font)
         drawing.set_layout_engine("constrained")  # so that a larger font or a title finds room
         drawing.draw_without_rendering()  # ticks are made on demand, in the style of that moment
     return found

@@ -2,10 +2,12 @@ import io
 from types import SimpleNamespace
 
 import matplotlib
+import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.colors import to_hex
+from PIL import Image
 
 from nnlib.analysis import analyse
 from nnlib.common.colours import option_colours
@@ -55,6 +57,11 @@ def test_the_target_and_the_stated_range_are_marked(figures):
     assert {"0.1", "0.15†", "† beyond the stated range, 0.01 to 0.1", "target (92%)"} <= legend
     (shade,) = figures["Validation accuracy against each setting"].axes[0].patches
     assert shade.get_bbox().intervalx == pytest.approx([0.01, 0.1])
+
+
+def test_a_legend_is_whole_in_the_users_own_style(figures):
+    png = figures["Accuracy during training (b)"]._repr_png_()
+    assert (np.asarray(Image.open(io.BytesIO(png)))[:, -5:] == 255).all()
 
 
 def test_a_restyled_figure_makes_room_for_its_new_words(figures):
