@@ -20,6 +20,8 @@ bench: .venv/.installed-bench
 	$(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/best.py
+	$(BIN)/python benchmarks/best.py --one
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -13,13 +13,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytabkit
 from nine_tables import TABLES
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-from threadpoolctl import threadpool_limits
 from watch import NNLIB, watch
 
-import nnlib
+from nnlib import Study, engine
+from nnlib.common.progress import Progress
+from nnlib.core import Settings
+from nnlib.execution.alone import train_alone
+from nnlib.search.plan import Plan
 
 REALMLP_TD_S = {
     "hidden": "256x3",
@@ -67,18 +71,23 @@ def whole_command(table, paths):
 
 
 def one_network(table, paths):
-    with threadpool_limits(1):
-        started, settings = time.perf_counter(), REALMLP_TD_S | FOR_TASK[table.task]
-        ours = nnlib.train(paths[0], **options_of(table, paths), **settings, report=False, workspace=paths[0].parent)
-        seconds = time.perf_counter() - started
-        peer = fitted(table, paths, pytabkit.RealMLP_TD_S_Classifier, pytabkit.RealMLP_TD_S_Regressor, n_threads=1)
-    return {"nnlib": (error_of(table, ours.score), seconds), "RealMLP-TD-S": peer}
+    """Both are timed without reading or tracking, hold out a fifth of the rows, and keep the best epoch."""
+    study = Study("one", data=paths[0], **options_of(table, paths), fixed=REALMLP_TD_S | FOR_TASK[table.task])
+    plan = Plan(study)
+    truth, started = plan.dataset.test.labels, time.perf_counter()
+    ours = train_alone(plan.data, plan.settings({}), 0, "final", Progress())
+    seconds = time.perf_counter() - started
+    peer = fitted(table, paths, pytabkit.RealMLP_TD_S_Classifier, pytabkit.RealMLP_TD_S_Regressor, n_threads=1)
+    return {"nnlib": (error_of(table, plan.metric.score(ours.predictions, truth)), seconds), "RealMLP-TD-S": peer}
 
 
 def main():
     warnings.simplefilter("ignore")
     logging.disable(logging.INFO)
     measure, rows = one_network if "--one" in sys.argv else whole_command, {}
+    if measure is one_network:
+        psutil.Process().cpu_affinity(psutil.Process().cpu_affinity()[-1:])
+    engine.prepare(print, Settings())
     for name in [word for word in sys.argv[1:] if word != "--one"] or TABLES:
         with tempfile.TemporaryDirectory() as folder:
             rows[name] = measure(TABLES[name], TABLES[name].write(Path(folder)))
