@@ -3,10 +3,11 @@
 from typing import Any
 
 from nnlib import Study
+from nnlib.common.metrics import choose_metric
 from nnlib.data import Dataset
 from nnlib.search.budget import Recipes, within_budget
 
-ADAMW = {"optimizer": "adamw", "beta2": 0.95, "weight_decay": 0.02, "label_smoothing": 0.1}
+ADAMW = {"optimizer": "adamw", "beta2": 0.95, "weight_decay": 0.02}
 ANNEALED = {"schedule": "cosine_by_step", "warmup": 0.05}
 SCALED = {"input_scales": True, "layer_rates": "fan_in", "learning_rate": 0.06}  # after RealMLP
 
@@ -40,9 +41,11 @@ def for_images(data: Dataset) -> tuple[Recipes, dict[str, Any]]:
     )
 
 
-def for_data(data: Dataset, seconds: float | None) -> dict[str, Any]:
+def for_data(data: Dataset, study: Study) -> dict[str, Any]:
     recipes, fixed = for_images(data) if data.image_shape else for_table(data)
-    return within_budget(data, recipes, fixed, seconds)
+    if len(data.classes) > 2 and choose_metric(study.metric, data.task, data.train.labels).name != "log_loss":
+        fixed["label_smoothing"] = 0.1  # elsewhere it only makes the probabilities timid
+    return within_budget(data, recipes, fixed, study.time)
 
 
 study = Study(

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from nnlib.data import Dataset
 
-    ForData = Callable[[Dataset, float | None], Mapping[str, Any]]  # from the data and the study's `time`
+    ForData = Callable[[Dataset, Any], Mapping[str, Any]]  # it is given the data and the study
 
 Values = Range | Sequence[Any] | Mapping[str, Any]  # the last is a bundle of settings, or several by name
 Roles = dict[str, dict[str, Any]]
@@ -103,7 +103,7 @@ class Definition:
     def suited(self, dataset: "Dataset") -> Self:
         """With the fields that `for_data` gives. The study's own settings override those, as in `changed`."""
         given: dict[str, Any] = {role: {} for role in ROLES}
-        given |= self.for_data(dataset, self.time) if self.for_data else {}
+        given |= self.for_data(dataset, self) if self.for_data else {}
         stated = {role: getattr(self, role) for role in ROLES}
         return replace(self, for_data=None, **given).changed(**stated, question=self.question)
 
@@ -123,8 +123,8 @@ class Definition:
 FIELDS = tuple(one.name for one in fields(Definition))
 
 
-def _apart_from(changed: set[str], for_data: "ForData", dataset: "Dataset", time: float | None) -> dict[str, Any]:
-    return {name: value for name, value in for_data(dataset, time).items() if name not in changed}
+def _apart_from(changed: set[str], for_data: "ForData", dataset: "Dataset", study: Definition) -> dict[str, Any]:
+    return {name: value for name, value in for_data(dataset, study).items() if name not in changed}
 
 
 def _picking(roles: Roles, given: Roles) -> Roles:

@@ -36,6 +36,10 @@ def test_only_images_are_distorted_and_only_tables_binned():
     assert "elastic" in images.values_of("augment") and images.values_of("bins") == [0]
 
 
+def test_labels_are_not_smoothed_where_probabilities_are_scored():
+    assert [Plan(best.changed(metric=one)).values_of("label_smoothing") for one in (None, "log_loss")] == [[0.1], [0]]
+
+
 @pytest.mark.parametrize("rows", [1500, 60_000])
 @pytest.mark.parametrize("seconds", [10, 100])
 def test_the_search_shrinks_to_the_time_given(rows, seconds):
