@@ -76,7 +76,7 @@ def delivers(note, before, after):
         return any(not {before.verdict.top, option} <= set(after.best) for option in note.options)
     metric = before.record.about.scoring
     point = metric.point(before.record.about.data.chance)
-    old, new = (one.verdict.scores[one.recommended].mean for one in (before, after))
+    old, new = (one.verdict.scores[one.recommended or one.verdict.top].mean for one in (before, after))
     lags = [one.options.set_index("option")["behind"] for one in (before, after)]
     closed = [
         lags[0][name] - lags[1][name] >= max(point, lags[0][name] / 2) for name in note.options if name in lags[1]

@@ -81,6 +81,16 @@ def test_slow_learning_asks_for_more_epochs_up_to_a_limit():
     assert advice(study({}, {}, pace=300, fixed={"epochs": 320}, seeds=1, final_seeds=2)) == {}
 
 
+def test_a_saturated_network_is_not_given_more_epochs():
+    record = study({}, {"dropout": Axis([0.0])}, pace=15, fixed={"learning_rate": 0.03})
+    about = replace(
+        record.about, fixed={name: one for name, one in record.about.fixed.items() if name != "learning_rate"}
+    )
+    record = replace(record, about=about)
+    assert "Still improving" in advice(record)
+    assert advice(replace(record, vitals={"most accurate": [Vitals(0, 0.99, 1, 30, 0.4)]})) == {}
+
+
 def test_overfitting_is_said_only_where_the_score_fell():
     record = study()
     curves = record.tuning_curves.assign(val_loss=lambda curves: curves["val_loss"] + 0.1 * curves["epoch"])

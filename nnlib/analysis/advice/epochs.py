@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from nnlib.analysis.advice.notes import Diagnosis, rerun, worthwhile
+from nnlib.analysis.causes import study_causes
 from nnlib.analysis.trends import validation_trends
 from nnlib.analysis.wording import last_epochs, named
 from nnlib.common.records import StudyRecord
@@ -17,7 +18,8 @@ def still_improving(record: StudyRecord) -> Iterator[Diagnosis]:
         return
     if (epochs := 4 * int(about.fixed["epochs"])) > _MOST_EPOCHS or "stop_epoch" in about.compare | about.tune:
         return
-    trends = validation_trends(record)
+    unstable = {name for name, cause in study_causes(record).items() if cause.wants_lower_rate}  # their rises are luck
+    trends = {name: trend for name, trend in validation_trends(record).items() if name not in unstable}
     rising = {name: trend.late_gain for name, trend in trends.items() if trend.late_loss_fall > 0.02 * trend.loss[-1]}
     if gains := worthwhile(record, rising, _LEAST_GAIN):
         steepest = trends[max(gains, key=gains.__getitem__)]
