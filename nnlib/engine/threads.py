@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from nnlib.engine.extensions.matrices import SHARE_SIGNATURE, WORKSPACE, cast
 from nnlib.engine.program import cache_guard
 
 _PATIENCE = 20  # times as long as cores were missing, before all are tried again
+_LEAST_SECONDS = 0.25 if sys.platform == "win32" else 0.0  # to judge by: there, processor time ticks 64 times a second
 
 _in_use = threading.Lock()
 _home: int | None = None  # the process that started the threads
@@ -45,6 +47,7 @@ class Team:
 
     def __init__(self) -> None:
         self._free, self._until = 1, 0.0
+        self._seconds = self._worked = 0.0  # of the calls that are not yet judged
 
     @contextmanager
     def claim(self, threads: int) -> Iterator[int]:
@@ -62,11 +65,13 @@ class Team:
         finally:
             numba.set_num_threads(available)
             _in_use.release()
-        seconds = time.perf_counter() - started
-        cores = (time.process_time() - worked) / seconds
-        if cores < 0.8 * threads:
-            self._free = max(1, int(cores))
-            self._until = started + seconds + _PATIENCE * seconds * (1 - cores / threads)
+        self._seconds += (ended := time.perf_counter()) - started
+        self._worked += time.process_time() - worked
+        if self._seconds > _LEAST_SECONDS:
+            if (cores := self._worked / self._seconds) < 0.8 * threads:
+                self._free = max(1, int(cores))
+                self._until = ended + _PATIENCE * self._seconds * (1 - cores / threads)
+            self._seconds = self._worked = 0.0
 
 
 TEAM = Team()

@@ -115,12 +115,27 @@ def test_mismatches_are_refused_before_training():
             Training(given, Settings(), 0, *picked)
 
 
-def test_threads_give_way_while_other_programs_have_the_cores(monkeypatch):
+@pytest.fixture
+def clock(monkeypatch):
     clock = SimpleNamespace(wall=0.0, processor=0.0)
     monkeypatch.setattr(
         threads, "time", SimpleNamespace(perf_counter=lambda: clock.wall, process_time=lambda: clock.processor)
     )
     monkeypatch.setattr(threads, "numba", SimpleNamespace(get_num_threads=lambda: 8, set_num_threads=int))
+    return clock
+
+
+def test_threads_do_not_give_way_to_a_coarse_clock(clock, monkeypatch):
+    monkeypatch.setattr(threads, "_LEAST_SECONDS", 0.25)  # as on Windows
+    team = threads.Team()
+    for _ in range(300):
+        with team.claim(4) as granted:
+            clock.wall += 0.003
+            clock.processor = 4 * int(clock.wall * 64) / 64
+        assert granted == 4
+
+
+def test_threads_give_way_while_other_programs_have_the_cores(clock):
     team = threads.Team()
 
     def second_with(free_cores):
