@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import tempfile
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -37,9 +38,21 @@ def replacing(path: Path) -> Iterator[Path]:
         yield scratch
         with suppress(OSError):  # there may be no file yet, and some file systems have no modes
             shutil.copymode(path, scratch)
-        scratch.replace(path)
+        _move(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _move(scratch: Path, path: Path) -> None:
+    """Windows replaces no file that is open. Another command, or a virus scanner, soon lets go; Excel does not."""
+    for pause in (0.01, 0.05, 0.2, 0.5, 1, 0):
+        try:
+            scratch.replace(path)
+            return
+        except PermissionError as error:
+            refusal = error
+            time.sleep(pause)
+    raise PermissionError(refusal.errno, refusal.strerror, str(path))
 
 
 def is_stream(path: Path) -> bool:

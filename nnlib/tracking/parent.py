@@ -125,7 +125,8 @@ class ParentRun:
     def unlock(self) -> None:
         self._lock.release()
         if self.spec.outcome:  # a network's key never comes again
-            Path(self._lock.lock_file).unlink(missing_ok=True)
+            with suppress(OSError):  # on Windows, while another command tries the lock
+                Path(self._lock.lock_file).unlink()
 
     def _end_abandoned(self) -> None:
         """End the runs whose commands died in this workspace and were not repeated, such as an older revision's."""

@@ -2,6 +2,7 @@ import os
 import stat
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -16,10 +17,30 @@ def put(path, text="new"):
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
-    put(path := tmp_path / ("long" * 63), "old")
+    put(path := tmp_path / ("long" * (63 if os.name == "posix" else 25)), "old")
     with pytest.raises(TypeError):
         put(path, None)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_file_is_replaced_once_its_reader_lets_go_and_named_if_it_never_does(tmp_path, monkeypatch):
+    put(path := tmp_path / "open.csv", "old")
+    replace, reader = Path.replace, path.open()
+
+    def as_on_windows(scratch, target):
+        if not reader.closed:
+            raise PermissionError(13, "Access is denied", str(scratch))
+        return replace(scratch, target)
+
+    if os.name == "posix":
+        monkeypatch.setattr(Path, "replace", as_on_windows)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    with pytest.raises(PermissionError) as refusal:
+        put(path)
+    assert (refusal.value.filename, [file.read_text() for file in tmp_path.iterdir()]) == (str(path), ["old"])
+    monkeypatch.setattr("time.sleep", lambda seconds: reader.close())
+    put(path)
+    assert path.read_text() == "new"
 
 
 @posix_only
