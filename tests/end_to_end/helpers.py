@@ -21,7 +21,9 @@ STUDY = ["run", *STUDY.split()]
 
 
 def nnlib(*arguments, cwd, status=0, prefix=(), program=NNLIB, **options):
-    done = subprocess.run([*prefix, *program, *map(str, arguments)], cwd=cwd, capture_output=True, text=True, **options)
+    done = subprocess.run(
+        [*prefix, *program, *map(str, arguments)], cwd=cwd, capture_output=True, encoding="utf-8", **options
+    )
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done

@@ -57,8 +57,8 @@ def test_a_study_leaves_its_answer_report_model_and_runs(finished):
         assert option["interval"][0] < option["test_accuracy"] < option["interval"][1]
         assert option["seconds"] > 0
     assert "8" in summary["best"]
-    assert summary["mlflow_run_id"] in Path(summary["report"]).read_text()
-    assert "small.html" in (workspace / "reports" / "index.html").read_text()
+    assert summary["mlflow_run_id"] in Path(summary["report"]).read_text("utf-8")
+    assert "small.html" in (workspace / "reports" / "index.html").read_text("utf-8")
     assert {name: len(trials) for name, trials in optuna_trials(journal(workspace)).items()} == {
         "small@1": 4,
         "small@1 finals": 2,
@@ -135,10 +135,10 @@ def test_a_revision_is_announced_listed_and_set_beside_the_old(cli, workspace):
     assert all(name in cli("list", "--workspace", workspace) for name in ("small@1", "small@2", "mnist-width"))
     assert len(load_study("small", workspace).options) == 3
     *_, comparison = cli("report", "small@2", "small@1", "--workspace", workspace).splitlines()
-    assert "small@2" in Path(comparison).read_text()
+    assert "small@2" in Path(comparison).read_text("utf-8")
 
     def latest():
-        return re.search(r'<h3><a href="(.*?)"', (workspace / "reports" / "index.html").read_text())[1]
+        return re.search(r'<h3><a href="(.*?)"', (workspace / "reports" / "index.html").read_text("utf-8"))[1]
 
     assert latest() == "small%402.html"  # though small@1 was drawn after it
     cli(*STUDY, "--workspace", workspace)
@@ -255,7 +255,7 @@ def test_one_network_is_trained_saved_reported_and_predicts(cli, kaggle, workspa
     summary = cli("train", *arguments, "--workspace", workspace, "--json")
     assert summary["test_accuracy"] > 0.85
     assert len(summary["epoch_seconds"]) == 8
-    assert "t-SNE" in Path(summary["report"]).read_text()
+    assert "t-SNE" in Path(summary["report"]).read_text("utf-8")
     assert (pd.read_csv(summary["submission"])["Label"] == kaggle).mean() > 0.8
     for index, model in enumerate(["m.npz", f"runs:/{summary['mlflow_run_id']}/model", "models:/m/1"]):
         cli("predict", model, "test.csv", "-o", f"{index}.csv", "--workspace", workspace)
@@ -266,7 +266,7 @@ def test_one_network_is_trained_saved_reported_and_predicts(cli, kaggle, workspa
 def test_a_network_that_diverges_is_reported_and_not_saved(cli, workspace):
     summary = cli("train", "--set", "optimizer=sgd", "--set", "learning_rate=1e30", "--workspace", workspace, "--json")
     assert (summary["diverged"], summary["model"], summary["test_accuracy"]) == (True, None, 0)
-    assert "diverged" in Path(summary["report"]).read_text()
+    assert "diverged" in Path(summary["report"]).read_text("utf-8")
 
 
 def test_a_studys_name_stays_text(cli, workspace):
@@ -275,4 +275,4 @@ def test_a_studys_name_stays_text(cli, workspace):
     assert name in cli("list", "--workspace", workspace)
     report = load_study(name, workspace).report
     assert report.parent == workspace / "reports"
-    assert "<script>alert" not in report.read_text() + report.with_name("index.html").read_text()
+    assert "<script>alert" not in report.read_text("utf-8") + report.with_name("index.html").read_text()

@@ -1,9 +1,9 @@
 import json
 import os
-import resource
 import shutil
 import signal
 import subprocess
+from contextlib import suppress
 
 import pytest
 
@@ -21,6 +21,11 @@ from tests.end_to_end.helpers import (
 )
 from tests.tracking.helpers import free_port
 
+with suppress(ImportError):
+    import resource
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals, modes and resource limits")
+
 
 def assert_as_unbroken(workspace, finished):
     assert optuna_trials(journal(workspace)) == optuna_trials(journal(finished.workspace))
@@ -31,6 +36,7 @@ def has_trials(workspace):
     return any(b'"scores"' in path.read_bytes() for path in workspace.glob("optuna/*.journal"))
 
 
+@posix_only
 def test_every_kind_of_interruption_resumes_to_the_unbroken_result(finished, tmp_path):
     moments = [
         (signal.SIGKILL, lambda: any(tmp_path.glob("optuna/*.journal")), -signal.SIGKILL),
@@ -48,14 +54,15 @@ def test_every_kind_of_interruption_resumes_to_the_unbroken_result(finished, tmp
 
 def test_an_unfinished_study_is_reported_as_such(workspace):
     path = workspace / "optuna" / "small.journal"
-    lines = path.read_text().splitlines(keepends=True)
+    lines = path.read_text("utf-8").splitlines(keepends=True)
     first_trial = next(index for index, line in enumerate(lines) if '"scores"' in line)
     path.write_text("".join(lines[: first_trial + 3]) + lines[first_trial + 3][:50])
     assert "unfinished" in nnlib("report", cwd=workspace).stderr
-    assert "unfinished" in (workspace / "reports" / "small.html").read_text().lower()
+    assert "unfinished" in (workspace / "reports" / "small.html").read_text("utf-8").lower()
     assert len(load_study("small", workspace).trials) == 3
 
 
+@posix_only
 def test_a_full_disk_says_so_and_loses_nothing(finished, tmp_path):
     def no_large_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
@@ -65,6 +72,7 @@ def test_a_full_disk_says_so_and_loses_nothing(finished, tmp_path):
     assert_as_unbroken(tmp_path, finished)
 
 
+@posix_only
 def test_a_read_only_workspace_is_refused_but_can_be_read(workspace):
     as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []  # root may write anywhere
     subprocess.run(["chmod", "-R", "a-w", workspace], check=True)
@@ -86,7 +94,9 @@ def test_commands_share_a_new_workspace_on_the_same_study_and_on_another(finishe
     assert sorted(summary["networks_trained"] for summary in summaries) == [0, 14, 14]
     assert all(scores(summary) == scores(finished.summary) for summary in summaries)
     assert [status for _, status, _ in mlflow_runs(tmp_path)] == ["FINISHED"] * 14
-    assert all(f"{name}.html" in (tmp_path / "reports" / "index.html").read_text() for name in ("small", "other"))
+    assert all(
+        f"{name}.html" in (tmp_path / "reports" / "index.html").read_text("utf-8") for name in ("small", "other")
+    )
 
 
 def test_all_that_is_derived_comes_back_from_the_store(finished, workspace):
@@ -97,7 +107,7 @@ def test_all_that_is_derived_comes_back_from_the_store(finished, workspace):
     down = {**os.environ, "MLFLOW_TRACKING_URI": f"http://me:hunter2@127.0.0.1:{free_port()}"}
     done = nnlib(*STUDY, cwd=workspace, env=down)
     assert "`nnlib report` publishes" in done.stderr
-    assert "hunter2" not in done.stdout + done.stderr + (workspace / "reports" / "small.html").read_text()
+    assert "hunter2" not in done.stdout + done.stderr + (workspace / "reports" / "small.html").read_text("utf-8")
     nnlib("report", cwd=workspace)
     assert_as_unbroken(workspace, finished)
     assert {path.name for path in workspace.glob("models/*")} == {
@@ -105,6 +115,7 @@ def test_all_that_is_derived_comes_back_from_the_store(finished, workspace):
     }
 
 
+@posix_only
 @pytest.mark.parametrize(
     "arguments",
     ["--compare hidden=20000x2", "--tune learning_rate=0.1..1:9999 --tune dropout=0..0.5:9999"],

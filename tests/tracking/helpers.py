@@ -4,7 +4,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -161,8 +161,13 @@ def serving(*command, port=None, **options):
         wait_until(lambda: port is None or listens(port))
         yield process
     finally:
-        if process.poll() is None:
+        if process.poll() is None and os.name == "posix":
             os.killpg(process.pid, 15)
+        elif process.poll() is None:
+            for child in psutil.Process(process.pid).children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    child.kill()
+            process.kill()
         process.wait()
 
 
