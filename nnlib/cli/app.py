@@ -23,6 +23,7 @@ from nnlib.cli.ui import ui
 from nnlib.common.errors import InputError, NnlibError
 from nnlib.common.garbage import collect_rarely
 from nnlib.common.passwords import hide_passwords
+from nnlib.common.shell import as_meant
 from nnlib.common.text import printable
 
 if TYPE_CHECKING:
@@ -74,18 +75,24 @@ def run_script(study: "Definition", argv: Sequence[str]) -> NoReturn:
 def _run_to_exit(program: typer.Typer, arguments: Sequence[str], name: str, script: object = None) -> NoReturn:
     collect_rarely()
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # unwinds, as Ctrl-C does
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every letter of a user's names
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows would give a file or a pipe a code page of 256 letters
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
-        program(list(arguments), prog_name=name, obj=script)
+        program(as_meant(arguments), prog_name=name, obj=script)
     except NnlibError as error:
         _fail(str(error), 2 if isinstance(error, InputError) else 1)
     except MemoryError:
         _fail("Out of memory. What was recorded is kept: run the command again with fewer --workers.", 1)
     except OSError as error:
-        remedy = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Mend that"
-        _fail(f"{error}. {remedy}, and run the command again; nothing that was saved is lost.", 1)
+        _fail(f"{error}. {_remedy(error)}, and run the command again; nothing that was saved is lost.", 1)
     sys.exit(0)
+
+
+def _remedy(error: OSError) -> str:
+    if isinstance(error, PermissionError) and sys.platform == "win32":
+        return "Close the file if another program has it open"
+    return "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Mend that"
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from nnlib.cli import options
+from nnlib.common.shell import pasteable
 
 
 def new(
@@ -27,4 +28,4 @@ def new(
 
     study = named(source, {"name": name.removesuffix(".py")}, Store(workspace, storage)).study
     path = write_script(study, workspace, best_script(study.name) if source.lower() == BEST else None)
-    print(f"Wrote {path}. Edit it, and then run: python {shlex.quote(str(path))}")
+    print(f"Wrote {path}. Edit it, and then run: {pasteable(shlex.join(['python', str(path)]))}")

@@ -1,5 +1,6 @@
 """`nnlib predict`: a model's labels for tables and pictures."""
 
+import glob
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -29,6 +30,7 @@ def predict(
     from nnlib.results.loading import load_model
 
     model = load_model(reference, workspace, storage)
+    sources = [path for source in sources for path in _expanded(source)]
     given = read_inputs(sources, model.preparation)
 
     rows = prediction_rows(model, given.inputs, given.ids, probabilities=probabilities, features=features)
@@ -40,3 +42,9 @@ def predict(
             typer.echo(printable(f"{name}: {model.classes[chances.argmax()]} ({chances.max():.1%})"))
     else:
         write_csv((list(map(printable, row)) for row in rows) if sys.stdout.isatty() else rows, sys.stdout)
+
+
+def _expanded(source: str) -> list[str]:
+    """Windows' shells leave `*.png` to the program. There, brackets are no wildcards."""
+    matches = [] if Path(source).exists() else glob.glob(source.replace("[", "[[]"))  # noqa: PTH207
+    return sorted(matches) or [source]

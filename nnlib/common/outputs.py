@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,6 +16,7 @@ _RECORD_FILES = {
     "optuna": r".+\.journal",
     "models": r".+-[0-9a-f]{8}(\.nnlib\d*)?\.npz",
 }
+_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|^(con|prn|aux|nul|com[1-9]|lpt[1-9])(\.|$)', re.IGNORECASE)
 
 # The data that this process has read. Only the readers know it all: a folder's links, the labels beside IDX
 # images, a named data set's files, and whatever was behind a Dataset that was loaded earlier.
@@ -33,6 +35,8 @@ def checked_output(
         if is_stream(stream := Path(given).expanduser()) and _identity(stream) not in _inputs:
             return stream
         path = real_path(given)
+        if sys.platform == "win32" and _NOT_ON_WINDOWS.search(path.name):
+            raise InputError(f'Cannot write {given}: on Windows, no name holds < > : " | ? * or is that of a device.')
         if objection := _objection(path, workspace, sources, is_for_model):
             raise InputError(f"Writing {given} would overwrite {objection}. Choose another name.")
     except OSError as error:
@@ -59,7 +63,11 @@ def _objection(path: Path, workspace: Path, sources: Iterable[object], is_for_mo
         for source in (real_path(source) for source in sources if isinstance(source, str | os.PathLike)):
             if source.exists() and any(place.samefile(source) for place in (path, *path.parents)):
                 return f"the input {source}"
-    return None if os.access(path, os.W_OK) else "a read-only file"
+    try:
+        path.open("r+b").close()
+    except PermissionError:
+        return "a file that another program has open" if os.access(path, os.W_OK) else "a read-only file"
+    return None
 
 
 def _is_kept_for_records(path: Path, workspace: Path) -> bool:

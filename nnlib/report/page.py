@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nnlib.common.files import own_path, replacing
 from nnlib.common.records import Links
+from nnlib.common.shell import pasteable
 from nnlib.common.workspace import CARDS, is_report, sealed
 from nnlib.report.blocks import Figure, Panel, Section
 from nnlib.report.canvas import svg_address
@@ -26,6 +27,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+_TEMPLATES.filters["pasteable"] = pasteable
 _SHOWN = ("kind", "name", "title", "answer", "byline")  # in the index
 
 

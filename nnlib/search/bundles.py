@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from nnlib.common.errors import InputError, unknown
+from nnlib.common.shell import pasteable
 
 Bundles = Mapping[str, Mapping[str, Any]]
 Role = Mapping[str, Any]  # `compare`, `tune` or `fixed`
@@ -44,12 +45,12 @@ def gathered(fields: Mapping[str, Any]) -> dict[str, Role]:
 
 
 def parse_bundles(text: str) -> Bundles:
-    """From JSON, as a command gives them."""
+    """From JSON, as a command gives them: in single quotes, where double ones would not get through the shell."""
     with suppress(ValueError):
-        if is_bundles(bundles := json.loads(text)):
+        if is_bundles(bundles := json.loads(text if '"' in text else text.replace("'", '"'))):
             return dict(bundles)
-    example = '{"plain": {}, "regularised": {"dropout": 0.2}}'
-    raise InputError(f"Cannot read the bundles {text}. Write JSON within single quotes: 'recipe={example}'.")
+    example = pasteable("""nnlib run --compare 'recipe={"plain": {}, "regularised": {"dropout": 0.2}}'""")
+    raise InputError(f"Cannot read the bundles {text}. Write them as JSON, quoted as in: {example}")
 
 
 def settings_in(bundles: Bundles) -> list[str]:

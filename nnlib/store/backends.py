@@ -18,6 +18,7 @@ from optuna.storages.journal import JournalFileBackend
 from nnlib.common.digests import digest
 from nnlib.common.errors import InputError, NnlibError
 from nnlib.common.passwords import hide_passwords, without_passwords
+from nnlib.common.shell import pasteable
 from nnlib.common.workspace import journal_path, journal_paths
 
 _WAITING = "Another command is running this study. Waiting for it to finish."
@@ -34,13 +35,13 @@ class Store:
         return hide_passwords(self.url) if self.url else str(self.workspace / "optuna")
 
     def addressed(self, command: str) -> str:
-        """The command with what it needs to find this store from the current folder. Not for a report."""
+        """The command to paste, with what it needs to find this store from the current folder. Not for a report."""
         here, words = Path.cwd().resolve(), []
         if self.workspace != here:
             is_below = self.workspace.is_relative_to(here)
             words += ["--workspace", str(self.workspace.relative_to(here) if is_below else self.workspace)]
         words += ["--storage", without_passwords(self.url)] if self.url else []
-        return f"{command} {shlex.join(words)}".strip()
+        return pasteable(f"{command} {shlex.join(words)}".strip())
 
     def check(self) -> None:
         """Fail now if the database cannot be reached."""

@@ -11,6 +11,7 @@ from nnlib.common.files import replacing
 from nnlib.common.metrics import ACCURACY
 from nnlib.common.passwords import hide_passwords
 from nnlib.common.records import About, Axis, DataFacts, Value
+from nnlib.common.shell import pasteable
 
 KEY = "nnlib.key"  # run ids are random, so this tag is what finds a run again
 OUR_EXPERIMENT = "nnlib.experiment"  # the tag of an experiment that nnlib made
@@ -105,7 +106,7 @@ def study_spec(about: About) -> RunSpec:
         "author": about.author,
         "notes": about.notes,
         "final_seeds": str(about.final_seeds),
-        "command": hide_passwords(about.command),
+        "command": hide_passwords(pasteable(about.command)),
     }
     tags = {"kind": "study", "revision": str(about.revision), "metric": about.metric}
     tags |= changeable | _version_tags(about.versions)

@@ -1,9 +1,11 @@
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from typer.testing import CliRunner
 
 from nnlib.cli.app import app
 from nnlib.common.errors import InputError
+from nnlib.common.outputs import checked_output
 from nnlib.data import load_dataset
 from tests.data.helpers import IMAGES, PIXELS, WINE, kaggle_frame, write
 
@@ -76,6 +79,27 @@ def test_one_picture_is_predicted_without_heavy_imports(nnlib):
     printed = subprocess.check_output([sys.executable, "-c", code, "predict", "model.npz", "three.png"], text=True)
     assert printed.startswith("three.png: 3 (")
     assert not {"pandas", "pyarrow", "numba", "scipy", "sklearn", "mlflow"} & set(printed.split())
+
+
+def test_predict_expands_the_wildcards_that_a_shell_left(nnlib):
+    shutil.copy("three.png", "[a].png")
+    assert nnlib("predict model.npz *.png").stdout == nnlib("predict model.npz [a].png three.png").stdout != ""
+    assert nnlib("predict model.npz [a]*").stdout.startswith("[a].png: 3 (")
+
+
+def test_redirected_predictions_are_utf_8_whatever_the_code_page(nnlib, digits_model):
+    replace(digits_model, classes=["猫±"] * 10).save("model.npz")
+    command = [sys.executable, "-m", "nnlib", "predict", "model&#46;npz", "three.png", "--probabilities", "--escaped"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert printed.decode().splitlines()[1].endswith(",猫±")
+
+
+@pytest.mark.parametrize("name", ["why?.csv", "run 12:30.csv", "Aux.csv"])
+def test_a_name_that_windows_forbids_is_refused_there(name, tmp_path, monkeypatch):
+    monkeypatch.setattr("nnlib.common.outputs.sys", SimpleNamespace(platform="win32"))
+    with pytest.raises(InputError, match="on Windows, no name"):
+        checked_output(tmp_path / name, tmp_path, [])
+    assert checked_output(tmp_path / "auxiliary.csv", tmp_path, []).name == "auxiliary.csv"
 
 
 def test_labels_stay_text_in_the_terminal(nnlib, digits_model):
