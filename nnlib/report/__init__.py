@@ -3,7 +3,7 @@
 from nnlib.report.comparison import draw_comparison
 from nnlib.report.experiment import draw_experiment
 from nnlib.report.network import draw_network, network_figures
-from nnlib.report.page import Page, redate, renew_index
+from nnlib.report.page.document import Page, redate, renew_index
 from nnlib.report.study import draw_study, study_figures
 
 __all__ = [

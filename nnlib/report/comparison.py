@@ -9,14 +9,15 @@ from nnlib.analysis.answer import fitted
 from nnlib.analysis.wording import Sentence, Urgency, briefly, capital, listing, revision_name
 from nnlib.common.metrics import Metric
 from nnlib.common.records import About, StudyRecord
-from nnlib.report.blocks import Block, Column, Command, Figure, Section, Table
-from nnlib.report.canvas import paper_style
-from nnlib.report.cells import MISSING, interval_column, score_column, verdict_marks
-from nnlib.report.curves import lines_panel, over_seeds, score_axes, score_keys
+from nnlib.report.drawing.lines import lines_panel, over_seeds
+from nnlib.report.drawing.palette import Palette, palette, study_palette
+from nnlib.report.drawing.style import paper_style
+from nnlib.report.figures.curves import score_axes, score_keys
+from nnlib.report.figures.finals import drawn_options, row_keys, score_panel
 from nnlib.report.method import data_paragraph
-from nnlib.report.page import Page
-from nnlib.report.palette import Palette, palette, study_palette
-from nnlib.report.scores import drawn_options, row_keys, score_panel
+from nnlib.report.page.blocks import Block, Column, Command, Figure, Section, Table
+from nnlib.report.page.cells import MISSING, interval_column, score_column, verdict_marks
+from nnlib.report.page.document import Page
 
 
 @paper_style()

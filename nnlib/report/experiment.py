@@ -8,12 +8,13 @@ import pandas as pd
 from nnlib.analysis.effects import is_numeric
 from nnlib.analysis.wording import capital, setting_name
 from nnlib.common.metrics import ACCURACY, METRICS
-from nnlib.report.blocks import Column, Figure, Section, Table
-from nnlib.report.canvas import panel, paper_style
-from nnlib.report.cells import formatted, score_column, setting_column
-from nnlib.report.curves import lines, loss_panel, over_seeds
-from nnlib.report.page import Page
-from nnlib.report.palette import palette
+from nnlib.report.drawing.axes import panel
+from nnlib.report.drawing.lines import lines, loss_panel, over_seeds
+from nnlib.report.drawing.palette import palette
+from nnlib.report.drawing.style import paper_style
+from nnlib.report.page.blocks import Column, Figure, Section, Table
+from nnlib.report.page.cells import formatted, score_column, setting_column
+from nnlib.report.page.document import Page
 
 
 @paper_style()

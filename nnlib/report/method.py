@@ -8,7 +8,7 @@ from nnlib.analysis.wording import count, listing, rounded, setting_name, settin
 from nnlib.common.metrics import ACCURACY
 from nnlib.common.records import About, Axis, NetworkRecord, StudyRecord, Value
 from nnlib.core.settings import applicable
-from nnlib.report.blocks import Block, Command
+from nnlib.report.page.blocks import Block, Command
 
 _SAMPLERS = {"grid": "a full grid", "quasi-random": "quasi-random sampling", "tpe": "Optuna's TPE sampler"}
 _OFF = (False, "none", "constant", "auto", "equal")  # False equals 0

@@ -9,15 +9,16 @@ import pandas as pd
 from nnlib.analysis.convergence import convergence, is_binomial, network_answer, network_cautions
 from nnlib.analysis.wording import count, duration
 from nnlib.common.records import NetworkRecord
-from nnlib.report import inside
-from nnlib.report.blocks import Block, Command, Figure, Section
-from nnlib.report.canvas import ACCENT, panel, paper_style
-from nnlib.report.curves import chance_key, chance_line, lines, loss_panel, over_seeds
-from nnlib.report.error_analysis import error_blocks
+from nnlib.report.drawing.axes import panel
+from nnlib.report.drawing.lines import chance_key, chance_line, lines, loss_panel, over_seeds
+from nnlib.report.drawing.palette import palette
+from nnlib.report.drawing.restyling import drawings
+from nnlib.report.drawing.style import ACCENT, paper_style
+from nnlib.report.figures import inside
+from nnlib.report.figures.error_analysis import error_blocks
 from nnlib.report.method import data_paragraph, settings_in_use
-from nnlib.report.page import Page
-from nnlib.report.palette import palette
-from nnlib.report.restyling import drawings
+from nnlib.report.page.blocks import Block, Command, Figure, Section
+from nnlib.report.page.document import Page
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing

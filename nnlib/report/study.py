@@ -6,17 +6,18 @@ from nnlib.analysis import Findings
 from nnlib.analysis.advice import conclusion
 from nnlib.analysis.wording import count, revision_name
 from nnlib.common.records import StudyRecord
-from nnlib.report import curves, scores, trade_off, tuning
-from nnlib.report.blocks import Advice, Block, Section
-from nnlib.report.canvas import ACCENT, paper_style
-from nnlib.report.heat_map import heat_map
-from nnlib.report.importance import columns_table, importance_blocks
+from nnlib.report.drawing.palette import Palette, study_palette
+from nnlib.report.drawing.restyling import drawings
+from nnlib.report.drawing.style import ACCENT, paper_style
+from nnlib.report.figures import curves, finals, trade_off, tuning
+from nnlib.report.figures.baselines import baseline_blocks
+from nnlib.report.figures.heat_map import heat_map
+from nnlib.report.figures.importance import columns_table, importance_blocks
+from nnlib.report.figures.saved_model import model_blocks
+from nnlib.report.figures.trials_table import trials_table
 from nnlib.report.method import introduction, method
-from nnlib.report.page import Page
-from nnlib.report.palette import Palette, study_palette
-from nnlib.report.restyling import drawings
-from nnlib.report.saved_model import baseline_blocks, model_blocks
-from nnlib.report.trials import trials_table
+from nnlib.report.page.blocks import Advice, Block, Section
+from nnlib.report.page.document import Page
 
 
 @paper_style()
@@ -70,11 +71,11 @@ def _results(findings: Findings, colours: Palette) -> list[Block | None]:
     record = findings.record
     return [
         introduction(findings),
-        scores.options_table(findings, colours),
+        finals.options_table(findings, colours),
         findings.context,
         trade_off.front_figure(record, colours),
         trade_off.rules(record.about) if record.about.trade_off else None,
-        scores.verdict_figure(findings, colours),
+        finals.verdict_figure(findings, colours),
         curves.activation_figure(record.about, colours),
     ]
 
@@ -85,7 +86,7 @@ def _learning(findings: Findings, colours: Palette) -> list[Block | None]:
     return [
         findings.speed.summary if findings.speed else None,
         curves.score_figure(findings, colours),
-        scores.speed_table(findings, colours),
+        finals.speed_table(findings, colours),
         curves.loss_figure(findings, colours),
     ]
 
@@ -96,7 +97,7 @@ def _tuning(findings: Findings, colours: Palette) -> list[Block | None]:
     return [
         tuning.summary(findings),
         heat_map(findings, colours),
-        scores.folds_table(findings),
+        finals.folds_table(findings),
         tuning.settings_figure(findings, colours),
         tuning.effects_figure(findings),
         tuning.progress_figure(findings, colours),

@@ -10,11 +10,11 @@ from playwright.sync_api import expect
 from nnlib.analysis import analyse
 from nnlib.common.records import Axis
 from nnlib.report import Page
-from nnlib.report.blocks import Section
-from nnlib.report.canvas import paper_style
-from nnlib.report.heat_map import heat_map
-from nnlib.report.palette import study_palette
-from nnlib.report.trials import trials_table
+from nnlib.report.drawing.palette import study_palette
+from nnlib.report.drawing.style import paper_style
+from nnlib.report.figures.heat_map import heat_map
+from nnlib.report.figures.trials_table import trials_table
+from nnlib.report.page.blocks import Section
 from tests.analysis.rescored import rescored
 from tests.analysis.synthetic import EVERY_SHAPE, HOSTILE, study
 from tests.report.layout import layout_faults

@@ -13,7 +13,7 @@ from nnlib.analysis import analyse
 from nnlib.common.colours import option_colours
 from nnlib.common.records import Axis
 from nnlib.report import draw_comparison, study_figures
-from nnlib.report.scores import drawn_options
+from nnlib.report.figures.finals import drawn_options
 from tests.analysis.synthetic import study, widened
 
 FINDINGS = analyse(widened())

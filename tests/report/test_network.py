@@ -10,7 +10,7 @@ from nnlib.common.records import NetworkRecord, ScoredRows
 from nnlib.core import Settings, fit
 from nnlib.data import load_dataset
 from nnlib.report import draw_network, network_figures
-from nnlib.report.blocks import Figure, Gallery, Table
+from nnlib.report.page.blocks import Figure, Gallery, Table
 from tests.analysis.synthetic import error_analysis, study
 from tests.report.layout import layout_faults
 

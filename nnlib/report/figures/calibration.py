@@ -2,8 +2,11 @@
 
 from nnlib.analysis.calibration import calibration
 from nnlib.common.records import StudyRecord
-from nnlib.report.blocks import Figure
-from nnlib.report.canvas import GREY, dots, new_axes, panel, short
+from nnlib.report.drawing.axes import new_axes, panel
+from nnlib.report.drawing.labels import short
+from nnlib.report.drawing.marks import dots
+from nnlib.report.drawing.style import GREY
+from nnlib.report.page.blocks import Figure
 
 
 def calibration_figure(record: StudyRecord, colour: str) -> Figure | None:

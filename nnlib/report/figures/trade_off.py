@@ -8,10 +8,12 @@ from matplotlib.axes import Axes
 from nnlib.analysis.effects import merits
 from nnlib.analysis.wording import capital, count
 from nnlib.common.records import About, StudyRecord
-from nnlib.report.blocks import Figure, Key
-from nnlib.report.canvas import FAINT, INK, crop_failures, dots, log_scale, new_axes, panel
-from nnlib.report.emphasis import HEADROOM, point_out
-from nnlib.report.palette import Palette
+from nnlib.report.drawing.axes import new_axes, panel
+from nnlib.report.drawing.marks import HEADROOM, dots, point_out
+from nnlib.report.drawing.palette import Palette
+from nnlib.report.drawing.scales import crop_failures, log_scale
+from nnlib.report.drawing.style import FAINT, INK
+from nnlib.report.page.blocks import Figure, Key
 
 
 def rules(about: About) -> str:

@@ -11,18 +11,13 @@ from nnlib.analysis import Findings
 from nnlib.analysis.effects import score_grid, setting_levels, unpruned
 from nnlib.analysis.wording import capital, setting_name, value_text
 from nnlib.common.metrics import Metric
-from nnlib.report.blocks import PANEL_INCHES, Figure
-from nnlib.report.canvas import (
-    new_axes,
-    panel,
-    shade_cells,
-    short,
-    text_inches,
-    tick_text,
-)
-from nnlib.report.palette import Palette
-from nnlib.report.stated_range import DAGGER, dagger_keys, is_beyond
-from nnlib.report.tuning import drawn_trials
+from nnlib.report.drawing.axes import new_axes, panel
+from nnlib.report.drawing.labels import short, text_inches, tick_text
+from nnlib.report.drawing.marks import shade_cells
+from nnlib.report.drawing.palette import Palette
+from nnlib.report.drawing.stated_range import DAGGER, dagger_keys, is_beyond
+from nnlib.report.figures.tuning import drawn_trials
+from nnlib.report.page.blocks import PANEL_INCHES, Figure
 
 _CELL_POINTS = 8
 

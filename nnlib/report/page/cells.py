@@ -8,7 +8,7 @@ from nnlib.analysis import Findings
 from nnlib.analysis.effects import is_numeric
 from nnlib.analysis.wording import capital, setting_name, value_text
 from nnlib.common.metrics import Metric
-from nnlib.report.blocks import Column
+from nnlib.report.page.blocks import Column
 
 MISSING = "–"
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from nnlib.analysis import Findings
 from nnlib.common.colours import DISTINCT, option_colours
-from nnlib.report.blocks import Key
-from nnlib.report.stated_range import DAGGER, options_beyond
+from nnlib.report.drawing.stated_range import DAGGER, options_beyond
+from nnlib.report.page.blocks import Key
 
 _DASHES = ((), (4, 1.5), (1.2, 1.2))
 

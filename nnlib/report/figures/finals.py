@@ -10,11 +10,13 @@ from nnlib.analysis.speed import target_text
 from nnlib.analysis.wording import capital, count, named, seconds_text, setting_name, value_text
 from nnlib.common.metrics import ACCURACY
 from nnlib.common.records import About
-from nnlib.report.blocks import Column, Figure, Key, Panel, Table
-from nnlib.report.canvas import GREY, dots, panel, row_axes
-from nnlib.report.cells import MISSING, formatted, interval_column, score_column, setting_column, verdict_marks
-from nnlib.report.palette import Palette
-from nnlib.report.stated_range import dagger_keys
+from nnlib.report.drawing.axes import panel, row_axes
+from nnlib.report.drawing.marks import dots
+from nnlib.report.drawing.palette import Palette
+from nnlib.report.drawing.stated_range import dagger_keys
+from nnlib.report.drawing.style import GREY
+from nnlib.report.page.blocks import Column, Figure, Key, Panel, Table
+from nnlib.report.page.cells import MISSING, formatted, interval_column, score_column, setting_column, verdict_marks
 
 MOST_DRAWN = 24
 _BAND = "#e3edf5"

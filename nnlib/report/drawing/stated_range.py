@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from nnlib.analysis.wording import rounded
 from nnlib.common.records import Axis, StudyRecord
-from nnlib.report.blocks import Key
+from nnlib.report.page.blocks import Key
 
 DAGGER = "†"
 _SHADE = "#f6efdc"

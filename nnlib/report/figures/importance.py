@@ -7,9 +7,11 @@ from nnlib.analysis.saved_model import importance_table
 from nnlib.analysis.wording import count, listing
 from nnlib.common.metrics import Metric
 from nnlib.common.records import StudyRecord
-from nnlib.report.blocks import Block, Column, Figure, Table
-from nnlib.report.canvas import GREY, dots, panel, row_axes
-from nnlib.report.cells import formatted
+from nnlib.report.drawing.axes import panel, row_axes
+from nnlib.report.drawing.marks import dots
+from nnlib.report.drawing.style import GREY
+from nnlib.report.page.blocks import Block, Column, Figure, Table
+from nnlib.report.page.cells import formatted
 
 _MOST_DRAWN, _MOST_NAMED = 20, 3
 

@@ -8,22 +8,16 @@ import pandas as pd
 from nnlib.analysis import Findings
 from nnlib.analysis.effects import effects_summary, is_numeric, is_off_scale, levels, merits, unpruned
 from nnlib.analysis.wording import capital, setting_name, value_text
-from nnlib.report.blocks import Figure, Key, Panel
-from nnlib.report.canvas import (
-    GREY,
-    INK,
-    crop_failures,
-    dots,
-    log_scale,
-    panel,
-    row_axes,
-    short,
-)
-from nnlib.report.curves import lines, lines_panel
-from nnlib.report.emphasis import point_out
-from nnlib.report.palette import Palette
-from nnlib.report.scores import MOST_DRAWN, drawn_options
-from nnlib.report.stated_range import SHADE_KEY, dagger_keys, is_beyond, shade_range
+from nnlib.report.drawing.axes import panel, row_axes
+from nnlib.report.drawing.labels import short
+from nnlib.report.drawing.lines import lines, lines_panel
+from nnlib.report.drawing.marks import dots, point_out
+from nnlib.report.drawing.palette import Palette
+from nnlib.report.drawing.scales import crop_failures, log_scale
+from nnlib.report.drawing.stated_range import SHADE_KEY, dagger_keys, is_beyond, shade_range
+from nnlib.report.drawing.style import GREY, INK
+from nnlib.report.figures.finals import MOST_DRAWN, drawn_options
+from nnlib.report.page.blocks import Figure, Key, Panel
 
 ALL_TRIALS = {"all": Key("all trials", GREY)}  # where nothing is compared, in no final's colour
 

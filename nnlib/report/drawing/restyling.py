@@ -8,8 +8,10 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
-from nnlib.report.blocks import Figure, Gallery, Key, Panel, Section
-from nnlib.report.canvas import figure_of, new_figure, short, text_inches
+from nnlib.report.drawing.axes import new_figure
+from nnlib.report.drawing.labels import short, text_inches
+from nnlib.report.page.blocks import Figure, Gallery, Key, Panel, Section
+from nnlib.report.page.images import figure_of
 
 _GALLERY_COLUMNS = 10
 

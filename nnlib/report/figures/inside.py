@@ -13,9 +13,13 @@ from numpy.typing import NDArray
 
 from nnlib.analysis.wording import count
 from nnlib.common.records import NetworkRecord
-from nnlib.report.blocks import Figure, Gallery, Panel
-from nnlib.report.canvas import ACCENT, FAINT, GREY, INK, dots, new_axes, panel, picture, short
-from nnlib.report.palette import Palette, class_palette
+from nnlib.report.drawing.axes import new_axes, panel
+from nnlib.report.drawing.labels import short
+from nnlib.report.drawing.marks import dots
+from nnlib.report.drawing.palette import Palette, class_palette
+from nnlib.report.drawing.style import ACCENT, FAINT, GREY, INK
+from nnlib.report.page.blocks import Figure, Gallery, Panel
+from nnlib.report.page.images import picture
 
 if TYPE_CHECKING:
     from nnlib.core import Network

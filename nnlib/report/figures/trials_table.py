@@ -2,8 +2,8 @@
 
 from nnlib.analysis import Findings
 from nnlib.analysis.wording import rounded, seconds_text
-from nnlib.report.blocks import Column, Table
-from nnlib.report.cells import formatted, score_column, setting_column
+from nnlib.report.page.blocks import Column, Table
+from nnlib.report.page.cells import formatted, score_column, setting_column
 
 _STATUSES = ("recommended", "chosen", "Pareto front", "complete", "pruned", "diverged")
 

@@ -10,19 +10,12 @@ from nnlib.analysis.wording import count
 from nnlib.common.influence import Array, log_odds
 from nnlib.common.metrics import ACCURACY, METRICS
 from nnlib.common.records import DataFacts, ErrorAnalysis, Mistake, ScoredRows
-from nnlib.report.blocks import PANEL_INCHES, Block, Column, Figure, Gallery, Panel, Table
-from nnlib.report.canvas import (
-    GREY,
-    INK,
-    dots,
-    new_axes,
-    panel,
-    picture,
-    row_axes,
-    shade_cells,
-    short,
-    text_inches,
-)
+from nnlib.report.drawing.axes import new_axes, panel, row_axes
+from nnlib.report.drawing.labels import short, text_inches
+from nnlib.report.drawing.marks import dots, shade_cells
+from nnlib.report.drawing.style import GREY, INK
+from nnlib.report.page.blocks import PANEL_INCHES, Block, Column, Figure, Gallery, Panel, Table
+from nnlib.report.page.images import picture
 
 _MOST_CLASSES = 20
 _MOST_MISTAKES = 20

@@ -16,11 +16,11 @@ from nnlib.common.files import own_path, replacing
 from nnlib.common.records import Links
 from nnlib.common.shell import pasteable
 from nnlib.common.workspace import CARDS, is_report, sealed
-from nnlib.report.blocks import Figure, Panel, Section
-from nnlib.report.canvas import svg_address
+from nnlib.report.page.blocks import Figure, Panel, Section
+from nnlib.report.page.images import svg_address
 
 _TEMPLATES = Environment(
-    loader=PackageLoader("nnlib.report"),
+    loader=PackageLoader("nnlib.report.page"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

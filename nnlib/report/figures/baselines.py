@@ -1,25 +1,17 @@
-"""The saved model: what it is, how it stands against the baselines, and how to train its like."""
+"""The saved model against simpler ones."""
 
 import numpy as np
 
 from nnlib.analysis import Findings
 from nnlib.analysis.saved_model import SavedModel
-from nnlib.analysis.wording import capital, named
+from nnlib.analysis.wording import capital
 from nnlib.common.metrics import Metric
 from nnlib.common.records import StudyRecord
-from nnlib.report.blocks import Block, Column, Command, Figure, Table
-from nnlib.report.calibration import calibration_figure
-from nnlib.report.canvas import GREY, dots, panel, row_axes
-from nnlib.report.cells import formatted, interval_column, score_column
-from nnlib.report.error_analysis import error_blocks
-
-
-def model_blocks(findings: Findings, colour: str) -> list[Block | None]:
-    record, model = findings.record, findings.model
-    if not record.finished or model is None:
-        return []
-    errors = error_blocks(record.about.data, record.errors, record.scored, record.model_predictions, colour)
-    return [f"{_lead(record, model)} {model.summary}", *_command(record), *errors, calibration_figure(record, colour)]
+from nnlib.report.drawing.axes import panel, row_axes
+from nnlib.report.drawing.marks import dots
+from nnlib.report.drawing.style import GREY
+from nnlib.report.page.blocks import Block, Column, Figure, Table
+from nnlib.report.page.cells import formatted, interval_column, score_column
 
 
 def baseline_blocks(findings: Findings, colour: str) -> list[Block | None]:
@@ -27,28 +19,6 @@ def baseline_blocks(findings: Findings, colour: str) -> list[Block | None]:
     if model is None or not model.baselines:
         return []
     return [model.worth, _baselines_table(record, model), _baselines_figure(record.about.scoring, model, colour)]
-
-
-def _lead(record: StudyRecord, model: SavedModel) -> str:
-    about = record.about
-    assert record.winner
-    subject = named(about, record.winner)
-    text = f"The saved model is the first final seed of {subject}"
-    if model.networks > 1:
-        answers = "probabilities" if about.data.classes else "answers"
-        text = f"The saved model averages the {answers} of {model.networks} final seeds of {subject}"
-    if about.folds == 1:
-        return f"{text}."
-    return (
-        f"{text}, trained on all rows. As that leaves none to test it on, its score and the figures are those of the "
-        f"same {'seeds' if model.networks > 1 else 'seed'} in the folds, each predicting the rows that it held out."
-    )
-
-
-def _command(record: StudyRecord) -> list[Block]:
-    if not record.train_command:
-        return []
-    return ["This command trains one network with the same settings, from another seed:", Command(record.train_command)]
 
 
 def _baselines_table(record: StudyRecord, model: SavedModel) -> Table:

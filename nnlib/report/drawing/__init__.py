@@ -1,0 +1,1 @@
+"""The style, axes and marks that all figures share."""

@@ -1,0 +1,1 @@
+"""The figures and tables, a subject to a module, each with its caption."""
