@@ -152,8 +152,8 @@ def _print_result(store: "Store", result: "StudyResult") -> None:
     else:
         print_prose(conclusion(result.findings.record))
     if result.model:
-        print_lines(f"Model: {result.model} ({result.findings.record.winner})")
-    print_paths(Submission=result.submission, Report=result.report)
+        print_lines(f"Saved option: {result.findings.record.winner}")
+    print_paths(Model=result.model, Submission=result.submission, Report=result.report)
     print(flush=True)
 
 

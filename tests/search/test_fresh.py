@@ -16,7 +16,7 @@ def test_all_is_trained_again_as_a_revision_with_its_own_model_and_run(tmp_path,
     first, again = search(TINY, tmp_path), search(TINY, tmp_path, fresh=True)
     assert "afresh, as small@2" in capsys.readouterr().err
     assert (again.revision.reference, again.networks, again.bits) == ("small@2", first.networks, first.bits)
-    assert len(list(tmp_path.glob("models/*"))) == 2
+    assert len(list(tmp_path.glob("models/*"))) == 2 * 2  # each option's, of each revision
     assert study_spec(first.revision.about).key != study_spec(again.revision.about).key
 
     repeated = search(TINY, tmp_path)

@@ -109,4 +109,4 @@ def test_another_engine_reuses_nothing(tmp_path, monkeypatch, capsys):
 def test_a_setting_with_no_effect_costs_no_training(tmp_path):
     compare, tune = {"optimizer": ["adam", "sgd"]}, {"momentum": [0.5, 0.9]}
     searched = search(Study("m", compare=compare, tune=tune, fixed={"epochs": 1}, seeds=1, final_seeds=1), tmp_path)
-    assert (len(searched.record.trials), searched.networks) == (4, 1 + 2 + 2)
+    assert (len(searched.record.trials), searched.networks) == (1 + 2, 1 + 2 + 2)
