@@ -1,4 +1,4 @@
-"""Nine public tables, split as for the published comparison. `NNLIB_DATA` must hold them, under `tables/`."""
+"""Nine public tables, and their splits. `NNLIB_DATA` must hold them, under `tables/`."""
 
 import gzip
 import os
@@ -21,13 +21,13 @@ class Table:
     has_header: bool = True
 
     def write(self, folder: Path) -> tuple[Path, Path]:
-        """The file's own lines, shuffled: the first 70% to train on and the rest to test on."""
+        """The file's own lines, shuffled: the first 70% to train on and the next to test on, at most 4,000 each."""
         source = Path(os.environ["NNLIB_DATA"]) / "tables" / self.file
         with (gzip.open if source.suffix == ".gz" else open)(source, "rt") as text:
             lines = [line for line in text.read().splitlines() if line.strip()]
         header, body = lines[: self.has_header], lines[self.has_header :]
         random.Random(1).shuffle(body)
-        cut, paths = int(0.7 * len(body)), (folder / "train.csv", folder / "test.csv")
+        cut, paths = min(int(0.7 * len(body)), MOST_ROWS), (folder / "train.csv", folder / "test.csv")
         for path, rows in zip(paths, (body[:cut], body[cut:]), strict=True):
             path.write_text("\n".join(header + rows[:MOST_ROWS]) + "\n")
         return paths
