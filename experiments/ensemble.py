@@ -1,6 +1,6 @@
 """An ensemble of plain MLPs on MNIST, in under five minutes on two cores.
 
-The fixed settings did best of ten recipes on validation rows. The study chooses the weight decay there too.
+The fixed settings did best of ten recipes on validation rows, and the epochs are as many as the time allows.
 """
 
 from nnlib import Study
@@ -23,7 +23,7 @@ study = Study(
         "schedule": "cosine_by_step",
         "warmup": 0.05,
         "batch_size": 256,
-        "epochs": 70,
+        "epochs": 55,
     },
     seeds=1,
     final_seeds=4,
