@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytabkit
-from nine_tables import TABLES
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from tables import TABLES, UNSEEN
 from watch import NNLIB, watch
 
 from nnlib import Study, engine
@@ -62,6 +62,7 @@ def error_of(table, score):
 
 def whole_command(table, paths):
     options = [f"--{name}={value}" for name, value in options_of(table, paths).items()]
+    options += [f"--drop={column}" for column in table.dropped]
     watched = watch(*NNLIB, "run", "--data", paths[0], *options, "--json", cwd=paths[0].parent)
     return {
         "nnlib": (error_of(table, json.loads(watched.output)["model_score"]), watched.seconds),
@@ -73,7 +74,7 @@ def whole_command(table, paths):
 def one_network(table, paths):
     """Both are timed without reading or tracking, hold out a fifth of the rows, and keep the best epoch."""
     study = Study("one", data=paths[0], **options_of(table, paths), fixed=REALMLP_TD_S | FOR_TASK[table.task])
-    plan = Plan(study)
+    plan = Plan(study.changed(drop=table.dropped))
     truth, started = plan.dataset.test.labels, time.perf_counter()
     ours = train_alone(plan.data, plan.settings({}), 0, "final", Progress())
     seconds = time.perf_counter() - started
@@ -90,7 +91,8 @@ def main():
     engine.prepare(print, Settings())
     for name in [word for word in sys.argv[1:] if word != "--one"] or TABLES:
         with tempfile.TemporaryDirectory() as folder:
-            rows[name] = measure(TABLES[name], TABLES[name].write(Path(folder)))
+            table = (TABLES | UNSEEN)[name]
+            rows[name] = measure(table, table.write(Path(folder)))
         print(
             name, *(f"{who} {error:.5g} in {seconds:.1f} s" for who, (error, seconds) in rows[name].items()), sep=" | "
         )

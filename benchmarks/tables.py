@@ -1,4 +1,4 @@
-"""Nine public tables, and their splits. `NNLIB_DATA` must hold them, under `tables/`."""
+"""Public tables, and their splits. `NNLIB_DATA` must hold them, under `tables/`."""
 
 import gzip
 import os
@@ -19,6 +19,7 @@ class Table:
     task: str
     left_out: tuple[str, ...] = ()  # ids and free text, for the peers; nnlib is told nothing
     has_header: bool = True
+    dropped: tuple[str, ...] = ()  # by all, as they give the label away
 
     def write(self, folder: Path) -> tuple[Path, Path]:
         """The file's own lines, shuffled: the first 70% to train on and the next to test on, at most 4,000 each."""
@@ -37,7 +38,7 @@ class Table:
         read = {"header": 0 if self.has_header else None, "skipinitialspace": True}
         frame = pd.concat([pd.read_csv(path, **read) for path in paths], keys=["train", "test"]).rename(columns=str)
         labels = frame.pop(self.label if self.has_header else frame.columns[-1])
-        frame = frame.drop(columns=list(self.left_out))
+        frame = frame.drop(columns=[*self.left_out, *self.dropped])
         for name, column in frame.items():
             if pd.api.types.is_numeric_dtype(column):
                 frame[name] = column.fillna(column["train"].median()).astype(float)
@@ -66,4 +67,9 @@ TABLES = {
     "houses": Table("house_prices_train.csv", "SalePrice", "regression", ("Id",)),
     "concrete": Table("concrete.csv", "strength", "regression"),
     "wine": Table("winequality_white.csv", "quality", "regression"),
+}
+UNSEEN = {  # while the recipes were chosen
+    "penguins": Table("penguins.csv", "species", "classification"),
+    "mammography": Table("mammography.csv", "last", "classification", has_header=False),
+    "parkinsons": Table("parkinsons_updrs.data", "total_UPDRS", "regression", dropped=("subject#", "motor_UPDRS")),
 }
