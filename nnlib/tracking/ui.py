@@ -20,7 +20,7 @@ from nnlib.common.files import replacing
 from nnlib.common.passwords import hide_passwords
 from nnlib.common.workspace import is_report, sealed, stamp_of
 from nnlib.tracking.config import UI_HOST, TrackingConfig, TrackingError
-from nnlib.tracking.publisher import catch_up
+from nnlib.tracking.errands import catch_up
 from nnlib.tracking.views import page_address
 
 _LINK = re.compile(rb"(?<=http://%b:)\d+(?=/#/experiments/)" % re.escape(UI_HOST).encode())
