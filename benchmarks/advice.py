@@ -18,9 +18,9 @@ from unittest.mock import Mock, patch
 from nnlib.analysis import analyse
 from nnlib.cli.app import app
 from nnlib.execution.workers import Threads
+from nnlib.runner import Runner
 from nnlib.store.backends import Store
 from nnlib.store.tables import read_record
-from nnlib.study import Runner
 
 DATA = {
     "digits": "",

@@ -2,80 +2,29 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from nnlib import engine
 from nnlib.common import machine
-from nnlib.common import workspace as own
 from nnlib.common.files import is_stream, require_writable
 from nnlib.common.outputs import checked_output
 from nnlib.common.progress import Progress
-from nnlib.common.records import NetworkRecord, Params
-from nnlib.common.versions import library_versions
+from nnlib.common.records import Params
+from nnlib.common.workspace import report_path
 from nnlib.core.settings import applicable
-from nnlib.data import Dataset
-from nnlib.data.dataset import Excerpt
 from nnlib.execution.alone import Fitted, train_alone
 from nnlib.execution.folds import Purpose
-from nnlib.models import Model, confusion
+from nnlib.models import Model
+from nnlib.results.network import NetworkResult, network_record
 from nnlib.results.saving import Models
 from nnlib.search.definition import Definition
 from nnlib.search.forecast import check_feasible
 from nnlib.search.plan import Plan
-from nnlib.search.recipes import command_options, differences, running_script, to_recipe
 from nnlib.tracking import ModelCard, Publisher
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-
-@dataclass(frozen=True)
-class NetworkResult:
-    record: NetworkRecord
-    model: Model | None  # None if training diverged
-    model_path: Path | None
-    submission: Path | None
-    report: Path | None
-    mlflow_run_id: str | None
-    _excerpt: Excerpt = field(repr=False)
-
-    @property
-    def score(self) -> float:
-        return self.record.score
-
-    @property
-    def test_accuracy(self) -> float:
-        """Plain accuracy, whatever the metric; NaN for a measurement."""
-        return (
-            float(self.record.curves["test_accuracy"].iloc[self.record.epoch - 1])
-            if self.record.data.classes
-            else np.nan
-        )
-
-    def figures(self) -> "dict[str, Figure]":
-        """The report's panels by title, drawn anew as Matplotlib figures to restyle."""
-        from nnlib.report import network_figures
-
-        return network_figures(self.record, self.model.network if self.model else None, self._excerpt)
-
-    def summary(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        paths = {"report": self.report, "model": self.model_path, "submission": self.submission}
-        return {
-            "metric": self.record.metric,
-            "score": self.score,
-            **({"test_accuracy": self.test_accuracy} if self.record.data.classes else {}),
-            "diverged": self.record.diverged,
-            **({"best_epoch": self.record.best_epoch} if self.record.best_epoch else {}),
-            "epoch_seconds": self.record.curves["epoch_seconds"].tolist(),
-            "params": self.record.parameters,
-            "mlflow_run_id": self.mlflow_run_id,
-            **{key: path and str(path) for key, path in paths.items()},
-        }
 
 
 def train(
@@ -122,7 +71,7 @@ def train_definition(
     require_writable(workspace)
 
     seed = definition.seed
-    model = model_path = submission = report_path = None
+    model = model_path = submission = report_file = None
     is_refitted = False
     with Progress() as progress:
         for note in plan.notes():
@@ -147,7 +96,7 @@ def train_definition(
 
     with Publisher(workspace) as publisher:
         publisher.start()  # only now: it would have slowed the epochs that were being timed
-        record = _record(plan, dataset, fitted, model, is_refitted)
+        record = network_record(plan, dataset, fitted, model, is_refitted)
         params = {**applicable(record.settings), "seed": seed}
         publication = publisher.network(record.name, params, _tracked(fitted), record.data, record.versions, not model)
         if model_path:
@@ -156,11 +105,11 @@ def train_definition(
             from nnlib.report import draw_network
 
             page = draw_network(record, network, dataset.excerpt())
-            page.write(report_path := own.report_path(workspace, stem), publication.links())
+            page.write(report_file := report_path(workspace, stem), publication.links())
         from nnlib.analysis.convergence import score_text
 
         verdict = f"{score_text(record)}." if model else "Training diverged."
-        files: dict[str, Path | str] = {"report.html": report_path} if report_path else {}
+        files: dict[str, Path | str] = {"report.html": report_file} if report_file else {}
         figures: dict[str, float] = {"parameters": record.parameters}
         figures |= {"best_epoch": record.best_epoch} if record.best_epoch else {}
         publication.finish(verdict, figures, files, finished=True)
@@ -168,35 +117,7 @@ def train_definition(
     if publisher.problem:
         progress.say(publisher.problem)
     run_id = links.run_id if links else None
-    return NetworkResult(record, model, model_path, submission, report_path, run_id, dataset.excerpt())
-
-
-def _record(plan: Plan, dataset: Dataset, fitted: Fitted, model: Model | None, is_refitted: bool) -> NetworkRecord:
-    import pandas as pd
-
-    settings, study = plan.settings({}), plan.study
-    options = {name: value for name, value in differences(study).items() if name != "name" or value != "train"}
-    return NetworkRecord(
-        name=study.name,
-        data=dataset.facts(plan.metric),
-        settings=settings.written(),
-        seed=study.seed,
-        widths=list(settings.widths(plan.costs.inputs(settings), dataset.outputs)),
-        parameters=plan.costs.parameters(settings),
-        curves=pd.DataFrame({"epoch": range(1, len(fitted.curves["train_loss"]) + 1), **fitted.curves}),
-        diverged=model is None,
-        errors=confusion(model, dataset) if model and dataset.classes else None,
-        command=f"nnlib train {command_options(options)}".strip() if to_recipe(study) else f"python {running_script()}",
-        versions=library_versions(),
-        notes=study.notes,
-        metric=plan.metric.name,
-        scored=dataset.scored(),
-        predictions=fitted.predictions,
-        is_refitted=is_refitted,
-        vitals=fitted.vitals,
-        train_rows=len(fitted.fold.split.train),
-        best_epoch=fitted.best_epoch,
-    )
+    return NetworkResult(record, model, model_path, submission, report_file, run_id, dataset.excerpt())
 
 
 def _tracked(fitted: Fitted) -> dict[str, list[float]]:

@@ -74,8 +74,8 @@ def run(
 
     if not dry_run:
         preload(workspace.resolve())  # before the other imports: MLflow has the longest way to go
+    from nnlib.runner import Runner
     from nnlib.store.backends import Store
-    from nnlib.study import Runner
 
     given = {"data": data, "test": test, "label": label, "shrink": shrink, "name": name, "seed": seed, "seeds": seeds}
     given |= {"final_seeds": final_seeds, "trials": trials, "sampler": sampler, "widen": widen}

@@ -90,7 +90,7 @@ def test_the_winning_command_trains_a_network_like_the_saved_one(cli, workspace)
 def requested(cli, monkeypatch):
     """What a command would run."""
     requests = []
-    monkeypatch.setattr("nnlib.study.Runner.run", lambda runner, asked: requests.extend(asked))
+    monkeypatch.setattr("nnlib.runner.Runner.run", lambda runner, asked: requests.extend(asked))
 
     def request(command):
         cli(*shlex.split(command)[1:])

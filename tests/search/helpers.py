@@ -10,12 +10,12 @@ from nnlib import Study
 from nnlib.common.progress import Progress
 from nnlib.execution.jobs import work
 from nnlib.execution.workers import Threads
+from nnlib.runner import Runner
 from nnlib.search.plan import Plan
 from nnlib.store.backends import Store
 from nnlib.store.revisions import Revision
 from nnlib.store.tables import read_record
 from nnlib.store.trials import Curves, Trial
-from nnlib.study import Runner
 
 
 def small(**changes):
