@@ -19,6 +19,7 @@ from nnlib.execution.workers import Workers, start_workers
 from nnlib.results.saving import Models
 from nnlib.search.coordinator import run_finals, run_trials
 from nnlib.search.definition import OWN
+from nnlib.search.description import describe
 from nnlib.search.forecast import Estimate, check_feasible, estimate
 from nnlib.search.objective import Objective
 from nnlib.search.plan import Plan, read_data
@@ -73,7 +74,7 @@ class Runner:
         """Trials, finals and their models. Returns where they went, and how many networks it took."""
         workspace = self.store.workspace
         with self.store.writing(plan.study.name, self.progress.say) as storage:
-            revision, others = begin(storage, plan.about(), fresh=self.fresh)
+            revision, others = begin(storage, describe(plan), fresh=self.fresh)
             revision.set("recipe", to_recipe(plan.study))
             self._introduce(plan, revision, others)
             publication = publisher.study(revision.about)

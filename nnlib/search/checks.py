@@ -4,7 +4,7 @@ import math
 import re
 from numbers import Real
 
-from nnlib.common.errors import InputError
+from nnlib.common.errors import InputError, unknown
 from nnlib.common.metrics import Metric
 from nnlib.common.records import Value
 from nnlib.core.parsing import MOST_UNITS
@@ -14,6 +14,7 @@ from nnlib.search.definition import FIELDS, RIVALS, ROLES, WORDS, Definition, ch
 from nnlib.search.misplaced import unknown_setting
 from nnlib.search.space import MOST_OPTIONS, MOST_TRIALS, Dimensions, Range, Space, grid_size
 
+SAMPLERS = ("grid", "quasi-random", "tpe")
 MOST_SEEDS = 1000
 # The other columns of the tables of trials and options, and the other parameters of a run in MLflow
 _TAKEN = re.compile(
@@ -134,3 +135,19 @@ def check_grid(study: Definition, compare: Dimensions, tuned_on_grid: Dimensions
         )
     if (study.trials or options) < options:
         raise InputError(f"{study.trials} trials cannot be shared among {options} options.")
+
+
+def sampler_name(study: Definition) -> str:
+    counted = [bool(span.points) for span in study.tune.values() if isinstance(span, Range)]
+    if study.sampler is None:
+        return "grid" if all(counted) else "tpe"
+    if isinstance(study.sampler, str):
+        if (name := study.sampler.lower()) not in SAMPLERS:
+            raise unknown("sampler", study.sampler, SAMPLERS)
+    elif not hasattr(study.sampler, "sample_independent"):
+        raise InputError(f"sampler is one of {', '.join(SAMPLERS)} or an Optuna sampler, not {study.sampler!r}.")
+    elif study.widen and any(counted):
+        raise InputError("An Optuna sampler cannot follow a grid that widens. Use sampler='tpe', or widen=0.")
+    else:
+        name = type(study.sampler).__name__
+    return name if study.tune else "grid"

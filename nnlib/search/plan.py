@@ -4,16 +4,12 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from nnlib import engine
 from nnlib.common.digests import digest
-from nnlib.common.errors import InputError, unknown
+from nnlib.common.errors import InputError
 from nnlib.common.metrics import Metric, choose_metric
-from nnlib.common.records import About, Axis, Params, Value
-from nnlib.common.versions import library_versions
+from nnlib.common.records import Params, Value
 from nnlib.core import Settings
-from nnlib.core.own import Own
 from nnlib.core.settings import SETTINGS
 from nnlib.data import DATA_OPTIONS, Dataset, load_dataset
 from nnlib.data.splits import FOLDS
@@ -21,15 +17,14 @@ from nnlib.execution.costs import Costs
 from nnlib.execution.folds import Data, Purpose
 from nnlib.execution.jobs import Job
 from nnlib.search.bundles import settings_in
-from nnlib.search.checks import MOST_SEEDS, check_grid, check_names, check_numbers, check_task
+from nnlib.search.checks import MOST_SEEDS, check_grid, check_names, check_numbers, check_task, sampler_name
 from nnlib.search.definition import Definition
-from nnlib.search.fingerprints import curve_of, own_digest, sampler_digest
-from nnlib.search.space import Dimensions, Range, Space
+from nnlib.search.fingerprints import own_digest
+from nnlib.search.space import Space
 from nnlib.search.values import ValueReader
 
-SAMPLERS = ("grid", "quasi-random", "tpe")
 _MOST_WEIGHED = 300  # columns
-_SIZES = ("width", "depth", "parameters")
+SIZES = ("width", "depth", "parameters")
 _DEFAULTS = Settings().written()
 
 
@@ -44,10 +39,9 @@ class Plan:
         check_numbers(study)
         self.study, self.command = study, command
         self.revision = 0  # the one that was asked for by its number, as in `nnlib run shape@1`
-        self._reader = reader = ValueReader(study)
-        self._digests = {one.title: own_digest(one) for named in reader.own.values() for one in named.values()}
-        self._fixed = reader.fixed
-        self.sampler = _sampler_name(study)
+        self.reader = reader = ValueReader(study)
+        self.digests = {one.title: own_digest(one) for named in reader.own.values() for one in named.values()}
+        self.sampler = sampler_name(study)
         is_grid = self.sampler == "grid"
         self.space = Space(
             {name: reader.dimension(name, values, on_grid=True) for name, values in study.compare.items()},
@@ -71,7 +65,7 @@ class Plan:
     @cached_property
     def metric(self) -> Metric:
         metric = choose_metric(self.study.metric, self.dataset.task, self.dataset.train.labels)
-        losses = [self._reader.value("loss", loss) for loss in self.study.mentioned("loss")]
+        losses = [self.reader.value("loss", loss) for loss in self.study.mentioned("loss")]
         check_task(metric, self.study.target, losses, self.values_of("class_weight"))
         return metric
 
@@ -99,14 +93,14 @@ class Plan:
         """The network at one point of the search. Unless the study says otherwise, its loss serves the metric."""
         suited = {"loss": "mse"} if self.metric.task == "regression" else {}
         suited |= {"class_weight": "balanced"} if self.metric.name == "balanced_accuracy" else {}
-        settings = self._reader.settings(values := {**suited, **self.stated(params)})
+        settings = self.reader.settings(values := {**suited, **self.stated(params)})
         if "parameters" in values:
             return settings.sized(values["parameters"], self.costs.inputs(settings), self.dataset.outputs)
         return settings
 
     def stated(self, params: Mapping[str, Any]) -> dict[str, Any]:
         """What the study says of one point: the fixed settings and the point's own, with its bundles unpacked."""
-        values, dimensions = dict(self._fixed), self.space.dimensions
+        values, dimensions = dict(self.reader.fixed), self.space.dimensions
         for name, value in params.items():
             values |= {name: value} if name in SETTINGS else dimensions[name].bundles[value]
         return values
@@ -114,7 +108,7 @@ class Plan:
     def notes(self) -> list[str]:
         """How the data was read, and what was taken for its task and its metric."""
         weights = ", with classes weighted in training" * (self.settings({}).class_weight == "balanced")
-        weights *= "class_weight" not in self._varied
+        weights *= "class_weight" not in self.varied
         task = f"{self.metric.task.capitalize()}, scored by {self.metric.noun}{weights}."
         alike = [
             f"The {name} “{key}” is left out: here it is the same as “{first}”."
@@ -131,15 +125,15 @@ class Plan:
         holding = (one.bundles for one in self.space.dimensions.values() if name in settings_in(one.bundles))
         bundles = next(holding, {"": {}}).values()
         return list(
-            dict.fromkeys(self._reader.settings({**self._fixed, **bundle}).written()[name] for bundle in bundles)
+            dict.fromkeys(self.reader.settings({**self.reader.fixed, **bundle}).written()[name] for bundle in bundles)
         )
 
     def jobs(self, params: Params, purpose: Purpose, share: float = 1.0, fold: int | None = None) -> list[Job]:
         """One for each seed, up to a share of the epochs. Options share seeds; finals get some that no trial saw."""
         study, settings = self.study, self.settings(params)
-        in_effect = {name: value for name, value in _unusual(settings).items() if settings.applies(name)}
-        own = [self._digests[one.title] for one in settings.own()]
-        key = digest([self._origin, purpose if fold is None else [purpose, fold], in_effect, own or None])
+        in_effect = {name: value for name, value in unusual(settings).items() if settings.applies(name)}
+        own = [self.digests[one.title] for one in settings.own()]
+        key = digest([self.origin, purpose if fold is None else [purpose, fold], in_effect, own or None])
         first = MOST_SEEDS * (2 * study.seed + (purpose != "trial"))
         seeds = range(first, first + (study.seeds if purpose == "trial" else study.final_seeds))
         until, costs = max(1, round(share * settings.last_epoch)), self.costs
@@ -147,56 +141,9 @@ class Plan:
         kept = seeds[: self._networks_kept(purpose, fold)]
         return [Job(key, seed, purpose, settings, until, epoch_cost, memory, seed in kept, fold) for seed in seeds]
 
-    def identity(self) -> list[Any]:
-        """All that makes this study another one, apart from its data. Budgets and words do not."""
-        study, space = self.study, self.space
-        return [
-            [[(name, vars(axis)) for name, axis in self._axes(role).items()] for role in (space.compare, space.tune)],
-            list(space.options),
-            _unusual(self.settings({})) | self._sizes,
-            [self._digests[one.title] for one in self._own_in_use()],
-            self.sampler if self.sampler in SAMPLERS else sampler_digest(study.sampler),
-            [study.seed, study.seeds, bool(study.halving), study.widen, bool(study.trade_off)],
-        ]
-
-    def about(self) -> About:
-        """The study as the store keeps it, which then gives it its revision number."""
-        study = self.study
-        fixed = {name: value for name, value in self.settings({}).written().items() if name not in self._varied}
-        activations = [self._reader.settings({"activation": name}).activation for name in self.values_of("activation")]
-        return About(
-            name=study.name,
-            revision=self.revision,
-            key=digest([self._origin, self.identity()]),
-            question=study.question or _plain_question(self.space, self.dataset.name),
-            title=study.title,
-            author=study.author,
-            notes=study.notes,
-            data=self.dataset.facts(self.metric),
-            compare=self._axes(self.space.compare),
-            tune=self._axes(self.space.tune),
-            fixed={name: value for name, value in fixed.items() if self.space.conditions.applies(name, {})}
-            | self._sizes,
-            seed=study.seed,
-            seeds=study.seeds,
-            final_seeds=study.final_seeds,
-            validation_rows=len(self.data.split("trial").scored),
-            sampler=self.sampler,
-            halving=bool(study.halving),
-            trade_off=bool(study.trade_off),
-            target=study.target,
-            command=self.command,
-            versions=library_versions(),
-            activation_curves={one.name: curve_of(one, np.linspace(-4, 4, 161)) for one in activations},
-            metric=self.metric.name,
-            engine=engine.VERSION,
-            folds=self.dataset.folds,
-            ensemble=bool(study.ensemble),
-            baselines=bool(study.baselines),
-        )
-
     @cached_property
-    def _origin(self) -> list[object]:
+    def origin(self) -> list[object]:
+        """What every key starts from: the prepared data, the engine and the metric."""
         is_default = self.metric is choose_metric(None, self.dataset.task, self.dataset.train.labels)
         return [self.dataset.split_key, engine.VERSION, *([] if is_default else [self.metric.name])]
 
@@ -211,29 +158,11 @@ class Plan:
         return self.settings(params).written() | {"parameters": self.stated(params).get("parameters", 0)}
 
     @cached_property
-    def _varied(self) -> set[str]:
+    def varied(self) -> set[str]:
+        """The settings that differ between trials."""
         varied = {name for one in self.space.dimensions.values() for name in settings_in(one.bundles) or [one.name]}
-        is_sized = "parameters" in self._fixed and varied  # batch norm's parameters, too, can change the width
-        return varied | {"hidden"} if is_sized or varied & set(_SIZES) else varied
-
-    @property
-    def _sizes(self) -> Params:
-        """What is fixed of a shape that `hidden` does not tell."""
-        return {name: self._fixed[name] for name in _SIZES if name in self._fixed and "hidden" in self._varied}
-
-    def _axes(self, dimensions: Dimensions) -> dict[str, Axis]:
-        applies, axes = self.space.conditions.applies, {}
-        for name, one in dimensions.items():
-            bundles = {
-                key: {held: value for held, value in bundle.items() if held in _SIZES or applies(held, {name: key})}
-                for key, bundle in one.bundles.items()
-            }
-            axes[name] = Axis(one.values, one.low, one.high, one.log, bundles)
-        return axes
-
-    def _own_in_use(self) -> list[Own]:
-        listed = (own.get(str(name)) for setting, own in self._reader.own.items() for name in self.values_of(setting))
-        return list(filter(None, listed))
+        is_sized = "parameters" in self.reader.fixed and varied  # batch norm's parameters, too, can change the width
+        return varied | {"hidden"} if is_sized or varied & set(SIZES) else varied
 
 
 def read_data(plans: Sequence[Plan]) -> None:
@@ -254,32 +183,6 @@ def _data_options(study: Definition) -> dict[str, Any]:
     return {name: getattr(study, name) for name in DATA_OPTIONS}
 
 
-def _unusual(settings: Settings) -> Params:
+def unusual(settings: Settings) -> Params:
     """Defaults stay out of every key, so that a new setting orphans nothing."""
     return {name: value for name, value in settings.written().items() if value != _DEFAULTS[name]}
-
-
-def _sampler_name(study: Definition) -> str:
-    counted = [bool(span.points) for span in study.tune.values() if isinstance(span, Range)]
-    if study.sampler is None:
-        return "grid" if all(counted) else "tpe"
-    if isinstance(study.sampler, str):
-        if (name := study.sampler.lower()) not in SAMPLERS:
-            raise unknown("sampler", study.sampler, SAMPLERS)
-    elif not hasattr(study.sampler, "sample_independent"):
-        raise InputError(f"sampler is one of {', '.join(SAMPLERS)} or an Optuna sampler, not {study.sampler!r}.")
-    elif study.widen and any(counted):
-        raise InputError("An Optuna sampler cannot follow a grid that widens. Use sampler='tpe', or widen=0.")
-    else:
-        name = type(study.sampler).__name__
-    return name if study.tune else "grid"
-
-
-def _plain_question(space: Space, data: str) -> str:
-    names = space.compare or space.tune
-    *nouns, last = [SETTINGS[name].noun if name in SETTINGS else name.replace("_", " ") for name in names] or [""]
-    if not last:
-        return f"How well does this network do on {data}?"
-    return (
-        f"Which {', '.join(nouns)} and {last} work best on {data}?" if nouns else f"Which {last} works best on {data}?"
-    )

@@ -16,6 +16,7 @@ from nnlib.cli.app import main
 from nnlib.cli.catalog import BUILT_IN, built_in, from_script
 from nnlib.common.digests import digest
 from nnlib.report import draw_study
+from nnlib.search.description import identity
 from nnlib.search.plan import Plan
 from nnlib.search.recipes import from_recipe, run_command, to_recipe
 from tests.end_to_end.helpers import STUDY, journal, mlflow_runs, optuna_trials, scores
@@ -111,7 +112,7 @@ def requested(cli, monkeypatch):
 def test_the_command_and_the_recipe_of_a_study_from_python_are_that_study(requested, fields):
     study = Study("mine", **fields)
     for again in (requested(run_command(study, {})).study, Study(**from_recipe(to_recipe(study)))):
-        assert digest(Plan(again).identity()) == digest(Plan(study).identity())
+        assert digest(identity(Plan(again))) == digest(identity(Plan(study)))
 
 
 def test_the_command_of_a_script_keeps_every_override(requested):
@@ -226,7 +227,7 @@ def test_a_failing_report_costs_the_next_study_nothing(cli, workspace, monkeypat
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_new_script_is_the_study_that_it_came_from(cli, name, tmp_path):
     cli("new", "mine", "--from", name)
-    assert Plan(from_script(tmp_path / "mine.py")).identity() == Plan(built_in(name)).identity()
+    assert identity(Plan(from_script(tmp_path / "mine.py"))) == identity(Plan(built_in(name)))
     assert "exists" in cli("new", "mine", status=2)
 
 

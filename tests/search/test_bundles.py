@@ -9,6 +9,7 @@ from nnlib.cli.catalog import from_script, named, planned
 from nnlib.cli.run import _searched
 from nnlib.cli.scripts import write_script
 from nnlib.report.method import method
+from nnlib.search.description import describe
 from nnlib.search.forecast import check_feasible
 from nnlib.search.plan import Plan
 from nnlib.store.backends import Store
@@ -30,7 +31,7 @@ def networks(plan, *names):
 
 def test_bare_bundles_are_the_same_study_as_named_ones():
     bare, under_a_name = Plan(bundled(compare=RECIPES)), Plan(bundled(compare={"recipe": RECIPES}))
-    assert bare.about() == under_a_name.about()
+    assert describe(bare) == describe(under_a_name)
     assert networks(bare, "dropout", "weight_decay") == {"plain": [0, 0], "regularised": [0.2, 1e-4]}
     both = Plan(bundled(compare={**RECIPES, "activation": ["tanh", "relu"]}))
     assert networks(both, "dropout", "activation")["recipe=regularised, activation=tanh"] == [0.2, "tanh"]
@@ -97,7 +98,7 @@ def test_a_reports_command_spells_bundles_out_and_takes_more_options():
     plan = planned(bundled(compare={"it's plain": {}, "a, b": {"dropout": 0.2, "learning_rate": 0.1}}), {})
     words = shlex.split(plan.command)
     compare = _searched("--compare", [words[words.index("--compare") + 1]])
-    assert planned(bundled(), {"compare": compare}).about().key == plan.about().key
+    assert describe(planned(bundled(), {"compare": compare})).key == describe(plan).key
     more = planned(bundled(), {"compare": compare, "fixed": {"dropout": "0.5"}})
     assert networks(more, "dropout", "learning_rate") == {"it's plain": [0.5, 0.001], "a, b": [0.5, 0.1]}
 
@@ -105,7 +106,7 @@ def test_a_reports_command_spells_bundles_out_and_takes_more_options():
 def test_a_bundle_can_hold_an_activation_of_ones_own_which_is_part_of_the_study():
     def key(slope):
         own = Activation("own", lambda x: slope * x, lambda x, y: slope + 0 * x)
-        return Plan(bundled(compare={"usual": {}, "mine": {"activation": own}})).about().key
+        return describe(Plan(bundled(compare={"usual": {}, "mine": {"activation": own}}))).key
 
     assert key(0.5) == key(0.5) != key(0.6)
 

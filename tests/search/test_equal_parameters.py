@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from nnlib import InputError, Study
 from nnlib.analysis import analyse
 from nnlib.core import Settings
+from nnlib.search.description import describe
 from nnlib.search.forecast import check_feasible
 from nnlib.search.plan import Plan
 from tests.search.helpers import search
@@ -32,7 +33,7 @@ def test_the_widths_that_result_are_shown_beside_the_true_counts(tmp_path):
 def test_a_number_that_changes_only_a_deep_networks_width_makes_another_study():
     plans = [Plan(Study("s", compare={"depth": [1, 2]}, fixed={"parameters": number})) for number in (1510, 1540)]
     assert [[plan.settings({"depth": depth}).hidden[0] for depth in (1, 2)] for plan in plans] == [[20, 16], [20, 17]]
-    assert plans[0].about().key != plans[1].about().key
+    assert describe(plans[0]).key != describe(plans[1]).key
 
 
 def test_bundles_that_agree_at_one_depth_are_still_two():

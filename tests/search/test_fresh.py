@@ -4,6 +4,7 @@ import pytest
 
 from nnlib import load_study
 from nnlib.cli.catalog import named
+from nnlib.search.description import describe
 from nnlib.store.backends import Store
 from nnlib.store.revisions import begin, find
 from nnlib.tracking.run_specs import study_spec
@@ -24,7 +25,7 @@ def test_all_is_trained_again_as_a_revision_with_its_own_model_and_run(tmp_path,
     assert load_study("small", tmp_path).model != load_study("small@1", tmp_path).model
 
     with (store := Store(tmp_path)).writing("small", print) as storage:
-        assert begin(storage, named("small@1", {}, store).about())[0].reference == "small@1"
+        assert begin(storage, describe(named("small@1", {}, store)))[0].reference == "small@1"
     assert find(store, "small").reference == "small@1"
 
 

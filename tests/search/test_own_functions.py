@@ -6,6 +6,7 @@ from sklearn.base import clone
 
 from nnlib import InputError, MLPClassifier, Rule, Schedule, load_dataset, load_model
 from nnlib.core import fit
+from nnlib.search.description import describe
 from nnlib.search.plan import Plan
 from tests.engine.test_own_settings import DROP, LION
 from tests.search.helpers import search, small
@@ -28,7 +29,7 @@ def test_a_changed_function_or_a_setting_that_it_may_read_changes_the_key():
     def keys(epsilon=1e-8, turn=0.5, **fixed):
         rule = Rule("mine", lambda w, g, m, o: (w - o.rate * g / (abs(g) + epsilon), ()))
         plan = Plan(small(fixed={"optimizer": rule, "schedule": Schedule("mine", lambda p: p < turn), **fixed}))
-        return plan.about().key, plan.jobs({}, "trial")[0].key
+        return describe(plan).key, plan.jobs({}, "trial")[0].key
 
     assert keys() == keys()
     for changed in (keys(epsilon=1e-9), keys(turn=0.50001), keys(beta2=0.9)):

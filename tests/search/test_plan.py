@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnlib import Activation, InputError, Range, Study
+from nnlib.search.description import identity
 from nnlib.search.forecast import check_feasible
 from nnlib.search.plan import Plan
 from nnlib.search.space import Dimension
@@ -113,16 +114,16 @@ def test_identity_follows_an_activations_constants_but_not_budgets_or_words():
     def leaky(slope):
         return Activation("leaky", lambda x: np.maximum(x, slope * x), lambda x, y: np.where(x > 0, 1, slope))
 
-    def identity(slope, **changes):
-        return Plan(small(fixed={"activation": leaky(slope)}, **changes)).identity()
+    def identity_with(slope, **changes):
+        return identity(Plan(small(fixed={"activation": leaky(slope)}, **changes)))
 
-    assert identity(0.1) == identity(0.1, trials=4, final_seeds=7, time=3, title="T", author="A", notes="N")
-    assert identity(0.1) != identity(0.2)
+    assert identity_with(0.1) == identity_with(0.1, trials=4, final_seeds=7, time=3, title="T", author="A", notes="N")
+    assert identity_with(0.1) != identity_with(0.2)
 
 
 def test_identity_follows_a_constant_that_shows_only_far_from_zero():
-    def identity(cap):
+    def identity_with(cap):
         capped = Activation("capped", lambda x: np.clip(x, 0, cap), lambda x, y: (x > 0) & (x < cap))
-        return Plan(small(fixed={"activation": capped})).identity()
+        return identity(Plan(small(fixed={"activation": capped})))
 
-    assert identity(300) != identity(1000)
+    assert identity_with(300) != identity_with(1000)

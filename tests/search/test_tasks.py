@@ -13,6 +13,7 @@ from nnlib.analysis import analyse
 from nnlib.common.errors import InputError
 from nnlib.data import Dataset, load_dataset
 from nnlib.execution.folds import Data
+from nnlib.search.description import describe
 from nnlib.search.forecast import estimate
 from nnlib.search.plan import Plan
 from nnlib.store.runs import stored_runs
@@ -104,7 +105,7 @@ def test_a_labels_units_change_no_choice(tmp_path):
 
 def test_defaults_follow_the_labels_and_stay_out_of_the_key():
     def taken(labels, **changes):
-        about = Plan(study_of(labels, **changes)).about()
+        about = describe(Plan(study_of(labels, **changes)))
         return about.metric, about.fixed["loss"], about.fixed.get("class_weight"), about.key
 
     assert taken(EVEN)[:3] == ("accuracy", "cross_entropy", "none")
@@ -129,7 +130,7 @@ def test_defaults_follow_the_labels_and_stay_out_of_the_key():
 )
 def test_what_does_not_suit_the_task_is_refused(labels, changes, message):
     with pytest.raises(InputError, match=message):
-        Plan(study_of(labels, **changes)).about()
+        describe(Plan(study_of(labels, **changes)))
 
 
 @pytest.mark.parametrize(
