@@ -3,9 +3,6 @@
 import math
 import time
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
-from functools import partial
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +12,8 @@ from nnlib.common.errors import InputError
 from nnlib.core import Network, Settings
 from nnlib.core.algebra import Floats, Integers
 from nnlib.core.network import probabilities_of
-from nnlib.core.ramps import fit_ramps
 from nnlib.core.schedules import learning_rates
-from nnlib.core.training import Learner, learnt
+from nnlib.core.training import learnt
 from nnlib.engine import cache, sizes
 from nnlib.engine.examples import Examples
 
@@ -56,56 +52,13 @@ class Training:
         scorer: Callable[[Floats], ArrayLike] | None = None,
         weights: ArrayLike | None = None,
     ) -> None:
-        from nnlib.engine import own_settings, program
-        from nnlib.engine.extensions.mirror import Mirror
+        from nnlib.engine.binding import Binding
 
-        inputs, labels = examples.matrices
-        rows, scored = (_row_numbers(given, len(inputs)) for given in (train_rows, scored_rows))
-        if not len(rows):
-            raise InputError("There are no rows to train on.")
-        if settings.is_regression != examples.is_regression:
-            raise InputError(f"loss={settings.loss} does not suit these labels: mse is for numbers, and only for them.")
-        self._scorer = scorer if len(scored) else None
-        self.settings, self.ramps = settings, fit_ramps(inputs, rows, settings.bins)
-        self._shape = self.ramps.shape[1] or inputs.shape[1], examples.classes
-        self._zeros = zeros = partial(_padded_zeros, sizes.spare_room(settings, *self._shape))
-        shape = examples.image_shape or inputs.shape[1:]
-        self._learner = Learner(settings, shape, examples.classes, seed, zeros=zeros, ramps=self.ramps)
-        self._learner.weigh(labels, rows, weights, zeros)
-        self._program = program.load()
-        self._own = own_settings.kernels_of(settings)
-        is_narrow = settings.widths(*self._shape)[1] <= sizes.NARROW and settings.augment == "none"
-        sparse = examples.sparse(rows) if is_narrow and not (settings.input_scales or settings.bins) else None
-        arena = zeros(1, sizes.arena_size(settings, *self._shape, len(rows)))
-        workspace = SimpleNamespace(
-            **program.KERNELS,
-            **(sparse._asdict() if sparse else {}),
-            arena=arena,
-            room=arena.size,
-            blank=zeros(1, max(settings.widths(*self._shape))),
-        )
-        self._held = SimpleNamespace(  # the mirror has only their addresses
-            workspace=workspace,
-            learner=self._learner,
-            inputs=inputs,
-            labels=labels,
-            rows=rows,
-            order=_row_numbers(rows, len(inputs)),
-            scored=scored,
-            batch_rows=settings.batch_rows(len(rows)),
-            scored_at_once=sizes.scored_at_once(settings, examples.classes),
-        )
-        self._mirror = Mirror(self._program.addresses)
-        self._mirror.fill(self._held)
-        self._fields = self._mirror.fields
-        if rule := self._own.get("optimizer"):
-            [self._fields["learner"]["optimizer"]["rule"]] = rule.addresses
-        if activation := self._own.get("activation"):
-            for mlp in ("mlp", "average"):
-                self._fields["learner"][mlp]["activation"] = tuple(activation.addresses)
-        if sparse:
-            self._fields["inputs"][0] = 0
-        self._curves, self._most_threads = np.zeros((0, len(Curves._fields))), 0
+        self._binding = binding = Binding(examples, settings, seed, train_rows, scored_rows, weights)
+        self.settings, self.ramps = settings, binding.ramps
+        self._fields, self._held, self._shape = binding.fields, binding.held, binding.shape
+        self._scorer = scorer if len(self._held.scored) else None
+        self._curves = np.zeros((0, len(Curves._fields)))
         if checkpoint:
             self._restore(checkpoint)
 
@@ -134,14 +87,15 @@ class Training:
         at_once = 1 + _OPERATIONS_A_CALL // (operations + self._overhead(an_epoch))
         if self._scorer:
             at_once = min(at_once, an_epoch * (1 + sizes.KEPT_SCORES // math.prod(scores_shape)))
+        program = self._binding.program
         while done < last:
             steps, first = np.arange(done, min(last, done + at_once)), self.epoch
             kept = np.empty(((done + len(steps)) // an_epoch - first if self._scorer else 0, *scores_shape), np.float32)
             self._fields["kept"] = kept.ctypes.data if len(kept) else 0
             rates = learning_rates(self.settings, steps, an_epoch)
-            with self._claim(threads if operations >= _WORTH_THREADS else 1) as granted:
-                self._call(
-                    self._program.take_steps, granted, rates.ctypes.data, len(steps), self._program.addresses["score"]
+            with self._binding.claim(threads if operations >= _WORTH_THREADS else 1) as granted:
+                self._binding.call(
+                    program.take_steps, granted, rates.ctypes.data, len(steps), program.addresses["score"]
                 )
             if self._scorer and len(kept):
                 curves = Curves(*self._curves[first : self.epoch].T)
@@ -156,70 +110,33 @@ class Training:
         scores = np.full((len(self._held.scored), self._shape[1]), np.nan, np.float32)
         unused = np.zeros(len(Curves._fields))
         if not self.diverged:
-            self._call(self._program.score, 1, unused.ctypes.data, scores.ctypes.data)
+            self._binding.call(self._binding.program.score, 1, unused.ctypes.data, scores.ctypes.data)
         return scores
 
     def probabilities(self) -> Floats:
         return probabilities_of(self.outputs(), self.settings.loss)
 
     def network(self) -> Network:
-        return learnt(self._learner).network()
+        return learnt(self._binding.learner).network()
 
     def checkpoint(self) -> dict[str, NDArray[Any]]:
         """Plain arrays, curves included, from which another Training goes on as this one would."""
-        state = {name: np.array(holder[key]) for name, (holder, key) in self._state().items()}
+        state = {name: np.array(holder[key]) for name, (holder, key) in self._binding.state().items()}
         return state | {"curves": self._curves[: self.epoch].copy()}
 
     def _restore(self, checkpoint: Mapping[str, NDArray[Any]]) -> None:
-        for name, (holder, key) in self._state().items():
+        for name, (holder, key) in self._binding.state().items():
             if name not in checkpoint or checkpoint[name].shape != np.shape(holder[key]):
                 raise InputError("This checkpoint comes from another network, or from data of another shape.")
             holder[key] = checkpoint[name]
         self._curves = np.array(checkpoint["curves"], np.float64, order="C")
 
-    def _state(self) -> dict[str, tuple[Any, Any]]:
-        """Where each thing lies that training changes."""
-        learner, mlp = self._fields["learner"], self._learner.mlp
-        state = {name: (self._fields, name) for name in ("epoch", "diverged")}
-        state |= {name: (learner["optimizer"], name) for name in ("first_correction", "second_correction")}
-        randoms = {
-            "order": learner["order"],
-            "dropout": learner["mlp"]["random"],
-            "augment": learner["distortion"]["random"],
-        }
-        state |= {name: (random, "drawn") for name, random in randoms.items()}
-        arrays = {"parameters": mlp.parameters, "moments": self._learner.optimizer.moments}
-        if self.settings.ema_decay:
-            state["averaging_rate"], arrays["average"] = (learner["averager"], "rate"), self._learner.average.parameters
-        for depth, layer in enumerate(mlp.layers[:-1] if mlp.batch_norm else []):
-            arrays |= {f"mean_{depth}": layer.mean, f"variance_{depth}": layer.variance}
-        return state | {name: (array, ...) for name, array in arrays.items()}
-
     def _overhead(self, an_epoch: int) -> int:
         """Operations beside each step: its share of the scoring, and calls back into Python."""
         calls = {"activation": 2 * len(self.settings.hidden), "optimizer": 1}
-        callbacks = sum(calls[setting] for setting, kernels in self._own.items() if not kernels.is_compiled)
-        scoring = 2 * self._learner.mlp.parameters.size * len(self._held.scored) // an_epoch
+        callbacks = sum(calls[setting] for setting, kernels in self._binding.own.items() if not kernels.is_compiled)
+        scoring = 2 * self._binding.learner.mlp.parameters.size * len(self._held.scored) // an_epoch
         return scoring + callbacks * _OPERATIONS_A_CALLBACK
-
-    def _claim(self, threads: int) -> AbstractContextManager[int]:
-        if threads == 1:
-            return nullcontext(1)
-        from nnlib.engine.threads import TEAM, share
-
-        self._fields["workspace"]["share"] = share().address
-        return TEAM.claim(threads)
-
-    def _call(self, entry: Callable[..., None], threads: int, *arguments: int) -> None:
-        from nnlib.engine.own_kernels import run
-
-        workspace = self._fields["workspace"]
-        if threads > self._most_threads:
-            self._most_threads = threads
-            self._scratch = self._zeros(1, sizes.scratch_size(self.settings, *self._shape, threads))
-        workspace["threads"], workspace["scratch"] = threads, self._scratch.ctypes.data
-        run(partial(entry, self._mirror.address, *arguments), list(self._own.values()))
-        assert not workspace["overflowed"], "sizes.arena_size is too small"
 
 
 def prepare(say: Callable[[str], object], settings: Settings | None = None) -> None:
@@ -230,23 +147,3 @@ def prepare(say: Callable[[str], object], settings: Settings | None = None) -> N
         program.load(say)
         if settings:
             own_settings.kernels_of(settings)
-
-
-def _padded_zeros(spare: int, rows: int, columns: int) -> Floats:
-    """It starts on a cache line, so that no vector straddles two, and ends in room for vectors to read past it."""
-    padded = np.zeros(rows * columns + spare, np.float32)
-    start = -padded.ctypes.data % 64 // padded.itemsize
-    return padded[start : start + rows * columns].reshape(rows, columns)
-
-
-def _row_numbers(given: Integers | None, rows: int) -> NDArray[np.int64]:
-    numbers = np.zeros(0, np.int64) if given is None else np.asarray(given)
-    if (
-        numbers.ndim != 1
-        or numbers.dtype.kind not in "iu"
-        or (len(numbers) and not 0 <= numbers.min() <= numbers.max() < rows)
-    ):
-        raise InputError(f"Rows are picked by whole numbers from 0 to {rows - 1}.")
-    padded = np.zeros(len(numbers) + sizes.AHEAD, np.int64)
-    padded[: len(numbers)] = numbers
-    return padded[: len(numbers)]

@@ -11,8 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nnlib.core import ACTIVATIONS, SETTING_NAMES, Settings, fit
-from nnlib.engine import Examples, Training
-from nnlib.engine import training as engine
+from nnlib.engine import Examples, Training, binding
 from tests.engine.helpers import images, trained
 
 VALUES = {
@@ -147,7 +146,7 @@ def test_any_mix_of_sizes_and_settings_within_its_memory(shape, rows, classes, l
     data = before_a_wall(0, *examples.inputs.shape)
     data[:] = examples.inputs
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(engine, "_padded_zeros", lambda spare, *size: before_a_wall(spare - 16, *size))
+        patch.setattr(binding, "_padded_zeros", lambda spare, *size: before_a_wall(spare - 16, *size))
         assert_trains_as_the_core(
             replace(examples, inputs=data), **BASE | {"epochs": 1, "learning_rate": 0.003} | chosen
         )

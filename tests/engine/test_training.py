@@ -152,6 +152,6 @@ def test_a_call_is_kept_short_whatever_takes_the_time(monkeypatch, scored, activ
     """Ctrl-C waits for its end."""
     settings = Settings.of(hidden="4x40", batch_size=1, activation=activation)
     training, steps = Training(images(), settings, 0, np.arange(2), np.zeros(scored, int)), []
-    monkeypatch.setattr(training, "_call", lambda entry, threads, rates, count, score: steps.append(count))
+    monkeypatch.setattr(training._binding, "call", lambda entry, threads, rates, count, score: steps.append(count))
     training.advance(1000)
     assert sum(steps) == 2000 and max(steps) < 100
