@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from nnlib.models.estimator import MLPClassifier, MLPRegressor
     from nnlib.results.experiment import publish_experiment
     from nnlib.results.loading import load_model, load_study
-    from nnlib.search.space import Range
+    from nnlib.search.definition.space import Range
     from nnlib.study import Study
     from nnlib.train import train
 
@@ -40,7 +40,7 @@ _HOMES = {
     "InputError": "common.errors",
     "MLPClassifier": "models.estimator",
     "MLPRegressor": "models.estimator",
-    "Range": "search.space",
+    "Range": "search.definition.space",
     "Rule": "core",
     "Schedule": "core",
     "Study": "study",

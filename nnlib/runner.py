@@ -18,12 +18,12 @@ from nnlib.execution.dispatch import Dispatcher
 from nnlib.execution.workers import Workers, start_workers
 from nnlib.results.saving import Models
 from nnlib.search.coordinator import run_finals, run_trials
-from nnlib.search.definition import OWN
+from nnlib.search.definition.fields import OWN
+from nnlib.search.definition.writing import to_recipe
 from nnlib.search.description import describe
 from nnlib.search.forecast import Estimate, check_feasible, estimate
 from nnlib.search.objective import Objective
 from nnlib.search.plan import Plan, read_data
-from nnlib.search.recipes import to_recipe
 from nnlib.store.backends import Store
 from nnlib.store.revisions import Revision, begin
 from nnlib.tracking import Publication, Publisher

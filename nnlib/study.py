@@ -13,11 +13,11 @@ from nnlib.execution.checkpoints import Checkpoints
 from nnlib.execution.dispatch import Dispatcher
 from nnlib.execution.workers import Threads
 from nnlib.runner import Runner
-from nnlib.search.definition import Definition
+from nnlib.search.definition.fields import Definition
+from nnlib.search.definition.writing import run_command
 from nnlib.search.forecast import check_feasible
 from nnlib.search.objective import Objective
 from nnlib.search.plan import Plan
-from nnlib.search.recipes import run_command
 from nnlib.store.backends import Store
 
 if TYPE_CHECKING:

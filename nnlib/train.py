@@ -21,7 +21,7 @@ from nnlib.execution.folds import Purpose
 from nnlib.models import Model
 from nnlib.results.network import NetworkResult, network_record
 from nnlib.results.saving import Models
-from nnlib.search.definition import Definition
+from nnlib.search.definition.fields import Definition
 from nnlib.search.forecast import check_feasible
 from nnlib.search.plan import Plan
 from nnlib.tracking import ModelCard, Publisher

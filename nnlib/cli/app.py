@@ -27,7 +27,7 @@ from nnlib.common.shell import as_meant
 from nnlib.common.text import printable
 
 if TYPE_CHECKING:
-    from nnlib.search.definition import Definition
+    from nnlib.search.definition.fields import Definition
 
 _PLAIN: dict[str, Any] = {
     "add_completion": False,

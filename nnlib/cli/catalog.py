@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from nnlib.common.errors import InputError, NnlibError, unknown
-from nnlib.search.bundles import bundles_in
-from nnlib.search.definition import ROLES, Definition
+from nnlib.search.definition.bundles import bundles_in
+from nnlib.search.definition.fields import ROLES, Definition
+from nnlib.search.definition.writing import from_recipe, run_command
 from nnlib.search.plan import Plan
-from nnlib.search.recipes import from_recipe, run_command
 from nnlib.store.backends import Store
 from nnlib.store.revisions import split_reference, stored_revisions
 

@@ -105,8 +105,8 @@ def run(
 
 
 def _searched(flag: str, texts: list[str] | None) -> dict[str, Any]:
-    from nnlib.search.bundles import parse_bundles
-    from nnlib.search.space import Range
+    from nnlib.search.definition.bundles import parse_bundles
+    from nnlib.search.definition.space import Range
 
     def values(text: str) -> Any:
         if text.startswith("{"):
@@ -118,7 +118,7 @@ def _searched(flag: str, texts: list[str] | None) -> dict[str, Any]:
 
 def _plans(sources: list[str], changes: dict[str, Any], store: "Store", script: Any) -> list["Plan"]:
     from nnlib.cli.catalog import BEST, ON_DIGITS, named, planned
-    from nnlib.search.definition import Definition
+    from nnlib.search.definition.fields import Definition
 
     if script:
         if sources:

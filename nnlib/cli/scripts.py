@@ -9,9 +9,9 @@ from typing import Any
 
 from nnlib.common.errors import InputError
 from nnlib.common.files import file_stem, require_writable
-from nnlib.search.definition import Definition
-from nnlib.search.recipes import from_recipe, to_recipe
-from nnlib.search.space import Range
+from nnlib.search.definition.fields import Definition
+from nnlib.search.definition.space import Range
+from nnlib.search.definition.writing import from_recipe, to_recipe
 
 _SCRIPT = '''\
 """Run this file with Python. It takes the options of `nnlib run`; see them with --help."""

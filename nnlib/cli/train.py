@@ -36,7 +36,7 @@ def train(
       nnlib train --data mnist --set hidden=784 --set batch_size=128 --set epochs=15 --save model.npz
     """
     from nnlib.analysis.convergence import network_cautions, score_text
-    from nnlib.search.definition import Definition
+    from nnlib.search.definition.fields import Definition
     from nnlib.train import train_definition
 
     settings: dict[str, Any] = options.assignments("--set", fixed)

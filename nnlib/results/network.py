@@ -12,8 +12,8 @@ from nnlib.data import Dataset
 from nnlib.data.dataset import Excerpt
 from nnlib.execution.alone import Fitted
 from nnlib.models import Model, confusion
+from nnlib.search.definition.writing import command_options, differences, running_script, to_recipe
 from nnlib.search.plan import Plan
-from nnlib.search.recipes import command_options, differences, running_script, to_recipe
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

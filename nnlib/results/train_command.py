@@ -4,9 +4,9 @@ from typing import Any
 
 from nnlib.common.records import Params
 from nnlib.data import DATA_OPTIONS
-from nnlib.search.definition import Definition
+from nnlib.search.definition.fields import Definition
+from nnlib.search.definition.writing import command_options, differences, to_recipe
 from nnlib.search.plan import Plan
-from nnlib.search.recipes import command_options, differences, to_recipe
 
 
 def train_command(plan: Plan, params: Params) -> str | None:

@@ -10,10 +10,10 @@ from nnlib.common.records import About, Axis, Params
 from nnlib.common.versions import library_versions
 from nnlib.core.own import Own
 from nnlib.core.settings import SETTINGS
-from nnlib.search.checks import SAMPLERS
-from nnlib.search.fingerprints import curve_of, sampler_digest
+from nnlib.search.definition.checks import SAMPLERS
+from nnlib.search.definition.fingerprints import curve_of, sampler_digest
+from nnlib.search.definition.space import Dimensions, Space
 from nnlib.search.plan import SIZES, Plan, unusual
-from nnlib.search.space import Dimensions, Space
 
 
 def describe(plan: Plan) -> About:

@@ -12,11 +12,11 @@ from nnlib.core.settings import SETTINGS
 from nnlib.engine import Training
 from nnlib.execution.costs import FLOPS_A_SECOND
 from nnlib.execution.jobs import Job
-from nnlib.search.checks import check_conditions, check_size
+from nnlib.search.definition.checks import check_conditions, check_size
+from nnlib.search.definition.space import MOST_TRIALS
 from nnlib.search.halving import SHARE_OF_EPOCHS
 from nnlib.search.plan import Plan
 from nnlib.search.rounds import Rounds
-from nnlib.search.space import MOST_TRIALS
 
 _BYTES_A_POINT = 200  # an epoch of one network: as arrays, as text in the store, and in the tables
 _BYTES_A_PREDICTION = 12  # likewise

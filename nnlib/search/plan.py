@@ -16,12 +16,12 @@ from nnlib.data.splits import FOLDS
 from nnlib.execution.costs import Costs
 from nnlib.execution.folds import Data, Purpose
 from nnlib.execution.jobs import Job
-from nnlib.search.bundles import settings_in
-from nnlib.search.checks import MOST_SEEDS, check_grid, check_names, check_numbers, check_task, sampler_name
-from nnlib.search.definition import Definition
-from nnlib.search.fingerprints import own_digest
-from nnlib.search.space import Space
-from nnlib.search.values import ValueReader
+from nnlib.search.definition.bundles import settings_in
+from nnlib.search.definition.checks import MOST_SEEDS, check_grid, check_names, check_numbers, check_task, sampler_name
+from nnlib.search.definition.fields import Definition
+from nnlib.search.definition.fingerprints import own_digest
+from nnlib.search.definition.space import Space
+from nnlib.search.definition.values import ValueReader
 
 _MOST_WEIGHED = 300  # columns
 SIZES = ("width", "depth", "parameters")

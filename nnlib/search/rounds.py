@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 
 from nnlib.common.records import Params
+from nnlib.search.definition.space import MOST_OPTIONS, MOST_TRIALS, Dimensions, Space, combinations, distinct_points
 from nnlib.search.plan import Plan
 from nnlib.search.samplers import make_sampler
-from nnlib.search.space import MOST_OPTIONS, MOST_TRIALS, Dimensions, Space, combinations, distinct_points
 from nnlib.search.widening import widen
 from nnlib.store.trials import Trial, by_option
 

@@ -14,8 +14,8 @@ from optuna.trial import FixedTrial, create_trial
 
 from nnlib.common.errors import InputError
 from nnlib.common.records import Params, Value
-from nnlib.search.definition import Definition
-from nnlib.search.space import Dimensions, size, suggest
+from nnlib.search.definition.fields import Definition
+from nnlib.search.definition.space import Dimensions, size, suggest
 from nnlib.store.backends import create_study
 from nnlib.store.trials import Trial
 

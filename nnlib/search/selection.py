@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nnlib.common.metrics import METRICS
-from nnlib.search.space import Space
+from nnlib.search.definition.space import Space
 from nnlib.store.trials import Trial, best_of, by_option, pareto_front
 
 _SERIOUS = 10  # points; a network further behind is no candidate for the best balance, however cheap

@@ -6,8 +6,8 @@ from functools import partial
 
 from nnlib.common.errors import InputError
 from nnlib.common.records import Value
+from nnlib.search.definition.space import Dimension, Side
 from nnlib.search.plan import Plan
-from nnlib.search.space import Dimension, Side
 from nnlib.store.trials import Trial, best_of, by_option
 
 _SIDES: tuple[Side, ...] = ("low", "high")

@@ -11,7 +11,7 @@ import pytest
 
 from nnlib.common import shell
 from nnlib.common.shell import as_meant, pasteable
-from nnlib.search.bundles import parse_bundles
+from nnlib.search.definition.bundles import parse_bundles
 
 WORDS = ["C:\\my études\\it's (2).csv", "hidden=20x1,10x2", "@home", "shape@2", "a&b|c>d^e;#", "-1.5", "1e3", "5 %"]
 WORDS += ["cost ($)", "US$", "US$m $(exit)", "`n", "%PATH%", 'a\\"b', "C:\\my dir\\", "a” | b", "a\nb", "&#36;", "--%"]

@@ -16,9 +16,9 @@ from nnlib.cli.app import main
 from nnlib.cli.catalog import BUILT_IN, built_in, from_script
 from nnlib.common.digests import digest
 from nnlib.report import draw_study
+from nnlib.search.definition.writing import from_recipe, run_command, to_recipe
 from nnlib.search.description import identity
 from nnlib.search.plan import Plan
-from nnlib.search.recipes import from_recipe, run_command, to_recipe
 from tests.end_to_end.helpers import STUDY, journal, mlflow_runs, optuna_trials, scores
 
 LEARNT = 0.5  # eight neurons after three epochs; with rows or labels mixed up it would be 0.1

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnlib import Activation, InputError, Range, Study
+from nnlib.search.definition.space import Dimension
 from nnlib.search.description import identity
 from nnlib.search.forecast import check_feasible
 from nnlib.search.plan import Plan
-from nnlib.search.space import Dimension
 from tests.search.helpers import small
 
 

@@ -106,7 +106,7 @@ def test_a_samplers_arguments_make_another_revision(tmp_path):
 def test_samplers_are_told_apart_alike_in_every_process():
     code = """
 from optuna.samplers import *
-from nnlib.search.fingerprints import sampler_digest
+from nnlib.search.definition.fingerprints import sampler_digest
 made = [RandomSampler(), RandomSampler(1), TPESampler(), TPESampler(n_startup_trials=3), NSGAIISampler(seed=1)]
 made += [GridSampler({"a": [1, value]}) for value in (2, 3)] + [QMCSampler(seed=1), BruteForceSampler(1)]
 made += [PartialFixedSampler({"a": 1}, TPESampler(seed=seed)) for seed in (1, 2)]

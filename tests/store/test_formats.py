@@ -18,7 +18,7 @@ from sklearn.metrics import log_loss
 from nnlib import InputError, Study, load_dataset, load_model, load_study
 from nnlib.common.errors import NnlibError
 from nnlib.results import delivery
-from nnlib.search.recipes import from_recipe
+from nnlib.search.definition.writing import from_recipe
 from nnlib.store.backends import Store
 from nnlib.store.revisions import find
 from nnlib.store.runs import stored_runs

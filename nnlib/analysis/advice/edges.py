@@ -11,7 +11,7 @@ from nnlib.analysis.trends import leader
 from nnlib.analysis.wording import named, setting_name, value_text
 from nnlib.common.records import About, StudyRecord
 from nnlib.core.settings import SETTINGS
-from nnlib.search.checks import SAMPLERS
+from nnlib.search.definition.checks import SAMPLERS
 
 _LEAST_GAIN = 4  # points, over the last doubling or halving of the value
 _MOST_WIDENINGS = 5

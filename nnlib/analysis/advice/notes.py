@@ -8,7 +8,7 @@ from itertools import pairwise
 from nnlib.analysis.effects import merits
 from nnlib.analysis.trends import validation_trends
 from nnlib.common.records import About, StudyRecord, Value
-from nnlib.search.spelling import typed
+from nnlib.search.definition.spelling import typed
 
 
 @dataclass(frozen=True)

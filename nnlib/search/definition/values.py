@@ -11,11 +11,11 @@ from nnlib.common.records import Params
 from nnlib.core import Settings
 from nnlib.core.parsing import one_of
 from nnlib.core.settings import BUILT_IN, SETTINGS
-from nnlib.search.bundles import Bundles, is_bundles
-from nnlib.search.checks import rivalry
-from nnlib.search.definition import OWN, RIVALS, Definition, Values
-from nnlib.search.space import Dimension, Range
-from nnlib.search.spelling import typed
+from nnlib.search.definition.bundles import Bundles, is_bundles
+from nnlib.search.definition.checks import rivalry
+from nnlib.search.definition.fields import OWN, RIVALS, Definition, Values
+from nnlib.search.definition.space import Dimension, Range
+from nnlib.search.definition.spelling import typed
 
 _WHOLE_POINTS = 8  # on a grid, for a range of whole numbers that has no count
 

@@ -9,7 +9,7 @@ from nnlib.common.records import Params
 from nnlib.core.settings import SETTINGS, applicable
 
 if TYPE_CHECKING:
-    from nnlib.search.space import Dimensions
+    from nnlib.search.definition.space import Dimensions
 
 
 class Conditions:

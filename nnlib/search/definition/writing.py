@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from nnlib.core import Activation
-from nnlib.search.bundles import gathered, is_bundles
-from nnlib.search.definition import OWN, WORDS, Definition
-from nnlib.search.space import Range
-from nnlib.search.spelling import plain, typed
+from nnlib.search.definition.bundles import gathered, is_bundles
+from nnlib.search.definition.fields import OWN, WORDS, Definition
+from nnlib.search.definition.space import Range
+from nnlib.search.definition.spelling import plain, typed
 
 _FLAGS = {"compare": "--compare", "tune": "--tune", "fixed": "--set"}
 

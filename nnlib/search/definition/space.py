@@ -13,8 +13,8 @@ import numpy as np
 from nnlib.common.errors import InputError
 from nnlib.common.records import Axis, Params, Value
 from nnlib.core.settings import SETTINGS
-from nnlib.search.conditions import Conditions
-from nnlib.search.spelling import make_fields_plain
+from nnlib.search.definition.conditions import Conditions
+from nnlib.search.definition.spelling import make_fields_plain
 
 if TYPE_CHECKING:
     from optuna.trial import BaseTrial

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, Self
 from nnlib.common.errors import InputError
 from nnlib.core import Activation, Rule, Schedule
 from nnlib.core.own import Own
-from nnlib.search.bundles import bundles_in, gathered, is_bundles, picked, settings_in, without
-from nnlib.search.misplaced import unknown_field
-from nnlib.search.space import Range
-from nnlib.search.spelling import make_fields_plain
+from nnlib.search.definition.bundles import bundles_in, gathered, is_bundles, picked, settings_in, without
+from nnlib.search.definition.misplaced import unknown_field
+from nnlib.search.definition.space import Range
+from nnlib.search.definition.spelling import make_fields_plain
 
 if TYPE_CHECKING:
     from optuna.samplers import BaseSampler

@@ -9,10 +9,10 @@ from nnlib.common.metrics import Metric
 from nnlib.common.records import Value
 from nnlib.core.parsing import MOST_UNITS
 from nnlib.core.settings import SETTINGS, Settings
-from nnlib.search.bundles import bundles_in, settings_in
-from nnlib.search.definition import FIELDS, RIVALS, ROLES, WORDS, Definition, check_roles
-from nnlib.search.misplaced import unknown_setting
-from nnlib.search.space import MOST_OPTIONS, MOST_TRIALS, Dimensions, Range, Space, grid_size
+from nnlib.search.definition.bundles import bundles_in, settings_in
+from nnlib.search.definition.fields import FIELDS, RIVALS, ROLES, WORDS, Definition, check_roles
+from nnlib.search.definition.misplaced import unknown_setting
+from nnlib.search.definition.space import MOST_OPTIONS, MOST_TRIALS, Dimensions, Range, Space, grid_size
 
 SAMPLERS = ("grid", "quasi-random", "tpe")
 MOST_SEEDS = 1000
