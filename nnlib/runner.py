@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from nnlib import engine
 from nnlib.common.errors import raise_failed_reports
-from nnlib.common.files import require_writable
 from nnlib.common.progress import Progress
-from nnlib.common.workspace import checkpoints_folder
+from nnlib.common.system.files import require_writable
+from nnlib.common.system.workspace import checkpoints_folder
 from nnlib.execution.checkpoints import Checkpoints
 from nnlib.execution.dispatch import Dispatcher
 from nnlib.execution.workers import Workers, start_workers

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from nnlib import engine
-from nnlib.common import machine
-from nnlib.common.files import is_stream, require_writable
-from nnlib.common.outputs import checked_output
 from nnlib.common.progress import Progress
 from nnlib.common.records import Params
-from nnlib.common.workspace import report_path
+from nnlib.common.system import machine
+from nnlib.common.system.files import is_stream, require_writable
+from nnlib.common.system.outputs import checked_output
+from nnlib.common.system.workspace import report_path
 from nnlib.core.settings import applicable
 from nnlib.execution.alone import Fitted, train_alone
 from nnlib.execution.folds import Purpose

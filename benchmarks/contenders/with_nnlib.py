@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from nnlib.common import machine
+from nnlib.common.system import machine
 from nnlib.engine import Examples, Training
 
 

@@ -21,9 +21,9 @@ from nnlib.cli.run import run
 from nnlib.cli.train import train
 from nnlib.cli.ui import ui
 from nnlib.common.errors import InputError, NnlibError
-from nnlib.common.garbage import collect_rarely
 from nnlib.common.passwords import hide_passwords
 from nnlib.common.shell import as_meant
+from nnlib.common.system.garbage import collect_rarely
 from nnlib.common.text import printable
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ app.command("list", cls=Command)(list_studies)
 
 def _print_version(is_asked: bool) -> None:
     if is_asked:
-        from nnlib.common.versions import own_version
+        from nnlib.common.system.versions import own_version
 
         print("nnlib", own_version())
         raise typer.Exit

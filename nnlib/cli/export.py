@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from nnlib.cli import options
-from nnlib.common.outputs import checked_output
+from nnlib.common.system.outputs import checked_output
 from nnlib.common.text import printable
 
 _MOST_NAMES = 8

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from nnlib.common.system.workspace import moved_index
 from nnlib.common.text import printable
-from nnlib.common.workspace import moved_index
 
 
 def print_json(content: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from nnlib.cli import options
-from nnlib.common.workspace import moved_index
+from nnlib.common.system.workspace import moved_index
 
 
 def report(

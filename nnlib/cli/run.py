@@ -158,7 +158,7 @@ def _print_result(store: "Store", result: "StudyResult") -> None:
 
 
 def _print_estimates(estimates: list["Estimate"], as_json: bool) -> None:
-    from nnlib.common.machine import size_text
+    from nnlib.common.system.machine import size_text
 
     if as_json:
         for estimate in estimates:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nnlib.common.errors import InputError
-from nnlib.common.files import file_stem, require_writable
+from nnlib.common.system.files import file_stem, require_writable
 from nnlib.search.definition.fields import Definition
 from nnlib.search.definition.space import Range
 from nnlib.search.definition.writing import from_recipe, to_recipe

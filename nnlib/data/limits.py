@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from nnlib.common.errors import InputError
-from nnlib.common.outputs import note_input
+from nnlib.common.system.outputs import note_input
 
 Location = Path | zipfile.Path  # a file or a folder, on disk or in a zip archive
 
@@ -20,7 +20,7 @@ _READ_FAILURES = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfi
 
 def require_memory(needed: float, claim: str) -> None:
     """Refuse a job, described by `claim`, that needs more bytes than are free."""
-    from nnlib.common.machine import memory, size_text  # a stored model loads without psutil
+    from nnlib.common.system.machine import memory, size_text  # a stored model loads without psutil
 
     if needed > (free := memory()):
         raise InputError(f"{claim}, which needs about {size_text(needed)} of memory; {size_text(free)} is free.")
@@ -28,7 +28,7 @@ def require_memory(needed: float, claim: str) -> None:
 
 def file_limit() -> int:
     """The most that a file may unpack to: its numbers take at least four times as much again."""
-    from nnlib.common.machine import memory
+    from nnlib.common.system.machine import memory
 
     return min(MAX_FILE_BYTES, memory() // 5)
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnlib.common import machine
 from nnlib.common.metrics import ACCURACY
 from nnlib.common.progress import Progress
 from nnlib.common.records import Vitals
+from nnlib.common.system import machine
 from nnlib.core import Network, Settings
 from nnlib.data.splits import FOLDS
 from nnlib.engine import Training, train_to_best

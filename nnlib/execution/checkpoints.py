@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from nnlib.common.files import replacing
 from nnlib.common.records import Vitals
+from nnlib.common.system.files import replacing
 from nnlib.execution.jobs import Job, Outcome
 
 WORTH_A_FILE = 0.5  # seconds of training

@@ -11,8 +11,8 @@ from typing import Any, Protocol
 from weakref import WeakSet
 
 from nnlib import engine
-from nnlib.common import machine
 from nnlib.common.errors import InputError, NnlibError
+from nnlib.common.system import machine
 from nnlib.core.own import Own
 from nnlib.execution.folds import Data
 from nnlib.execution.jobs import Outcome, Starts, work

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nnlib.common.errors import InputError
-from nnlib.common.files import replacing
+from nnlib.common.system.files import replacing
 from nnlib.core import Network
 from nnlib.data.readers.npz import read_arrays
 

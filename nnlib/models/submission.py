@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from nnlib.common.digests import digest
 from nnlib.common.errors import InputError
-from nnlib.common.files import own_path, replacing
+from nnlib.common.system.files import own_path, replacing
 from nnlib.common.text import spreadsheet_text
 from nnlib.data import Dataset
 from nnlib.data.raw import Ids

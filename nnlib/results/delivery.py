@@ -8,10 +8,10 @@ from nnlib import engine
 from nnlib.analysis import csv_text
 from nnlib.common.digests import digest
 from nnlib.common.errors import InputError, raise_failed_reports
-from nnlib.common.files import require_writable
 from nnlib.common.records import Links
-from nnlib.common.versions import library_versions
-from nnlib.common.workspace import report_path, stamp_of
+from nnlib.common.system.files import require_writable
+from nnlib.common.system.versions import library_versions
+from nnlib.common.system.workspace import report_path, stamp_of
 from nnlib.results.study import StudyResult
 from nnlib.store.backends import Store
 from nnlib.store.revisions import Revision, find, stored_revisions

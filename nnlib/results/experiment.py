@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from nnlib.analysis import csv_text
-from nnlib.common.files import file_stem, require_writable
 from nnlib.common.metrics import METRICS
-from nnlib.common.versions import library_versions
-from nnlib.common.workspace import report_path
+from nnlib.common.system.files import file_stem, require_writable
+from nnlib.common.system.versions import library_versions
+from nnlib.common.system.workspace import report_path
 from nnlib.report import draw_experiment
 from nnlib.tracking import Publisher
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nnlib.common.records import NetworkRecord
-from nnlib.common.versions import library_versions
+from nnlib.common.system.versions import library_versions
 from nnlib.data import Dataset
 from nnlib.data.dataset import Excerpt
 from nnlib.execution.alone import Fitted

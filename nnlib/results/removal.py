@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from nnlib.common.errors import NnlibError
-from nnlib.common.files import file_stem
-from nnlib.common.workspace import CARDS, checkpoints_folder, checksum, is_model, is_report
+from nnlib.common.system.files import file_stem
+from nnlib.common.system.workspace import CARDS, checkpoints_folder, checksum, is_model, is_report
 from nnlib.execution.checkpoints import checkpoint_files
 from nnlib.store.backends import Store
 from nnlib.store.revisions import Revision, delete_revisions, find, revisions, split_reference, stored_revisions

@@ -9,10 +9,10 @@ import numpy as np
 
 from nnlib.common.digests import digest
 from nnlib.common.errors import InputError
-from nnlib.common.files import file_stem
 from nnlib.common.influence import averaged
 from nnlib.common.records import Params
-from nnlib.common.workspace import model_path
+from nnlib.common.system.files import file_stem
+from nnlib.common.system.workspace import model_path
 from nnlib.core import Network
 from nnlib.execution.folds import Purpose
 from nnlib.models import Model, errors_of, submission_name, write_submission

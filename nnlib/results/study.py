@@ -9,7 +9,7 @@ import pandas as pd
 
 from nnlib.analysis import Findings, analyse
 from nnlib.analysis.wording import Printed, seconds_text
-from nnlib.common.workspace import report_path
+from nnlib.common.system.workspace import report_path
 from nnlib.store.revisions import Revision
 from nnlib.store.tables import read_record
 

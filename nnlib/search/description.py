@@ -7,7 +7,7 @@ import numpy as np
 from nnlib import engine
 from nnlib.common.digests import digest
 from nnlib.common.records import About, Axis, Params
-from nnlib.common.versions import library_versions
+from nnlib.common.system.versions import library_versions
 from nnlib.core.own import Own
 from nnlib.core.settings import SETTINGS
 from nnlib.search.definition.checks import SAMPLERS

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nnlib.common import machine
 from nnlib.common.errors import InputError
+from nnlib.common.system import machine
 from nnlib.core.settings import SETTINGS
 from nnlib.engine import Training
 from nnlib.execution.costs import FLOPS_A_SECOND

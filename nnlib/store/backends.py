@@ -19,7 +19,7 @@ from nnlib.common.digests import digest
 from nnlib.common.errors import InputError, NnlibError
 from nnlib.common.passwords import hide_passwords, without_passwords
 from nnlib.common.shell import pasteable
-from nnlib.common.workspace import journal_path, journal_paths
+from nnlib.common.system.workspace import journal_path, journal_paths
 
 _WAITING = "Another command is running this study. Waiting for it to finish."
 

@@ -13,10 +13,10 @@ import optuna
 from optuna.storages import BaseStorage
 
 from nnlib.common.errors import InputError, unknown
-from nnlib.common.files import file_stem
 from nnlib.common.metrics import METRICS
 from nnlib.common.records import About
-from nnlib.common.workspace import checksum, journal_path
+from nnlib.common.system.files import file_stem
+from nnlib.common.system.workspace import checksum, journal_path
 from nnlib.store.backends import Store, create_study
 from nnlib.store.encoding import FORMAT, Stored, about_from, to_optuna, trial_from
 from nnlib.store.migration import upgraded

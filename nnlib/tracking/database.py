@@ -13,8 +13,8 @@ import sqlalchemy
 from filelock import FileLock
 from mlflow import MlflowClient
 
-from nnlib.common.files import replacing
 from nnlib.common.passwords import hide_passwords
+from nnlib.common.system.files import replacing
 from nnlib.tracking.config import SQL_SCHEMES, TrackingConfig, TrackingError, sqlite_uri
 from nnlib.tracking.process import watchdog
 from nnlib.tracking.run_specs import OUR_EXPERIMENT

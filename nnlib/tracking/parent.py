@@ -8,8 +8,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 from mlflow import MlflowClient
 from mlflow.entities import ViewType
 
-from nnlib.common.files import file_stem
 from nnlib.common.records import Links, Run, Standing
+from nnlib.common.system.files import file_stem
 from nnlib.tracking.children import ChildRuns
 from nnlib.tracking.config import TrackingConfig
 from nnlib.tracking.descriptions import DESCRIPTION, WRITTEN, experiment_description, run_tag_changes, tag_changes

@@ -37,7 +37,7 @@ class MlflowProcess:
     """It has one user at a time, from `acquire` until `release` or `kill`."""
 
     def __init__(self) -> None:
-        from nnlib.common.processes import spawn_pool
+        from nnlib.common.system.processes import spawn_pool
 
         self._pool = spawn_pool(1)
         self._expiry: threading.Timer | None = None

@@ -7,11 +7,11 @@ import uuid
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from nnlib.common.files import replacing
 from nnlib.common.metrics import ACCURACY
 from nnlib.common.passwords import hide_passwords
 from nnlib.common.records import About, Axis, DataFacts, Value
 from nnlib.common.shell import pasteable
+from nnlib.common.system.files import replacing
 
 KEY = "nnlib.key"  # run ids are random, so this tag is what finds a run again
 OUR_EXPERIMENT = "nnlib.experiment"  # the tag of an experiment that nnlib made

@@ -15,8 +15,8 @@ from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from nnlib.common.digests import digest
-from nnlib.common.files import file_stem
 from nnlib.common.records import Value
+from nnlib.common.system.files import file_stem
 from nnlib.tracking.config import SQL_SCHEMES, TrackingConfig
 from nnlib.tracking.process import watchdog
 from nnlib.tracking.run_specs import KEY, OUR_EXPERIMENT, copy_files

@@ -16,9 +16,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from nnlib.common.errors import InputError, NnlibError
-from nnlib.common.files import replacing
 from nnlib.common.passwords import hide_passwords
-from nnlib.common.workspace import is_report, sealed, stamp_of
+from nnlib.common.system.files import replacing
+from nnlib.common.system.workspace import is_report, sealed, stamp_of
 from nnlib.tracking.config import UI_HOST, TrackingConfig, TrackingError
 from nnlib.tracking.errands import catch_up
 from nnlib.tracking.views import page_address

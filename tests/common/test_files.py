@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from nnlib.common.files import own_path, replacing
+from nnlib.common.system.files import own_path, replacing
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs modes, links and pipes")
 

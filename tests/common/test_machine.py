@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from nnlib.common import machine
+from nnlib.common.system import machine
 
 pytestmark = pytest.mark.skipif(not psutil.LINUX, reason="these limits are Linux's")
 MB = 10**6
@@ -75,7 +75,7 @@ def test_a_container_sees_its_own_cgroup_as_the_root(free_within):
 def test_a_limit_on_the_process_counts_less_what_it_has_mapped(limit, use):
     code = f"""
 import psutil
-from nnlib.common.machine import memory
+from nnlib.common.system.machine import memory
 process = psutil.Process()
 process.rlimit(psutil.{limit}, [process.memory_info().{use} + {200 * MB}] * 2)
 held = bytes({120 * MB})

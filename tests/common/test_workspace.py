@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from nnlib import load_model, load_study, publish_experiment
 from nnlib.cli.app import app
-from nnlib.common.workspace import is_model, journal_path, journal_paths
+from nnlib.common.system.workspace import is_model, journal_path, journal_paths
 from nnlib.report import Page
 from tests.data.helpers import kaggle_frame, write
 

@@ -16,7 +16,7 @@ from tests.data.helpers import DIGITS, IMAGES, idx_bytes, write
 
 @pytest.fixture
 def small_machine(monkeypatch):
-    monkeypatch.setattr("nnlib.common.machine.memory", lambda: 10_000_000)
+    monkeypatch.setattr("nnlib.common.system.machine.memory", lambda: 10_000_000)
 
 
 def zipped(name, content):
@@ -69,7 +69,7 @@ def test_a_file_that_claims_or_expands_to_too_much_is_refused(name, tmp_path, sm
 
 
 def test_the_file_limit_holds_on_a_large_machine(monkeypatch):
-    monkeypatch.setattr("nnlib.common.machine.memory", lambda: 10**12)
+    monkeypatch.setattr("nnlib.common.system.machine.memory", lambda: 10**12)
     assert limits.file_limit() == 2_000_000_000
 
 

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from nnlib import InputError, Study, load_model, load_study
 from nnlib.cli.app import app
 from nnlib.common.errors import NnlibError
-from nnlib.common.workspace import sealed
+from nnlib.common.system.workspace import sealed
 from nnlib.results.removal import remove_study
 from nnlib.store.backends import Store
 from nnlib.store.revisions import find, stored_revisions

@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 from nnlib.cli.app import app
 from nnlib.common.errors import InputError
-from nnlib.common.outputs import checked_output
+from nnlib.common.system.outputs import checked_output
 from nnlib.data import load_dataset
 from tests.data.helpers import IMAGES, PIXELS, WINE, kaggle_frame, write
 
@@ -96,7 +96,7 @@ def test_redirected_predictions_are_utf_8_whatever_the_code_page(nnlib, digits_m
 
 @pytest.mark.parametrize("name", ["why?.csv", "run 12:30.csv", "Aux.csv"])
 def test_a_name_that_windows_forbids_is_refused_there(name, tmp_path, monkeypatch):
-    monkeypatch.setattr("nnlib.common.outputs.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr("nnlib.common.system.outputs.sys", SimpleNamespace(platform="win32"))
     with pytest.raises(InputError, match="on Windows, no name"):
         checked_output(tmp_path / name, tmp_path, [])
     assert checked_output(tmp_path / "auxiliary.csv", tmp_path, []).name == "auxiliary.csv"

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from nnlib.common.errors import InputError
-from nnlib.common.workspace import sealed, stamp_of
+from nnlib.common.system.workspace import sealed, stamp_of
 from nnlib.tracking import Publisher, serve_ui, ui
 from tests.tracking.helpers import (
     about,

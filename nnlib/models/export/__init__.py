@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nnlib.common.errors import InputError
-from nnlib.common.files import replacing
+from nnlib.common.system.files import replacing
 
 if TYPE_CHECKING:
     from onnx import ModelProto

@@ -12,10 +12,10 @@ from typing import Any, Literal
 from filelock import FileLock
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nnlib.common.files import own_path, replacing
 from nnlib.common.records import Links
 from nnlib.common.shell import pasteable
-from nnlib.common.workspace import CARDS, is_report, sealed
+from nnlib.common.system.files import own_path, replacing
+from nnlib.common.system.workspace import CARDS, is_report, sealed
 from nnlib.report.page.blocks import Figure, Panel, Section
 from nnlib.report.page.images import svg_address
 

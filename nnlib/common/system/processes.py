@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 
-from nnlib.common.garbage import collect_rarely
+from nnlib.common.system.garbage import collect_rarely
 
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from nnlib.common.errors import InputError
-from nnlib.common.files import is_stream, real_path, require_writable
-from nnlib.common.workspace import CARDS, head_of, is_journal, is_model, is_report
+from nnlib.common.system.files import is_stream, real_path, require_writable
+from nnlib.common.system.workspace import CARDS, head_of, is_journal, is_model, is_report
 
 _RECORD_FOLDERS = ("mlruns", "optuna/checkpoints", f"reports/{CARDS}")
 _RECORD_FILES = {

@@ -4,7 +4,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from nnlib.common.files import file_stem, own_path
+from nnlib.common.system.files import file_stem, own_path
 
 _SEAL = re.compile(rb"<!-- nnlib (?P<stamp>\w*) (?P<checksum>\w{16}) -->\n")
 _GENERATOR = b'<meta name="generator" content="nnlib">'

@@ -1,0 +1,1 @@
+"""What nnlib runs on: files and the workspace, processes, the machine, and the installed versions."""
