@@ -106,7 +106,7 @@ def train_definition(
 
             page = draw_network(record, network, dataset.excerpt())
             page.write(report_file := report_path(workspace, stem), publication.links())
-        from nnlib.analysis.convergence import score_text
+        from nnlib.analysis.sentences.network import score_text
 
         verdict = f"{score_text(record)}." if model else "Training diverged."
         files: dict[str, Path | str] = {"report.html": report_file} if report_file else {}

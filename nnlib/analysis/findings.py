@@ -6,12 +6,12 @@ from functools import cached_property
 import pandas as pd
 
 from nnlib.analysis.advice import Diagnosis, diagnose
-from nnlib.analysis.answer import answer
 from nnlib.analysis.causes import Cause, study_causes
-from nnlib.analysis.cautions import constant_answer, missed_classes
 from nnlib.analysis.effects import effects
-from nnlib.analysis.explanations import explain
 from nnlib.analysis.saved_model import SavedModel, importance_table, saved_model
+from nnlib.analysis.sentences.answer import answer
+from nnlib.analysis.sentences.cautions import constant_answer, missed_classes
+from nnlib.analysis.sentences.explanations import explain
 from nnlib.analysis.speed import Speed, learning_speed
 from nnlib.analysis.verdict import Verdict, judge, options_table, recommended_option
 from nnlib.common.records import StudyRecord

@@ -35,7 +35,7 @@ def train(
     Example:
       nnlib train --data mnist --set hidden=784 --set batch_size=128 --set epochs=15 --save model.npz
     """
-    from nnlib.analysis.convergence import network_cautions, score_text
+    from nnlib.analysis.sentences.network import network_cautions, score_text
     from nnlib.search.definition.fields import Definition
     from nnlib.train import train_definition
 

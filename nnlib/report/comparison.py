@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from nnlib.analysis import Findings
-from nnlib.analysis.answer import fitted
+from nnlib.analysis.sentences.answer import fitted
 from nnlib.analysis.wording import Sentence, Urgency, briefly, capital, listing, revision_name
 from nnlib.common.metrics import Metric
 from nnlib.common.records import About, StudyRecord

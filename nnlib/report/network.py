@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from nnlib.analysis.convergence import convergence, is_binomial, network_answer, network_cautions
+from nnlib.analysis.sentences.network import convergence, is_binomial, network_answer, network_cautions
 from nnlib.analysis.wording import count, duration
 from nnlib.common.records import NetworkRecord
 from nnlib.report.drawing.axes import panel

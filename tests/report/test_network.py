@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from nnlib.analysis.convergence import convergence, network_answer, network_cautions
+from nnlib.analysis.sentences.network import convergence, network_answer, network_cautions
 from nnlib.common.records import NetworkRecord, ScoredRows
 from nnlib.core import Settings, fit
 from nnlib.data import load_dataset

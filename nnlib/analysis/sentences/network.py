@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import betaincinv
 
-from nnlib.analysis import cautions
 from nnlib.analysis.causes import network_cause
 from nnlib.analysis.estimates import ALPHA, Estimate, Sample, score
+from nnlib.analysis.sentences import cautions
 from nnlib.analysis.trends import Trend
 from nnlib.analysis.wording import Printed, count, last_epochs
 from nnlib.common.metrics import ACCURACY

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from nnlib.analysis import cautions
 from nnlib.analysis.effects import is_off_scale
 from nnlib.analysis.estimates import Estimate
 from nnlib.analysis.saved_model import SavedModel
+from nnlib.analysis.sentences import cautions
+from nnlib.analysis.sentences.standings import standings
 from nnlib.analysis.speed import Speed
-from nnlib.analysis.standings import standings
 from nnlib.analysis.verdict import ENOUGH_SEEDS, Verdict, recommended_option
 from nnlib.analysis.wording import Printed, Sentence, Urgency, briefly, count, settings_text, stated_ranges
 from nnlib.common.records import About, StudyRecord
