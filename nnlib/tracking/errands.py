@@ -18,7 +18,7 @@ from nnlib.tracking.run_specs import (
 )
 
 if TYPE_CHECKING:
-    from nnlib.tracking.session import Session
+    from nnlib.tracking.client.session import Session
 
 
 T = TypeVar("T")

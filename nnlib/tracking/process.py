@@ -16,7 +16,7 @@ from nnlib.common.errors import NnlibError
 from nnlib.tracking.config import TrackingConfig, TrackingError
 
 if TYPE_CHECKING:
-    from nnlib.tracking.session import Session
+    from nnlib.tracking.client.session import Session
 
 T = TypeVar("T")
 
@@ -140,7 +140,7 @@ def _run(config: TrackingConfig, task: Callable[["Session"], T], stall_seconds: 
 
 
 def _abandon_session() -> None:
-    from nnlib.tracking.session import Session
+    from nnlib.tracking.client.session import Session
 
     watchdog.reset()
     Session.abandon()
@@ -157,7 +157,7 @@ def _import_mlflow() -> Callable[[TrackingConfig], "Session"]:
     with Path(os.devnull).open("w") as nowhere:
         for stream in (1, 2):
             os.dup2(nowhere.fileno(), stream)
-    from nnlib.tracking.session import Session
+    from nnlib.tracking.client.session import Session
 
     gc.freeze()
     gc.set_threshold(50_000)  # each point of a curve is several short-lived objects

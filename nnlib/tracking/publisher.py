@@ -19,8 +19,8 @@ from nnlib.tracking.run_specs import (
 )
 
 if TYPE_CHECKING:
-    from nnlib.tracking.parent import ParentRun
-    from nnlib.tracking.session import Session
+    from nnlib.tracking.client.parent import ParentRun
+    from nnlib.tracking.client.session import Session
 
 T = TypeVar("T")
 

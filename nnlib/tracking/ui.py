@@ -110,7 +110,7 @@ def _serve() -> None:
     )
     from mlflow.cli import cli
 
-    from nnlib.tracking.database import connect
+    from nnlib.tracking.client.database import connect
 
     try:
         client = connect(config)

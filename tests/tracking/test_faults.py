@@ -181,7 +181,7 @@ def test_the_watchdog_ends_a_task_that_never_returns(tmp_path, monkeypatch):
 
 def test_work_that_makes_progress_has_no_time_limit(workspace, monkeypatch):
     def list_slowly(client):
-        from nnlib.tracking import runs
+        from nnlib.tracking.client import runs
 
         def search_runs(*arguments, **options):
             time.sleep(0.25)
@@ -196,7 +196,7 @@ def test_work_that_makes_progress_has_no_time_limit(workspace, monkeypatch):
 
 def test_a_slow_upload_and_a_slow_download_have_the_time_that_they_need(workspace, tmp_path):
     def transfer(_):
-        from nnlib.tracking import packaging
+        from nnlib.tracking.client import packaging
         from nnlib.tracking.process import watchdog
 
         def trickle(uri, dst_path):
@@ -220,7 +220,7 @@ def test_a_slow_upload_and_a_slow_download_have_the_time_that_they_need(workspac
 
 def test_deleted_runs_are_restored_past_the_first_page(workspace):
     def set_page(size):
-        in_mlflow(workspace, lambda _: setattr(sys.modules["nnlib.tracking.runs"], "PAGE", size))
+        in_mlflow(workspace, lambda _: setattr(sys.modules["nnlib.tracking.client.runs"], "PAGE", size))
 
     query(workspace, "UPDATE runs SET lifecycle_stage = 'deleted'")
     set_page(2)

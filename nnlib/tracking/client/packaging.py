@@ -17,7 +17,7 @@ from nnlib.common.errors import NnlibError
 from nnlib.models import Model
 from nnlib.tracking.process import folder_size, watchdog
 
-_SOURCE = Path(__file__).parents[1]
+_SOURCE = Path(__file__).parents[2]
 _SHIPPED = ("core", "data", "models", "common")  # all that `nnlib.models.Model` may import
 _REQUIREMENTS = ("mlflow", "numpy", "pandas", "pillow", "psutil", "pyarrow")
 

@@ -17,12 +17,12 @@ from nnlib.common.errors import NnlibError
 from nnlib.common.metrics import METRICS
 from nnlib.core.settings import applicable
 from nnlib.models import Model
+from nnlib.tracking.client.descriptions import DESCRIPTION, WRITTEN, loading_guide, model_summary, tag_changes
+from nnlib.tracking.client.packaging import package_model
+from nnlib.tracking.client.runs import LONGEST_NAME, fitted
 from nnlib.tracking.config import TrackingConfig
-from nnlib.tracking.descriptions import DESCRIPTION, WRITTEN, loading_guide, model_summary, tag_changes
-from nnlib.tracking.packaging import package_model
 from nnlib.tracking.process import watchdog
 from nnlib.tracking.run_specs import ModelCard
-from nnlib.tracking.runs import LONGEST_NAME, fitted
 
 _NAME = "model"  # as in runs:/ID/model
 _DIGEST = "nnlib.digest"

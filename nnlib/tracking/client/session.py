@@ -9,12 +9,12 @@ from filelock import FileLock, Timeout
 
 from nnlib.common.errors import NnlibError
 from nnlib.common.records import Links
-from nnlib.tracking import database, packaging
+from nnlib.tracking.client import database, packaging
+from nnlib.tracking.client.parent import ParentRun
+from nnlib.tracking.client.removal import remove_runs
+from nnlib.tracking.client.runs import find, find_experiment, under
 from nnlib.tracking.config import TrackingConfig
-from nnlib.tracking.parent import ParentRun
-from nnlib.tracking.removal import remove_runs
 from nnlib.tracking.run_specs import KEY, PendingRun, RunSpec, pending_folders
-from nnlib.tracking.runs import find, find_experiment, under
 from nnlib.tracking.views import run_links
 
 

@@ -10,12 +10,16 @@ from mlflow.entities import ViewType
 
 from nnlib.common.records import Links, Run, Standing
 from nnlib.common.system.files import file_stem
-from nnlib.tracking.children import ChildRuns
-from nnlib.tracking.config import TrackingConfig
-from nnlib.tracking.descriptions import DESCRIPTION, WRITTEN, experiment_description, run_tag_changes, tag_changes
-from nnlib.tracking.models import RunModels
-from nnlib.tracking.run_specs import KEY, ModelCard, RunSpec
-from nnlib.tracking.runs import (
+from nnlib.tracking.client.children import ChildRuns
+from nnlib.tracking.client.descriptions import (
+    DESCRIPTION,
+    WRITTEN,
+    experiment_description,
+    run_tag_changes,
+    tag_changes,
+)
+from nnlib.tracking.client.models import RunModels
+from nnlib.tracking.client.runs import (
     create_run,
     curve_points,
     find,
@@ -29,6 +33,8 @@ from nnlib.tracking.runs import (
     valid_key,
     write_tags,
 )
+from nnlib.tracking.config import TrackingConfig
+from nnlib.tracking.run_specs import KEY, ModelCard, RunSpec
 from nnlib.tracking.views import run_links, view_changes
 
 

@@ -11,9 +11,7 @@ from mlflow.entities import ViewType
 from mlflow.exceptions import MlflowException
 
 from nnlib.common.records import Run, Standing
-from nnlib.tracking.process import watchdog
-from nnlib.tracking.run_specs import KEY, STANDING
-from nnlib.tracking.runs import (
+from nnlib.tracking.client.runs import (
     LONGEST_NAME,
     create_run,
     curve_points,
@@ -25,6 +23,8 @@ from nnlib.tracking.runs import (
     under,
     write_tags,
 )
+from nnlib.tracking.process import watchdog
+from nnlib.tracking.run_specs import KEY, STANDING
 
 INDEX = "runs.json"
 _STATUSES = {"complete": "FINISHED", "diverged": "FAILED", "pruned": "KILLED"}

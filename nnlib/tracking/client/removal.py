@@ -7,11 +7,11 @@ from mlflow import MlflowClient
 from mlflow.entities import Run as StoredRun
 from mlflow.entities import ViewType
 
+from nnlib.tracking.client.parent import run_lock
+from nnlib.tracking.client.runs import find_experiment, open_experiment, search, under
 from nnlib.tracking.config import TrackingConfig
-from nnlib.tracking.parent import run_lock
 from nnlib.tracking.process import watchdog
 from nnlib.tracking.run_specs import KEY, OUR_EXPERIMENT
-from nnlib.tracking.runs import find_experiment, open_experiment, search, under
 
 _REMOVED = "removed-"  # before a run's key. Publishing would restore a deleted run that it finds by its key
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 from nnlib.common.digests import digest
 from nnlib.common.metrics import METRICS
+from nnlib.tracking.client.runs import LONGEST_NAME, LONGEST_TAG, fitted
 from nnlib.tracking.config import TrackingConfig
 from nnlib.tracking.run_specs import ModelCard, RunSpec
-from nnlib.tracking.runs import LONGEST_NAME, LONGEST_TAG, fitted
 from nnlib.tracking.views import SWITCH_HINT
 
 DESCRIPTION = "mlflow.note.content"  # Markdown

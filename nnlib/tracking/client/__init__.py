@@ -1,0 +1,1 @@
+"""What runs in the side process, with MLflow's client. Start at `session`."""
