@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
-from nnlib.cli.data import data
-from nnlib.cli.export import export
-from nnlib.cli.list import list_studies
-from nnlib.cli.new import new
+from nnlib.cli.commands.data import data
+from nnlib.cli.commands.export import export
+from nnlib.cli.commands.list import list_studies
+from nnlib.cli.commands.new import new
+from nnlib.cli.commands.predict import predict
+from nnlib.cli.commands.remove import remove
+from nnlib.cli.commands.report import report
+from nnlib.cli.commands.run import run
+from nnlib.cli.commands.train import train
+from nnlib.cli.commands.ui import ui
 from nnlib.cli.options import Command
-from nnlib.cli.predict import predict
-from nnlib.cli.remove import remove
-from nnlib.cli.report import report
-from nnlib.cli.run import run
-from nnlib.cli.train import train
-from nnlib.cli.ui import ui
 from nnlib.common.errors import InputError, NnlibError
 from nnlib.common.passwords import hide_passwords
 from nnlib.common.shell import as_meant

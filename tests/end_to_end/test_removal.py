@@ -45,7 +45,7 @@ def test_it_lists_and_asks_and_then_leaves_nothing(workspace, monkeypatch):
     before = files(workspace), mlflow_runs(workspace)
     with pytest.raises(InputError, match=r"no terminal.*--yes"):
         command(answer="y\n")
-    monkeypatch.setattr("nnlib.cli.remove._has_terminal", lambda: True)
+    monkeypatch.setattr("nnlib.cli.commands.remove._has_terminal", lambda: True)
     declined = command(answer="\n")
     assert (declined.exit_code, files(workspace), mlflow_runs(workspace)) == (1, *before)
     assert all(text in declined.stdout for text in ("small@1, with 4 trials", "small.html", "small-"))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nnlib.cli.run import _plans
+from nnlib.cli.commands.run import _plans
 from nnlib.execution.costs import FLOPS_A_SECOND
 from nnlib.search.plan import Plan
 from nnlib.search.rounds import Rounds

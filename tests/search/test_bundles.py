@@ -6,7 +6,7 @@ import pytest
 from nnlib import Activation, InputError, Study
 from nnlib.analysis import analyse
 from nnlib.cli.catalog import from_script, named, planned
-from nnlib.cli.run import _searched
+from nnlib.cli.commands.run import _searched
 from nnlib.cli.scripts import write_script
 from nnlib.report.method import method
 from nnlib.search.description import describe

@@ -27,7 +27,7 @@ from tests.tracking.helpers import (
 
 pytestmark = pytest.mark.xdist_group("mlflow-ui")
 
-COMMAND = "import typer; from nnlib.cli.ui import ui; typer.run(ui)"
+COMMAND = "import typer; from nnlib.cli.commands.ui import ui; typer.run(ui)"
 
 
 @dataclass
