@@ -1,7 +1,6 @@
 """The core, compiled. Numba is loaded only once something is to be trained.
 
-`training` is the way in, and `program` says what is compiled. `products`, `batches`, `reductions`, `elementwise` and
-`resampling` hold the tuned twins of the core's primitives.
+`training` is the way in, and `program` says what is compiled. `twins` stand in for the core's primitives.
 """
 
 from nnlib.engine.examples import Examples

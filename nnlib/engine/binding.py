@@ -14,10 +14,10 @@ from nnlib.core import Settings
 from nnlib.core.algebra import Floats, Integers
 from nnlib.core.ramps import fit_ramps
 from nnlib.core.training import Learner
-from nnlib.engine import own_settings, program, sizes
+from nnlib.engine import own, program, sizes
 from nnlib.engine.examples import Examples
 from nnlib.engine.extensions.mirror import Mirror
-from nnlib.engine.own_kernels import run
+from nnlib.engine.fallback import run
 
 
 class Binding:
@@ -45,7 +45,7 @@ class Binding:
         self.learner = Learner(settings, shape, examples.classes, seed, zeros=zeros, ramps=self.ramps)
         self.learner.weigh(labels, rows, weights, zeros)
         self.program = program.load()
-        self.own = own_settings.kernels_of(settings)
+        self.own = own.kernels_of(settings)
         is_narrow = settings.widths(*self.shape)[1] <= sizes.NARROW and settings.augment == "none"
         sparse = examples.sparse(rows) if is_narrow and not (settings.input_scales or settings.bins) else None
         arena = zeros(1, sizes.arena_size(settings, *self.shape, len(rows)))

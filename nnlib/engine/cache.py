@@ -3,7 +3,7 @@
 import hashlib
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -22,22 +22,27 @@ def is_warm() -> bool:
 
 
 @contextmanager
-def guarded(folder: Path) -> Iterator[None]:
-    """Let one process at a time compile or load.
+def guarded(*folders: Path) -> Iterator[None]:
+    """Let one process at a time compile or load. Numba has a folder for each package; the first gets the lock.
 
     A damaged file would abort the process inside LLVM, so all are dropped unless their checksums are as noted.
     """
+    folder = folders[0]
     with FileLock(folder / "nnlib.lock"):
         noted = None
         with suppress(OSError, ValueError):
             noted = json.loads((folder / _CHECKSUMS).read_bytes())
-        if not (is_whole := noted == _checksums(folder)):
-            for path in [*folder.glob("*.nb[ic]"), *folder.glob("nnlib-*.json")]:  # those of older sources too
+        if not (is_whole := noted == _checksums(folders)):
+            for path in [*_files(folders, "*.nb[ic]"), *folder.glob("nnlib-*.json")]:  # those of older sources too
                 path.unlink()
         yield
-        if (now := _checksums(folder)) != noted or not is_whole:
+        if (now := _checksums(folders)) != noted or not is_whole:
             (folder / _CHECKSUMS).write_text(json.dumps(now))
 
 
-def _checksums(folder: Path) -> dict[str, int]:
-    return {path.name: zlib.crc32(path.read_bytes()) for path in folder.glob(f"*_{SOURCES}-*.nb[ic]")}
+def _files(folders: Sequence[Path], pattern: str) -> list[Path]:
+    return [path for folder in folders for path in folder.glob(pattern)]
+
+
+def _checksums(folders: Sequence[Path]) -> dict[str, int]:
+    return {path.name: zlib.crc32(path.read_bytes()) for path in _files(folders, f"*_{SOURCES}-*.nb[ic]")}

@@ -14,11 +14,12 @@ from numba import types
 from numba.core.caching import FunctionCache
 
 from nnlib.core import ACTIVATIONS, activations, augment, layers, losses, optimizers, ramps, randomness, training
-from nnlib.engine import batches, elementwise, epochs, products, reductions, resampling
+from nnlib.engine import epochs
 from nnlib.engine.cache import guarded
 from nnlib.engine.extensions.compiling import TWINS, compiled, helper
 from nnlib.engine.extensions.matrices import KERNEL, KERNEL_SIGNATURE
 from nnlib.engine.extensions.mirror import LOSS_SIGNATURE
+from nnlib.engine.twins import batches, elementwise, products, reductions, resampling
 
 # Whatever has no twin is compiled as it is written.
 for _module in (training, layers, losses, activations, optimizers, randomness, augment, ramps):
@@ -63,7 +64,7 @@ def load(say: Callable[[str], object] = lambda text: print(text, file=sys.stderr
 
 def cache_guard() -> AbstractContextManager[None]:
     with suppress(RuntimeError):  # nowhere is writable
-        return guarded(Path(FunctionCache(_build).cache_path))
+        return guarded(*(Path(FunctionCache(one).cache_path) for one in (_build, products.narrow_product)))
     return nullcontext()
 
 

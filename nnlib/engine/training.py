@@ -142,8 +142,8 @@ class Training:
 def prepare(say: Callable[[str], object], settings: Settings | None = None) -> None:
     """Compile now what is not in the cache, with a word to the user. Given settings, load all that they need."""
     if settings or not cache.is_warm():
-        from nnlib.engine import own_settings, program
+        from nnlib.engine import own, program
 
         program.load(say)
         if settings:
-            own_settings.kernels_of(settings)
+            own.kernels_of(settings)

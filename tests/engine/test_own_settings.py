@@ -5,7 +5,7 @@ from scipy.special import erf
 
 from nnlib.common.errors import InputError
 from nnlib.core import Activation, Rule, Schedule
-from nnlib.engine.own_settings import own_activation, own_rule
+from nnlib.engine.own import own_activation, own_rule
 from tests.engine.helpers import assert_same_bits, images, trained, untrained
 from tests.engine.test_against_the_core import BASE, assert_trains_as_the_core
 

@@ -108,7 +108,8 @@ print(LANES, *trained(images(90, (12, 12), lit=0.2), **{chosen}).probabilities()
 
 def test_a_damaged_cache_is_compiled_again(tmp_path):
     script = """
-from nnlib.engine import program, reductions
+from nnlib.engine import program
+from nnlib.engine.twins import reductions
 from nnlib.engine.extensions import compiling, matrices
 with program.cache_guard():
     print(compiling.compiled(reductions.sum_columns, matrices.KERNEL_SIGNATURE).cache_hits)
@@ -125,5 +126,5 @@ with program.cache_guard():
 
 
 def test_the_cache_is_named_after_the_core_and_the_engine():
-    assert {path.parent.name for path in cache._FILES} == {"core", "engine", "extensions"}
+    assert {path.parent.name for path in cache._FILES} == {"core", "engine", "extensions", "twins"}
     assert all(code.__qualname__.endswith(cache.SOURCES) for code in program.load().code.values())

@@ -16,12 +16,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnlib.core import ACTIVATIONS, algebra, augment, optimizers
-from nnlib.engine import elementwise, program
+from nnlib.engine import program
 from nnlib.engine.extensions.compiling import OPTIONS
 from nnlib.engine.extensions.matrices import KERNEL_SIGNATURE, cast
 from nnlib.engine.extensions.mirror import TRAINING, Mirror
 from nnlib.engine.extensions.vectors import LANES
 from nnlib.engine.training import _padded_zeros
+from nnlib.engine.twins import elementwise
 
 SIZES = st.integers(1, 40) | st.integers(41, 400)
 
@@ -152,7 +153,7 @@ def test_elementwise_loops_run_on_vectors(kernel):
 def test_an_intel_processor_gets_whole_vectors_too():
     script = """
 import numba
-from nnlib.engine import reductions
+from nnlib.engine.twins import reductions
 from nnlib.engine.extensions import compiling, matrices
 print(numba.cfunc(matrices.KERNEL_SIGNATURE, **compiling.OPTIONS)(reductions.sum_columns)._library.get_asm_str())
 """

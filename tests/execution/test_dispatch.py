@@ -5,7 +5,7 @@ import pytest
 
 from nnlib import engine
 from nnlib.common.progress import Progress
-from nnlib.engine import own_kernels
+from nnlib.engine import fallback
 from nnlib.execution.checkpoints import Checkpoints
 from nnlib.execution.dispatch import Dispatcher
 from nnlib.execution.jobs import log_probabilities
@@ -89,7 +89,7 @@ def test_compiling_is_not_taken_for_training(monkeypatch, capsys):
 def test_no_worker_compiles_an_activation_or_a_rule(tmp_path, monkeypatch):
     """Compiling swaps the warning filters of the whole process, as drawing a report does meanwhile."""
     compilers = []
-    monkeypatch.setattr(own_kernels, "_compiled", {})
-    monkeypatch.setattr(own_kernels, "_attempt", lambda *_: compilers.append(threading.current_thread()))
+    monkeypatch.setattr(fallback, "_compiled", {})
+    monkeypatch.setattr(fallback, "_attempt", lambda *_: compilers.append(threading.current_thread()))
     search(small(compare={"activation": ["tanh", SOFTSIGN, ELU], "optimizer": ["sgd", LION]}), tmp_path)
     assert set(compilers) == {threading.current_thread()}

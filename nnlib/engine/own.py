@@ -10,12 +10,12 @@ from nnlib.core import Activation, Rule, Settings
 from nnlib.core.activations import activate, scale_by_slope
 from nnlib.core.optimizers import apply_rule
 from nnlib.core.own import RULE_CONSTANTS, rule_examples
-from nnlib.engine.elementwise import activation_kernels, rule_kernel
 from nnlib.engine.extensions.compiling import Function
 from nnlib.engine.extensions.matrices import WORKSPACE, cast, part_of
 from nnlib.engine.extensions.mirror import OPTIMIZER
 from nnlib.engine.extensions.vectors import LANES
-from nnlib.engine.own_kernels import OwnKernels, Task
+from nnlib.engine.fallback import OwnKernels, Task
+from nnlib.engine.twins.elementwise import activation_kernels, rule_kernel
 
 _SUMS = np.sinh(np.linspace(-4.01, 4.02, 4 * LANES), dtype=np.float32)[None]
 
