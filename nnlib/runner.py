@@ -19,9 +19,9 @@ from nnlib.execution.workers import Workers, start_workers
 from nnlib.results.saving import Models
 from nnlib.search.coordinator import run_finals, run_trials
 from nnlib.search.definition.fields import OWN
-from nnlib.search.definition.writing import to_recipe
+from nnlib.search.definition.writing import to_json
 from nnlib.search.description import describe
-from nnlib.search.forecast import Estimate, check_feasible, estimate
+from nnlib.search.forecast import Forecast, check_feasible, estimate
 from nnlib.search.objective import Objective
 from nnlib.search.plan import Plan, read_data
 from nnlib.store.backends import Store
@@ -64,7 +64,7 @@ class Runner:
         raise_failed_reports(self._failures)
         return self._results
 
-    def estimate(self, plans: list[Plan]) -> list[Estimate]:
+    def estimate(self, plans: list[Plan]) -> list[Forecast]:
         with closing(start_workers(self.workers, self.scheduler, self.progress.say)) as workers:
             _check(plans, workers)
             engine.prepare(self.progress.say)
@@ -75,7 +75,7 @@ class Runner:
         workspace = self.store.workspace
         with self.store.writing(plan.study.name, self.progress.say) as storage:
             revision, others = begin(storage, describe(plan), fresh=self.fresh)
-            revision.set("recipe", to_recipe(plan.study))
+            revision.set("recipe", to_json(plan.study))
             self._introduce(plan, revision, others)
             publication = publisher.study(revision.about)
             checkpoints = Checkpoints(checkpoints_folder(workspace, revision.file_stem))

@@ -9,7 +9,7 @@ from typing import Any
 from nnlib.common.errors import InputError, NnlibError, unknown
 from nnlib.search.definition.bundles import bundles_in
 from nnlib.search.definition.fields import ROLES, Definition
-from nnlib.search.definition.writing import from_recipe, run_command
+from nnlib.search.definition.writing import from_json, run_command
 from nnlib.search.plan import Plan
 from nnlib.store.backends import Store
 from nnlib.store.revisions import split_reference, stored_revisions
@@ -76,4 +76,4 @@ def _from_store(reference: str, store: Store) -> Definition:
         raise unknown("study", reference, dict.fromkeys([*BUILT_IN, *(one.about.name for one in known.values())]))
     if (recipe := known[reference].get("recipe")) is None:
         raise InputError(f"{reference} needs its Python script. Run: {store.addressed(known[reference].about.command)}")
-    return Definition(**from_recipe(recipe))
+    return Definition(**from_json(recipe))

@@ -11,7 +11,7 @@ from nnlib.common.errors import InputError
 from nnlib.common.system.files import file_stem, require_writable
 from nnlib.search.definition.fields import Definition
 from nnlib.search.definition.space import Range
-from nnlib.search.definition.writing import from_recipe, to_recipe
+from nnlib.search.definition.writing import from_json, to_json
 
 _SCRIPT = '''\
 """Run this file with Python. It takes the options of `nnlib run`; see them with --help."""
@@ -48,9 +48,9 @@ def best_script(name: str) -> str:
 
 
 def _spelt_out(study: Definition) -> str:
-    if (recipe := to_recipe(study)) is None:
+    if (written := to_json(study)) is None:
         raise InputError("That study holds Python objects of its own. Copy its script instead.")
-    fields = {"question": "", "data": study.data, **from_recipe(recipe), "author": study.author, "notes": study.notes}
+    fields = {"question": "", "data": study.data, **from_json(written), "author": study.author, "notes": study.notes}
     lines = [_source(fields.pop("name"))]
     lines += [f"{field}={_source(value)}" for field, value in fields.items() if value not in ({}, [])]
     return _SCRIPT.format(arguments="\n".join(f"    {line}," for line in lines))

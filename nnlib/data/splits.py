@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from nnlib.common.errors import InputError
 
 FOLDS = 5
-_BUNDLES = 200  # more groups of a class than this are dealt out in bundles
+_PACKS = 200  # more groups of a class than this are dealt out in packs
 _QUANTILES = 10
 
 Rows = NDArray[np.intp]
@@ -25,20 +25,20 @@ class Split(NamedTuple):
 def stratified_folds(labels: NDArray[Any], groups: Rows, count: int, random: np.random.Generator) -> Rows:
     """Each row's fold. Every class, or every tenth of a measurement, is shared out as evenly as its groups allow."""
     strata = _strata(labels)
-    bundles, totals = _bundles(strata, groups, random), np.bincount(strata)
-    pairs, rows = np.unique(bundles * len(totals) + strata, return_counts=True)
-    sizes = np.bincount(bundles)
+    packs, totals = _packs(strata, groups, random), np.bincount(strata)
+    pairs, rows = np.unique(packs * len(totals) + strata, return_counts=True)
+    sizes = np.bincount(packs)
     starts = np.searchsorted(pairs // len(totals), np.arange(len(sizes) + 1))
     folds, held, filled = np.zeros(len(sizes), np.intp), np.zeros((len(totals), count)), np.zeros(count)
     used = np.flatnonzero(sizes)
-    for bundle in used[np.argsort(-np.log2(sizes[used]).astype(int), kind="stable")]:  # large ones first
-        own = slice(starts[bundle], starts[bundle + 1])
+    for pack in used[np.argsort(-np.log2(sizes[used]).astype(int), kind="stable")]:  # large ones first
+        own = slice(starts[pack], starts[pack + 1])
         its_strata = pairs[own] % len(totals)
         # To the fold that has the least share of its classes so far, and among equals to the smallest.
-        fold = folds[bundle] = np.lexsort([filled, rows[own] / totals[its_strata] ** 2 @ held[its_strata]])[0]
+        fold = folds[pack] = np.lexsort([filled, rows[own] / totals[its_strata] ** 2 @ held[its_strata]])[0]
         held[its_strata, fold] += rows[own]
-        filled[fold] += sizes[bundle]
-    return folds[bundles]
+        filled[fold] += sizes[pack]
+    return folds[packs]
 
 
 def ordered_folds(positions: Rows, groups: Rows, count: int) -> Rows:
@@ -101,11 +101,11 @@ def _rarest(strata: Rows, groups: Rows) -> Rows:
     return rarest
 
 
-def _bundles(strata: Rows, groups: Rows, random: np.random.Generator) -> Rows:
-    """Each row's bundle: the groups of each class are shuffled, and dealt into a few."""
+def _packs(strata: Rows, groups: Rows, random: np.random.Generator) -> Rows:
+    """Each row's pack: the groups of each class are shuffled, and dealt into a few."""
     rarest = _rarest(strata, groups)
     shuffled = random.permutation(np.flatnonzero(rarest <= strata.max()))
     order = shuffled[np.argsort(rarest[shuffled].astype(np.int16), kind="stable")]
-    bundles = np.zeros_like(rarest)
-    bundles[order] = rarest[order] * _BUNDLES + np.arange(len(order)) % _BUNDLES
-    return bundles.take(groups)
+    packs = np.zeros_like(rarest)
+    packs[order] = rarest[order] * _PACKS + np.arange(len(order)) % _PACKS
+    return packs.take(groups)

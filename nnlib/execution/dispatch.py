@@ -12,23 +12,23 @@ from nnlib.execution.folds import Data
 from nnlib.execution.jobs import Job, Outcome
 from nnlib.execution.workers import Pending, Workers
 
-_BUNDLE_COST = 0.05 * FLOPS_A_SECOND  # at which a journey to a worker no longer counts
+_PARCEL_COST = 0.05 * FLOPS_A_SECOND  # at which a journey to a worker no longer counts
 _QUEUED_COST = 5 * FLOPS_A_SECOND  # for each worker: enough to keep it busy through any chore
 
 
-class _Bundle(NamedTuple):
+class _Parcel(NamedTuple):
     jobs: Sequence[Job]
     cost: float
     memory: int
 
     @classmethod
-    def of(cls, jobs: Sequence[Job]) -> "_Bundle":
+    def of(cls, jobs: Sequence[Job]) -> "_Parcel":
         return cls(jobs, sum(job.cost for job in jobs), max(job.peak_memory for job in jobs))
 
 
 class _Queue(NamedTuple):
-    waiting: deque[_Bundle]
-    running: dict[Pending, tuple[_Bundle, list[tuple[Job, Outcome | None]]]]  # with what each job goes on from
+    waiting: deque[_Parcel]
+    running: dict[Pending, tuple[_Parcel, list[tuple[Job, Outcome | None]]]]  # with what each job goes on from
     done: dict[tuple[str, int], Outcome]  # by key and seed
 
 
@@ -53,7 +53,7 @@ class Dispatcher:
         # Where the folds cannot all be kept, each is done with before the next is prepared.
         are_kept = len({job.rows for job in jobs}) * data.fold_bytes <= data.room
         in_turn = jobs if are_kept else sorted(jobs, key=lambda job: (job.rows.seed, job.rows.share))
-        queue = _Queue(deque(_bundles(in_turn, self._workers.count)), {}, {})
+        queue = _Queue(deque(_parcels(in_turn, self._workers.count)), {}, {})
         try:
             self._submit(data, queue)  # before the bar's clock starts, as it may have to compile
             if self._progress:
@@ -70,9 +70,9 @@ class Dispatcher:
                 pending.cancel()
 
     def _submit(self, data: Data, queue: _Queue) -> None:
-        while queue.waiting and self._has_room([*(bundle for bundle, _ in queue.running.values()), queue.waiting[0]]):
-            bundle, starts = queue.waiting.popleft(), []
-            for job in bundle.jobs:
+        while queue.waiting and self._has_room([*(parcel for parcel, _ in queue.running.values()), queue.waiting[0]]):
+            parcel, starts = queue.waiting.popleft(), []
+            for job in parcel.jobs:
                 saved = self.checkpoints.load(job)
                 if saved and saved.epochs >= job.until and not job.wants_network:
                     queue.done[job.key, job.seed] = saved._replace(checkpoint=None)
@@ -80,12 +80,12 @@ class Dispatcher:
                     starts.append((job, saved if saved and saved.checkpoint else None))
             if starts:
                 pending = self._workers.submit(data, [(job, saved and saved.checkpoint) for job, saved in starts])
-                queue.running[pending] = bundle, starts
+                queue.running[pending] = parcel, starts
 
-    def _has_room(self, bundles: list[_Bundle]) -> bool:
-        workers, (_, costs, sizes) = self._workers, zip(*bundles, strict=True)
-        is_needed = len(bundles) <= 2 * workers.count or sum(costs) <= _QUEUED_COST * workers.count
-        return len(bundles) == 1 or (is_needed and (sum(sizes) <= workers.memory or max(sizes) <= workers.memory_each))
+    def _has_room(self, parcels: list[_Parcel]) -> bool:
+        workers, (_, costs, sizes) = self._workers, zip(*parcels, strict=True)
+        is_needed = len(parcels) <= 2 * workers.count or sum(costs) <= _QUEUED_COST * workers.count
+        return len(parcels) == 1 or (is_needed and (sum(sizes) <= workers.memory or max(sizes) <= workers.memory_each))
 
     def _collect(self, queue: _Queue) -> None:
         done = wait(queue.running, 1, FIRST_COMPLETED).done  # on Windows, a wait is deaf to Ctrl-C
@@ -102,17 +102,17 @@ class Dispatcher:
                 if self._progress:
                     self._progress.advance((outcome.epochs - (saved.epochs if saved else 0)) * job.epoch_cost)
                 if outcome.epochs < job.until:
-                    queue.waiting.appendleft(_Bundle.of([job]))
+                    queue.waiting.appendleft(_Parcel.of([job]))
                 else:
                     queue.done[job.key, job.seed] = outcome._replace(checkpoint=None)
 
 
-def _bundles(jobs: Sequence[Job], workers: int) -> Iterator[_Bundle]:
+def _parcels(jobs: Sequence[Job], workers: int) -> Iterator[_Parcel]:
     """At least two for each worker, if there are the jobs for it."""
-    most = min(_BUNDLE_COST, sum(job.cost for job in jobs) / (2 * workers))
+    most = min(_PARCEL_COST, sum(job.cost for job in jobs) / (2 * workers))
     first, cost = 0, 0.0
     for end, job in enumerate(jobs, 1):
         cost += job.cost
         if end == len(jobs) or cost + jobs[end].cost > most:
-            yield _Bundle.of(jobs[first:end])
+            yield _Parcel.of(jobs[first:end])
             first, cost = end, 0.0

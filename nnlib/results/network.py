@@ -12,7 +12,7 @@ from nnlib.data import Dataset
 from nnlib.data.dataset import Excerpt
 from nnlib.execution.alone import Fitted
 from nnlib.models import Model, confusion
-from nnlib.search.definition.writing import command_options, differences, running_script, to_recipe
+from nnlib.search.definition.writing import command_options, differences, running_script, to_json
 from nnlib.search.plan import Plan
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def network_record(
         curves=pd.DataFrame({"epoch": range(1, len(fitted.curves["train_loss"]) + 1), **fitted.curves}),
         diverged=model is None,
         errors=confusion(model, dataset) if model and dataset.classes else None,
-        command=f"nnlib train {command_options(options)}".strip() if to_recipe(study) else f"python {running_script()}",
+        command=f"nnlib train {command_options(options)}".strip() if to_json(study) else f"python {running_script()}",
         versions=library_versions(),
         notes=study.notes,
         metric=plan.metric.name,

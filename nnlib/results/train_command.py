@@ -5,7 +5,7 @@ from typing import Any
 from nnlib.common.records import Params
 from nnlib.data import DATA_OPTIONS
 from nnlib.search.definition.fields import Definition
-from nnlib.search.definition.writing import command_options, differences, to_recipe
+from nnlib.search.definition.writing import command_options, differences, to_json
 from nnlib.search.plan import Plan
 
 
@@ -23,7 +23,7 @@ def train_command(plan: Plan, params: Params) -> str | None:
         for name, value in settings.written().items()
         if getattr(settings, name) != getattr(defaults, name) and settings.applies(name)
     }
-    if not to_recipe(network.changed(fixed={name: getattr(settings, name) for name in written})):
+    if not to_json(network.changed(fixed={name: getattr(settings, name) for name in written})):
         return None
     options = {field: value for field, value in differences(network.changed(fixed=written)).items() if field != "name"}
     return f"nnlib train {command_options(options)}".strip()

@@ -27,7 +27,7 @@ _RECOMMENDATIONS = 3
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Forecast:
     """For a whole study in a new workspace, without any widening. The seconds are those of training all epochs."""
 
     study: str
@@ -72,7 +72,7 @@ def check_feasible(plan: Plan, memory: int, *, validates: bool = True) -> None:
         )
 
 
-def estimate(plan: Plan, workers: int) -> Estimate:
+def estimate(plan: Plan, workers: int) -> Forecast:
     """Plan the first round, time a few of its networks for some steps, and scale up."""
     study, rounds = plan.study, Rounds(plan)
     batch = next(iter(rounds))
@@ -90,7 +90,7 @@ def estimate(plan: Plan, workers: int) -> Estimate:
     finals = study.final_seeds * options * plan.dataset.folds
     finals += (plan.dataset.folds > 1) * (options - 1 + (study.final_seeds if study.ensemble else 1))  # the models' own
     data_bytes = 3 * plan.data.examples.inputs.nbytes + _fold_memory(plan, workers)
-    return Estimate(
+    return Forecast(
         study=study.name,
         trials=trials,
         networks=plan.searches * trials * study.seeds + finals,

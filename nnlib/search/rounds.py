@@ -15,7 +15,7 @@ from nnlib.search.widening import widen
 from nnlib.store.trials import Trial, by_option
 
 SAMPLED_TRIALS = 32  # for each option, where the study names no budget
-_TIMED_ROUND, _TIMED_RECIPES = 16, 2  # cells for each option between two looks at the clock
+_TIMED_ROUND, _TIMED_BUNDLES = 16, 2  # cells for each option between two looks at the clock
 
 
 class Rounds:
@@ -61,7 +61,7 @@ class Rounds:
         is_ranked = [bool(one.bundles) for one in self.space.tune.values()] == [
             True
         ]  # recipes, as their author lists them
-        timed_round = _TIMED_RECIPES if is_ranked else _TIMED_ROUND
+        timed_round = _TIMED_BUNDLES if is_ranked else _TIMED_ROUND
         while True:
             cells = distinct_points([*order, *combinations(self.space.tune)])[len(order) :]
             if not is_ranked and (study.time or self.trials_each < len(order) + len(cells)):  # spread the budget

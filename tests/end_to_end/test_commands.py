@@ -16,7 +16,7 @@ from nnlib.cli.app import main
 from nnlib.cli.catalog import BUILT_IN, built_in, from_script
 from nnlib.common.digests import digest
 from nnlib.report import draw_study
-from nnlib.search.definition.writing import from_recipe, run_command, to_recipe
+from nnlib.search.definition.writing import from_json, run_command, to_json
 from nnlib.search.description import identity
 from nnlib.search.plan import Plan
 from tests.end_to_end.helpers import STUDY, journal, mlflow_runs, optuna_trials, scores
@@ -111,7 +111,7 @@ def requested(cli, monkeypatch):
 )
 def test_the_command_and_the_recipe_of_a_study_from_python_are_that_study(requested, fields):
     study = Study("mine", **fields)
-    for again in (requested(run_command(study, {})).study, Study(**from_recipe(to_recipe(study)))):
+    for again in (requested(run_command(study, {})).study, Study(**from_json(to_json(study)))):
         assert digest(identity(Plan(again))) == digest(identity(Plan(study)))
 
 

@@ -18,7 +18,7 @@ from sklearn.metrics import log_loss
 from nnlib import InputError, Study, load_dataset, load_model, load_study
 from nnlib.common.errors import NnlibError
 from nnlib.results import delivery
-from nnlib.search.definition.writing import from_recipe
+from nnlib.search.definition.writing import from_json
 from nnlib.store.backends import Store
 from nnlib.store.revisions import find
 from nnlib.store.runs import stored_runs
@@ -84,7 +84,7 @@ def test_format_1_owns_up_to_a_saved_model_that_is_not_the_recommended_one(old):
 def test_running_an_old_study_again_makes_a_revision_and_says_why(old, monkeypatch, capsys):
     monkeypatch.chdir(OLD)
     before = load_study("halved", old).answer
-    searched = search(Study(**from_recipe(find(Store(old), "halved").get("recipe"))), old)
+    searched = search(Study(**from_json(find(Store(old), "halved").get("recipe"))), old)
     assert "halved@1 was trained by another version of nnlib" in capsys.readouterr().err
     assert (searched.revision.reference, searched.networks) == ("halved@2", 6 * 6 * 2 + 5 * 2 * 2 + 2)  # cross-fitted
     assert load_study("halved@1", old).answer == before

@@ -13,7 +13,7 @@ from nnlib.common.errors import InputError
 
 if TYPE_CHECKING:
     from nnlib.results.study import StudyResult
-    from nnlib.search.forecast import Estimate
+    from nnlib.search.forecast import Forecast
     from nnlib.search.plan import Plan
     from nnlib.store.backends import Store
 
@@ -157,7 +157,7 @@ def _print_result(store: "Store", result: "StudyResult") -> None:
     print(flush=True)
 
 
-def _print_estimates(estimates: list["Estimate"], as_json: bool) -> None:
+def _print_estimates(estimates: list["Forecast"], as_json: bool) -> None:
     from nnlib.common.system.machine import size_text
 
     if as_json:

@@ -19,28 +19,28 @@ from nnlib.search.definition.spelling import plain, typed
 _FLAGS = {"compare": "--compare", "tune": "--tune", "fixed": "--set"}
 
 
-def to_recipe(study: Definition) -> dict[str, Any] | None:
+def to_json(study: Definition) -> dict[str, Any] | None:
     """None if the study holds what only Python can: arrays, or a function or a sampler of its own."""
     if not all(isinstance(source, str | os.PathLike | None) for source in (study.data, study.test)):
         return None
     try:
-        recipe: dict[str, Any] = json.loads(json.dumps(differences(study), default=_written))
+        written: dict[str, Any] = json.loads(json.dumps(differences(study), default=_written))
     except TypeError:
         return None
-    return recipe
+    return written
 
 
-def from_recipe(recipe: dict[str, Any]) -> dict[str, Any]:
+def from_json(written: dict[str, Any]) -> dict[str, Any]:
     """The keyword arguments of the definition."""
     ranged = {
         role: {
             name: Range(**one) if isinstance(one, dict) and not is_bundles(one) else one
-            for name, one in recipe[role].items()
+            for name, one in written[role].items()
         }
         for role in ("compare", "tune")
-        if role in recipe
+        if role in written
     }
-    return recipe | ranged
+    return written | ranged
 
 
 def differences(study: Definition) -> dict[str, Any]:
@@ -57,9 +57,9 @@ def run_command(base: Definition, changes: Mapping[str, Any], source: str | None
     """The command that runs `base` with changes. Without a name or a script as its `source`, it is spelt out."""
     if source:
         return f"nnlib run {shlex.quote(source)} {command_options(changes)}".strip()
-    if to_recipe(study := base.changed(**changes)):
+    if to_json(study := base.changed(**changes)):
         return f"nnlib run {command_options(differences(study))}"
-    options = command_options(changes) if to_recipe(Definition(base.name).changed(**changes)) else ""
+    options = command_options(changes) if to_json(Definition(base.name).changed(**changes)) else ""
     return f"nnlib run {running_script()} {options}".strip()
 
 
