@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
 
-from nnlib.analysis.estimates import ALPHA
+from nnlib.analysis.estimates import ALPHA, binomial_interval
 from nnlib.analysis.wording import count
 from nnlib.common.influence import Array, log_softmax
 from nnlib.common.metrics import ACCURACY
@@ -59,12 +58,5 @@ def calibration(predictions: Array, scored: ScoredRows, classes: list[str]) -> C
                 f": it is {'over' if excess > 0 else 'under'}confident, {sure} sure of answers that are {right} right"
             )
     bins = {"middle": edges[filled] + edges[1] / 2, "rows": rows, "probability": means, "share": shares}
-    bins |= _clopper_pearson(shares * chances, chances)
+    bins["low"], bins["high"] = binomial_interval(shares * chances, chances)
     return Calibration(event, pd.DataFrame(bins), edges[1], error, noise, f"{text}.")
-
-
-def _clopper_pearson(events: Array, chances: Array) -> dict[str, Array]:
-    return {
-        "low": np.where(events > 0, betaincinv(events, chances - events + 1, ALPHA / 2), 0),
-        "high": np.where(events < chances, betaincinv(events + 1, chances - events, 1 - ALPHA / 2), 1),
-    }

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import betaincinv, stdtrit
 
 from nnlib.common.influence import Array
 from nnlib.common.metrics import ACCURACY, Metric
@@ -111,6 +111,12 @@ def difference(first: Array, second: Array, options: int, sample: Sample = _PLAI
     """By how much `first` is better, paired by seed and by row, as one of all the pairs among so many options."""
     gaps = sample.metric.sign * np.subtract(first, second, dtype=np.float64)
     return _estimate(gaps, sample, alpha_for_pairs(options))
+
+
+def binomial_interval(events: Array, chances: Array) -> tuple[Array, Array]:
+    """Clopper and Pearson's exact one, for the share of the chances that are events."""
+    low = np.where(events > 0, betaincinv(events, chances - events + 1, ALPHA / 2), 0)
+    return low, np.where(events < chances, betaincinv(events + 1, chances - events, 1 - ALPHA / 2), 1)
 
 
 def split_inflation(folds: int, test_share: float) -> float:

@@ -4,7 +4,6 @@ import asyncio
 import uuid
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from importlib.metadata import version
 from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
@@ -12,6 +11,7 @@ from distributed.protocol import pickle
 
 from nnlib import engine
 from nnlib.common.errors import InputError, NnlibError
+from nnlib.common.system.versions import own_version
 from nnlib.core.own import Own
 from nnlib.execution.folds import Data
 from nnlib.execution.jobs import Outcome, Starts, work
@@ -133,7 +133,7 @@ def _work_there(lease: str, starts: Starts) -> list[Outcome]:
 
 
 def _version() -> str:
-    return f"nnlib {version('nnlib-lab')} (engine {engine.VERSION})"
+    return f"nnlib {own_version()} (engine {engine.VERSION})"
 
 
 def _require_version(wanted: str) -> None:

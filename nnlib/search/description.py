@@ -6,14 +6,14 @@ import numpy as np
 
 from nnlib import engine
 from nnlib.common.digests import digest
-from nnlib.common.records import About, Axis, Params
+from nnlib.common.records import SIZES, About, Axis, Params
 from nnlib.common.system.versions import library_versions
 from nnlib.core.own import Own
 from nnlib.core.settings import SETTINGS
 from nnlib.search.definition.checks import SAMPLERS
 from nnlib.search.definition.fingerprints import curve_of, sampler_digest
 from nnlib.search.definition.space import Dimensions, Space
-from nnlib.search.plan import SIZES, Plan, unusual
+from nnlib.search.plan import Plan, unusual
 
 
 def describe(plan: Plan) -> About:

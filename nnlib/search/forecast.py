@@ -9,6 +9,7 @@ import numpy as np
 from nnlib.common.errors import InputError
 from nnlib.common.system import machine
 from nnlib.core.settings import SETTINGS
+from nnlib.data.splits import FOLDS
 from nnlib.engine import Training
 from nnlib.execution.costs import FLOPS_A_SECOND
 from nnlib.execution.jobs import Job
@@ -81,7 +82,7 @@ def estimate(plan: Plan, workers: int) -> Forecast:
     pace = sum(job.until * _epoch_seconds(plan, job) for job in timed) / sum(job.cost for job in timed)
     network_seconds = pace * sum(job.cost for job in jobs) / len(jobs) / workers
 
-    trained_share = 0.8  # of the rows: the rest validate
+    trained_share = 1 - 1 / FOLDS  # of the rows: the rest validate
     trial_seconds = network_seconds * study.seeds * trained_share * (SHARE_OF_EPOCHS if study.halving else 1)
     trials, trial_seconds = rounds.expected, trial_seconds * plan.searches
     if study.time:

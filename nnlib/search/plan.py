@@ -8,7 +8,7 @@ from nnlib import engine
 from nnlib.common.digests import digest
 from nnlib.common.errors import InputError
 from nnlib.common.metrics import Metric, choose_metric
-from nnlib.common.records import Params, Value
+from nnlib.common.records import SIZES, Params, Value
 from nnlib.core import Settings
 from nnlib.core.settings import SETTINGS
 from nnlib.data import DATA_OPTIONS, Dataset, load_dataset
@@ -24,7 +24,6 @@ from nnlib.search.definition.space import Space
 from nnlib.search.definition.values import ValueReader
 
 _MOST_WEIGHED = 300  # columns
-SIZES = ("width", "depth", "parameters")
 _DEFAULTS = Settings().written()
 
 

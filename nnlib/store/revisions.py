@@ -13,7 +13,6 @@ import optuna
 from optuna.storages import BaseStorage
 
 from nnlib.common.errors import InputError, unknown
-from nnlib.common.metrics import METRICS
 from nnlib.common.records import About
 from nnlib.common.system.files import file_stem
 from nnlib.common.system.workspace import checksum, journal_path
@@ -126,7 +125,7 @@ class Revision:
 
     @cached_property
     def _finals_study(self) -> optuna.Study:
-        return create_study([METRICS[self.about.metric].direction], storage=self._storage, study_name=self._finals_name)
+        return create_study([self.about.scoring.direction], storage=self._storage, study_name=self._finals_name)
 
 
 def _identity(trial: Trial) -> object:
@@ -160,7 +159,7 @@ def begin(storage: BaseStorage, about: About, *, fresh: bool = False) -> tuple[R
     else:
         number = 1 + max((one.about.revision for one in known), default=0)
         about = replace(about, revision=number, fresh=uuid.uuid4().hex[:8] if fresh else "")
-        directions = METRICS[about.metric].directions(about.trade_off)
+        directions = about.scoring.directions(about.trade_off)
         study = create_study(directions, storage=storage, study_name=f"{about.name}@{about.revision}")
         study.set_user_attr("about", {"format": FORMAT, "content": asdict(about)})
         revision = Revision(storage, study)

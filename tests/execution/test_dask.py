@@ -68,7 +68,7 @@ def test_a_network_must_fit_one_worker(client, tmp_path, monkeypatch):
 
 
 def test_another_version_on_the_workers_is_refused(client, monkeypatch):
-    monkeypatch.setattr(cluster, "version", lambda name: 9 if threading.current_thread().name == "MainThread" else 8)
+    monkeypatch.setattr(cluster, "own_version", lambda: 9 if threading.current_thread().name == "MainThread" else 8)
     with pytest.raises(NnlibError, match=r"worker has nnlib 8 .* this is nnlib 9"):
         DaskWorkers(client)
 

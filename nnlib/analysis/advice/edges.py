@@ -11,10 +11,9 @@ from nnlib.analysis.trends import leader
 from nnlib.analysis.wording import named, setting_name, value_text
 from nnlib.common.records import About, StudyRecord
 from nnlib.core.settings import SETTINGS
-from nnlib.search.definition.checks import SAMPLERS
+from nnlib.search.definition.checks import MOST_WIDENINGS, SAMPLERS
 
 _LEAST_GAIN = 4  # points, over the last doubling or halving of the value
-_MOST_WIDENINGS = 5
 _LOWEST, _HIGHEST = 1e-6, 100  # of a fraction that is suggested
 
 
@@ -57,7 +56,7 @@ def further(record: StudyRecord, setting: str, *, upward: bool) -> str | None:
         return None
     if axis.low is not None and not known.highest and about.sampler in SAMPLERS:
         widenings = int(record.trials["widening"].max()) + 1
-        return rerun(about, "--widen", widenings) if widenings <= _MOST_WIDENINGS else None
+        return rerun(about, "--widen", widenings) if widenings <= MOST_WIDENINGS else None
     return (
         vary(about, setting, [*axis.values, *beyond] if upward else [*beyond[::-1], *axis.values])
         if axis.values

@@ -1,10 +1,9 @@
 """What one network's curves say."""
 
 import numpy as np
-from scipy.special import betaincinv
 
 from nnlib.analysis.causes import network_cause
-from nnlib.analysis.estimates import ALPHA, Estimate, Sample, score
+from nnlib.analysis.estimates import Estimate, Sample, binomial_interval, score
 from nnlib.analysis.sentences import cautions
 from nnlib.analysis.trends import Trend
 from nnlib.analysis.wording import Printed, count, last_epochs
@@ -55,10 +54,8 @@ def _interval(record: NetworkRecord) -> tuple[float, float]:
     if estimate := _estimate(record):
         return estimate.interval
     rows = record.data.test_rows
-    right = round(record.score * rows)
-    # Clopper and Pearson's exact interval.
-    low = betaincinv(right, rows - right + 1, ALPHA / 2) if right else 0.0
-    return float(low), float(betaincinv(right + 1, rows - right, 1 - ALPHA / 2)) if right < rows else 1.0
+    low, high = binomial_interval(np.round(record.score * rows), np.array(rows))
+    return float(low), float(high)
 
 
 def convergence(record: NetworkRecord) -> str:

@@ -4,12 +4,13 @@ Scores are in the metric's own units, accuracies being fractions. Epochs count f
 its losses and predictions, and the score that its metric gives to those.
 """
 
-from nnlib.common.records.about import About, Axis, DataFacts, Params, ScoredRows, Value
+from nnlib.common.records.about import SIZES, About, Axis, DataFacts, Params, ScoredRows, Value
 from nnlib.common.records.measures import Baseline, ErrorAnalysis, Importance, Mistake, Vitals
 from nnlib.common.records.results import NetworkRecord, StudyRecord
 from nnlib.common.records.runs import Links, Mark, Run, Standing, Status
 
 __all__ = [
+    "SIZES",
     "About",
     "Axis",
     "Baseline",

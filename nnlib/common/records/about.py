@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 Value = str | int | float | bool
 Params = dict[str, Value]  # by setting
+SIZES = ("width", "depth", "parameters")  # the settings that stand in for `hidden`
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class About:
         """The settings that vary with those compared or tuned: what bundles hold, and a shape sized by `parameters`."""
         bundles = [bundle for axis in (self.compare | self.tune).values() for bundle in axis.bundles.values()]
         names = [name for bundle in bundles for name in bundle] + ["hidden"] * self.is_sized
-        return list(dict.fromkeys("hidden" if name in ("width", "depth", "parameters") else name for name in names))
+        return list(dict.fromkeys("hidden" if name in SIZES else name for name in names))
 
     @property
     def is_sized(self) -> bool:

@@ -11,11 +11,12 @@ from nnlib.core.parsing import MOST_UNITS
 from nnlib.core.settings import SETTINGS, Settings
 from nnlib.search.definition.bundles import bundles_in, settings_in
 from nnlib.search.definition.fields import FIELDS, RIVALS, ROLES, WORDS, Definition, check_roles
-from nnlib.search.definition.misplaced import unknown_setting
+from nnlib.search.definition.misplaced import two_roles, unknown_setting
 from nnlib.search.definition.space import MOST_OPTIONS, MOST_TRIALS, Dimensions, Range, Space, grid_size
 
 SAMPLERS = ("grid", "quasi-random", "tpe")
 MOST_SEEDS = 1000
+MOST_WIDENINGS = 5
 # The other columns of the tables of trials and options, and the other parameters of a run in MLflow
 _TAKEN = re.compile(
     r"option|trial|status|params|flops|cost|memory|widening|on_front|seeds?|epochs?_\w+|diverged_seeds|(val|test)_\w+"
@@ -50,7 +51,7 @@ def _check_settings(study: Definition) -> None:
                     places.setdefault(setting, []).append(f"the bundles of {name}")
     for name, (first, *others) in places.items():
         if others and {first, *others} <= set(ROLES):
-            raise InputError(f"{name} can be compared, tuned or fixed, but only one of these.")
+            raise two_roles(name)
         if others:
             raise InputError(
                 f"{name} is both in {first} and in {others[0]}. Keep one: a bundle that leaves it out has its default."
@@ -79,7 +80,7 @@ def check_numbers(study: Definition) -> None:
         "seeds": (study.seeds, 1, MOST_SEEDS),
         "final_seeds": (study.final_seeds, 1, MOST_SEEDS),
         "trials": (1 if study.trials is None else study.trials, 1, MOST_TRIALS),
-        "widen": (study.widen, 0, 5),
+        "widen": (study.widen, 0, MOST_WIDENINGS),
     }
     for name, (count, least, most) in counts.items():
         if not (isinstance(count, int) and least <= count <= most):

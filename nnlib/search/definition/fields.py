@@ -9,7 +9,7 @@ from nnlib.common.errors import InputError
 from nnlib.core import Activation, Rule, Schedule
 from nnlib.core.own import Own
 from nnlib.search.definition.bundles import bundles_in, gathered, is_bundles, picked, settings_in, without
-from nnlib.search.definition.misplaced import unknown_field
+from nnlib.search.definition.misplaced import two_roles, unknown_field
 from nnlib.search.definition.space import Range
 from nnlib.search.definition.spelling import make_fields_plain
 
@@ -133,7 +133,7 @@ def _picking(roles: Roles, given: Roles) -> Roles:
         for name, bundles in bundles_in(stated).items():
             picking = [role for role in ROLES if name in given[role] and not is_bundles(given[role][name])]
             if len(picking) > 1:
-                raise InputError(f"{name} can be compared, tuned or fixed, but only one of these.")
+                raise two_roles(name)
             for role in picking:
                 wanted = given[role].pop(name)
                 del stated[name]

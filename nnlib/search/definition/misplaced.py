@@ -1,4 +1,4 @@
-"""Errors for a name that is unknown where it was given, but may belong elsewhere."""
+"""Errors for a name that does not belong where it was given."""
 
 from collections.abc import Collection
 
@@ -26,3 +26,7 @@ def unknown_field(name: str, fields: Collection[str]) -> InputError:
     if guesses and guesses[0] in SETTINGS:
         return InputError(f"{name} is a setting of the network. Give it a role, as in fixed={{{guesses[0]!r}: ...}}.")
     return unknown("field of a study", name, fields)
+
+
+def two_roles(name: str) -> InputError:
+    return InputError(f"{name} can be compared, tuned or fixed, but only one of these.")
