@@ -148,9 +148,8 @@ def forward(mlp: MLP, inputs: Floats, training: bool = True) -> Floats:
         layer.sums = normalise(layer, signal, training) if mlp.batch_norm else signal
         layer.outputs = signal = activate(mlp.activation, layer.sums)
         if training and mlp.dropout:  # silence some units, and scale the rest up to keep the mean
-            layer.mask = (uniform(mlp.random, signal, signal.shape[1]) >= mlp.dropout) * np.float32(
-                1 / (1 - mlp.dropout)
-            )
+            is_kept = uniform(mlp.random, signal, signal.shape[1]) >= mlp.dropout
+            layer.mask = is_kept * np.float32(1 / (1 - mlp.dropout))
             signal = signal * layer.mask
     return signal
 

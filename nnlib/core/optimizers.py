@@ -102,14 +102,8 @@ def follow(average: Array, weights: Array, moments: Array, optimizer: Optimizer)
     return average + optimizer.rate * (weights - average), ()
 
 
-MOMENTS: dict[RuleFunction, int] = {
-    sgd: 0,
-    sgd_momentum: 1,
-    rmsprop: 2,
-    adam: 2,
-    adamw: 2,
-    follow: 0,
-}  # how many each keeps
+# How many each rule keeps
+MOMENTS: dict[RuleFunction, int] = {sgd: 0, sgd_momentum: 1, rmsprop: 2, adam: 2, adamw: 2, follow: 0}
 
 
 def moments_of(settings: Settings) -> int:

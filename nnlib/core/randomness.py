@@ -8,7 +8,7 @@ import numpy as np
 
 from nnlib.core.algebra import Array, Floats, Integers
 
-Purpose = Literal["weights", "order", "dropout", "augment"]
+Purpose = Literal["order", "dropout", "augment"]
 
 
 @dataclass

@@ -48,9 +48,8 @@ class Learner:
             self.average = MLP(settings, math.prod(shape), classes, seed, zeros, ramps)
             self.averager = Optimizer(settings, self.mlp.parameters.size, follow, zeros)
             self.averager.rate = 1  # the average starts as a copy
-            for own, layer in zip(
-                self.average.layers[:-1] if settings.batch_norm else [], self.mlp.layers, strict=False
-            ):
+            normalised = self.average.layers[:-1] if settings.batch_norm else []
+            for own, layer in zip(normalised, self.mlp.layers, strict=False):  # they share the running statistics
                 own.mean, own.variance = layer.mean, layer.variance
 
     def weigh(self, labels: Floats, rows: Integers, given: ArrayLike | None = None, zeros: Zeros = zeros) -> None:

@@ -58,9 +58,8 @@ class Rounds:
     def _grid(self) -> Iterator[list[Params]]:
         study = self._study
         order: list[Params] = []
-        is_ranked = [bool(one.bundles) for one in self.space.tune.values()] == [
-            True
-        ]  # recipes, as their author lists them
+        # Bundles that are tuned alone are tried in their author's order.
+        is_ranked = [bool(one.bundles) for one in self.space.tune.values()] == [True]
         timed_round = _TIMED_BUNDLES if is_ranked else _TIMED_ROUND
         while True:
             cells = distinct_points([*order, *combinations(self.space.tune)])[len(order) :]

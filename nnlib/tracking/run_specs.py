@@ -40,9 +40,7 @@ class ModelCard:
     score: float | None = None  # on the test rows
     option: str = ""  # the one that its study recommends
     is_cross_fitted: bool = False
-    baselines: dict[str, float] = field(
-        default_factory=dict
-    )  # scores on the same rows, by a name such as "a linear model"
+    baselines: dict[str, float] = field(default_factory=dict)  # scores on the same rows, by noun
 
 
 @dataclass

@@ -48,9 +48,8 @@ def delimited_table(content: bytes, origin: str, separator: str | None = None) -
     body = memoryview(text)[sample[top.skipped - 1].end if top.skipped else 0 :]
     has_quotes = b'"' in text
     cells: list[pa.ChunkedArray] = []
-    if not (
-        has_quotes and separator != " " and f'{separator} "'.encode() in text
-    ):  # Arrow misses a quote after a space
+    has_spaced_quote = has_quotes and separator != " " and f'{separator} "'.encode() in text
+    if not has_spaced_quote:  # Arrow would miss it
         for types in _likely_types(top):
             cells = cells or _parse(body, separator, types, has_quotes)
     if not cells:
