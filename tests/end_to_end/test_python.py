@@ -57,7 +57,7 @@ def test_a_notebook_shows_progress_and_the_verdict_and_loads_earlier_studies(wor
 
 
 def test_the_python_examples_of_the_docs_run(workspace):
-    pages = [ROOT / "README.md", ROOT / "docs" / "studies.md"]
+    pages = [ROOT / "README.md", *(ROOT / "docs" / f"{name}.md" for name in ("studies", "settings", "python"))]
     examples = [code for page in pages for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)]
     assert len(examples) >= 3
     # Not the file's own name: Numba imports an activation's module, which would run the examples again.
