@@ -10,8 +10,10 @@ from nnlib.analysis.trends import chance_ceiling
 from nnlib.analysis.wording import capital, count, named, rounded
 from nnlib.common.records import About, NetworkRecord, Params, StudyRecord, Vitals
 from nnlib.core import parsing
+from nnlib.core.settings import SETTINGS
 
 _LAG = 5  # points behind the best option, on validation
+_ENOUGH_UNITS = 100  # a layer with so many that fire can spare the rest
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def study_causes(record: StudyRecord) -> dict[str, Cause]:
         elif typical := Vitals.typical(record.vitals.get(option, ())):
             losses = curves.groupby("epoch")["train_loss"].median()
             cause = cause_of(typical, losses, settings_of(record, final), lags=lags[at])
-        if cause and not _is_ruled_out(record, final, cause):
+        if cause and not _is_ruled_out(record, final, cause, lags=lags[at]):
             found[option] = cause
     return found
 
@@ -78,7 +80,10 @@ def cause_of(vitals: Vitals, train_losses: "pd.Series[float]", settings: Params,
     """Sound networks have some dead and saturated units too, so it takes more to blame them where nothing `lags`."""
     dead, saturated, gradient, moved, loss = vitals
     losses = train_losses.to_numpy(float)
-    if dead >= (0.5 if lags else 0.75):
+    if not lags and loss < 0.1:  # it has learnt its rows
+        return None
+    widths = _widths(settings)
+    if dead >= (0.5 if lags else 0.75) and (lags or (1 - dead) * min(widths, default=0) < _ENOUGH_UNITS):
         return Cause("Dead units", "the units died", f"{dead:.0%} of the units in a hidden layer never fire")
     if saturated >= (0.85 if lags else 0.97):
         evidence = f"{saturated:.0%} of a hidden layer's outputs lie where the activation is flat"
@@ -93,7 +98,7 @@ def cause_of(vitals: Vitals, train_losses: "pd.Series[float]", settings: Params,
         return None
     stillness = f"weights moved by {rounded(100 * moved, 2)}%"
     # Other optimizers scale a small gradient up again.
-    if lags and gradient < 0.05 and _depth(settings) > 1 and settings.get("optimizer") == "sgd":
+    if lags and gradient < 0.05 and len(widths) > 1 and settings.get("optimizer") == "sgd":
         evidence = f"the first layer's began at {rounded(100 * gradient, 2)}% of the last's, and its {stillness}"
         return Cause("Fading gradients", "the gradients faded", evidence)
     is_falling = losses[len(losses) // 2] - losses[-1] > 0.15 * (losses[0] - losses[-1]) > 0
@@ -103,13 +108,16 @@ def cause_of(vitals: Vitals, train_losses: "pd.Series[float]", settings: Params,
     return None
 
 
-def _depth(settings: Params) -> int:
-    return len(parsing.hidden("hidden", settings["hidden"])) if "hidden" in settings else int(settings.get("depth", 1))
+def _widths(settings: Params) -> tuple[int, ...]:
+    if "hidden" in settings:
+        return parsing.hidden("hidden", settings["hidden"])
+    return (int(settings.get("width", SETTINGS["width"].default)),) * int(settings.get("depth", 1))
 
 
-def _is_ruled_out(record: StudyRecord, final: "pd.Series[float]", cause: Cause) -> bool:
-    """A rate is not to blame where tuning tried one further that way, and it did no better."""
-    if "learning_rate" not in record.about.tune or not cause.kind.startswith("Rate"):
+def _is_ruled_out(record: StudyRecord, final: "pd.Series[float]", cause: Cause, *, lags: bool) -> bool:
+    """Where tuning went further that way and did no better, a rate is not to blame, nor a good network's idle units."""
+    is_of_the_rate = cause.kind.startswith("Rate") or (not lags and cause.kind in ("Dead units", "Saturation"))
+    if "learning_rate" not in record.about.tune or not is_of_the_rate:
         return False
     trials = record.trials
     rates = (

@@ -1,13 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from nnlib.analysis import analyse
-from nnlib.analysis.causes import network_cause, study_causes
+from nnlib.analysis.causes import cause_of, network_cause, study_causes
 from nnlib.common.records import Vitals
 from nnlib.core.layers import MLP
 from nnlib.execution.vitals import measure
 from nnlib.search.plan import Plan
 from tests.analysis.statements import check_statements
+from tests.analysis.synthetic import study
 from tests.report.test_network import record_of
 from tests.search.helpers import search, small
 
@@ -71,3 +75,17 @@ def test_one_network_is_told_the_same_causes():
     assert network_cause(record_of(vitals=Vitals(0.9, 0, 1, 5, 0.4))).startswith("The units died: 90% of")
     assert not network_cause(record_of(vitals=Vitals(0.3, 0, 1, 2, 0.05)))
     assert not network_cause(record_of(np.full(20, 0.1)))
+
+
+@pytest.mark.parametrize(
+    ("hidden", "loss", "lags", "is_dead"),
+    [("100", 0.4, False, True), ("100", 0.02, False, False), ("1000", 0.4, False, False), ("1000", 0.4, True, True)],
+)
+def test_a_sound_network_may_have_many_silent_units(hidden, loss, lags, is_dead):
+    cause = cause_of(Vitals(0.8, 0, 1, 2, loss), pd.Series([1, loss]), {"hidden": hidden}, lags=lags)
+    assert (cause and cause.kind) == ("Dead units" if is_dead else None)
+
+
+def test_silent_units_are_no_failure_where_a_lower_rate_did_worse():
+    record = replace(study(), vitals={option: [Vitals(0.8, 0, 1, 2, 0.4)] for option in ("20x1", "4x5")})
+    assert list(study_causes(record)) == ["4x5"]  # which lags
