@@ -4,7 +4,7 @@ from nnlib import Range, Study
 
 study = Study(
     "efficiency",
-    question="Which network gives the best score for the least training time?",
+    question="Which network best balances accuracy against training time?",
     data="digits",
     tune={
         "depth": [1, 2, 3],

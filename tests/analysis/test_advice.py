@@ -1,3 +1,4 @@
+import re
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -6,7 +7,7 @@ import numpy as np
 import pytest
 
 from nnlib.analysis import analyse
-from nnlib.analysis.advice import diagnose
+from nnlib.analysis.advice import conclusion, diagnose
 from nnlib.analysis.trends import late_search_gains
 from nnlib.analysis.verdict import judge
 from nnlib.common.records import Axis, Vitals
@@ -25,6 +26,14 @@ def advice(record):
 
 def test_a_sound_study_has_no_notes():
     assert advice(study()) == {}
+    assert conclusion(study()).startswith("This study is done")
+
+
+def test_a_study_that_learnt_nothing_says_why_or_where_to_look():
+    record = study(skill=lambda s: 0.1)
+    assert advice(record) == {}
+    assert re.match("No network got clearly beyond chance.*nnlib data.*--baselines", conclusion(record))
+    assert "With 4x5, the units died" in conclusion(replace(record, vitals={"4x5": [Vitals(1, 0, 1, 9, 1)]}))
 
 
 @pytest.mark.parametrize(

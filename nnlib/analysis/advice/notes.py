@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
+from nnlib.analysis.causes import study_causes
 from nnlib.analysis.effects import merits
 from nnlib.analysis.trends import validation_trends
 from nnlib.common.records import About, StudyRecord, Value
@@ -24,9 +25,15 @@ class Diagnosis:
 
 def conclusion(record: StudyRecord) -> str:
     """For a study with no note."""
-    if record.has_only_diverged or not validation_trends(record):  # nothing was learnt, for no reason that shows
-        return "No further run is suggested."
-    return "This study is done: nothing in it suggests that a further run would change the answer."
+    about = record.about
+    if validation_trends(record) and not record.has_only_diverged:
+        return "This study is done: nothing in it suggests that a further run would change the answer."
+    failed = "No network got clearly beyond chance on validation"
+    if causes := study_causes(record):
+        option, cause = next(iter(causes.items()))
+        return f"{failed}. {cause.sentence(about, option)}"
+    rivals = "" if about.baselines else ", and --baselines whether other models can learn it"
+    return f"{failed}, and no measurement shows why. `nnlib data` shows what was read as the label{rivals}."
 
 
 def rerun(about: About, flag: str, value: object) -> str:
