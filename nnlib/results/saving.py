@@ -93,7 +93,7 @@ class Models:
         members = np.flatnonzero(~final.diverged)[: None if self._plan.study.ensemble else 1]
         seeds = [final.seeds[at] for at in members]
         if not (model := self.get(final.params, seeds, purpose)):
-            return {}
+            return {"networks": 0}
         saved: dict[str, object] = {"option": option, "path": f"models/{self.path(final.params, seeds, purpose).name}"}
         saved |= {"networks": len(model.networks), "command": train_command(self._plan, final.params)}
         if dataset.classes:

@@ -139,3 +139,9 @@ def test_a_handful_of_test_rows_is_owned_up_to():
     few = replace(record, correct={option: right[:, :8] for option, right in record.correct.items()})
     assert "only 8 test rows" in analyse(few).answer
     assert "test rows, the intervals" not in analyse(record).answer
+
+
+def test_a_missing_model_is_said_to_have_diverged_only_if_it_did():
+    record = replace(study(), winner=None)
+    assert "The record names no saved model." in analyse(record).answer
+    assert "its training on all rows diverged" in analyse(replace(record, saved_networks=0)).answer

@@ -82,7 +82,9 @@ def _of_an_ensemble(
 
 def _of_the_model(record: StudyRecord, model: SavedModel | None, recommended: str) -> Iterator[Sentence]:
     if record.finished and record.winner != recommended:
-        why = "No model was saved: its training on all rows diverged."
+        why = "The record names no saved model."
+        if not record.saved_networks:
+            why = "No model was saved: its training on all rows diverged."
         if record.winner:  # format 1 saved the best on validation, whatever the verdict
             why = f"The saved model is another: an earlier nnlib chose {briefly(record.about, record.winner)}."
         yield Sentence(why, Urgency.WARNING)

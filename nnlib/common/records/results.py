@@ -60,7 +60,7 @@ class StudyRecord:
     is_refitted: bool = False  # there is a submission, made by the model trained again on all labelled rows
     baselines: dict[str, Baseline] = field(default_factory=dict)  # by name, the simplest first
     importance: Importance | None = None
-    saved_networks: int = 1  # more in an ensemble
+    saved_networks: int = 1  # more in an ensemble; none if the model's own training diverged
     train_command: str | None = None  # of the saved model's settings, unless only Python can state them or the data
     vitals: dict[str, list[Vitals]] = field(default_factory=dict)  # option -> those of its finals that were measured
 
