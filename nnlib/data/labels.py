@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnlib.common.errors import InputError
+from nnlib.data.strays import stray_notes
 from nnlib.data.tables.categories import is_gap
 
 MAX_CLASSES = 2000
@@ -43,7 +44,8 @@ def read_labels(
         if low == high:
             raise InputError(f"Every label of {origin} is {low:g}, so there is nothing to learn.")
         note = f"The task is regression: the label is a measurement, from {low:g} to {high:g}."
-        return np.concatenate(numbers), [], [note + " For classes, use --task classification." * (task is None)]
+        note += " For classes, use --task classification." * (task is None)
+        return np.concatenate(numbers), [], [note, *stray_notes([one for one in (train, test) if one])]
 
     labels = _Classed.of(train)
     classes = _classes_of(labels, origin)

@@ -187,3 +187,20 @@ def test_a_measurement_is_taken_for_one_unless_the_task_is_given(labels, task):
 def test_a_missing_measurement_is_refused_by_row():
     with pytest.raises(InputError, match=r"row 5, column 6 \('amount'\): the label is missing"):
         load_dataset(SHOP, label="amount")
+
+
+def with_label(column, value):
+    return WINE[["ash", "hue"]].assign(target=WINE[column].mask(WINE.index.isin([4, 90]), value))
+
+
+@pytest.mark.parametrize(("column", "code"), [("alcohol", -9999), ("alcohol", 999.9), ("proline", -999)])
+def test_a_code_for_a_missing_measurement_is_refused_by_row(column, code):
+    with pytest.raises(InputError, match=rf"row 5, column 3 .*the label {code} \(in 2 rows\).*missing"):
+        load_dataset(with_label(column, code))
+
+
+@pytest.mark.parametrize(("value", "is_far"), [(104_500, True), (999, False), (3000, False)])
+def test_a_far_measurement_is_kept_and_named(value, is_far):
+    dataset = load_dataset(with_label("proline", value))
+    assert value in dataset.labels
+    assert any(f"row 5, column 3 ('target'): the label {value} " in note for note in dataset.notes) == is_far
