@@ -20,6 +20,7 @@ class PredictionInputs:
     inputs: NDArray[np.float32]  # prepared
     ids: Ids | None
     are_pictures: bool
+    notes: tuple[str, ...] = ()  # how they were read
 
 
 def read_inputs(sources: list[str], preparation: Preparation) -> PredictionInputs:
@@ -30,6 +31,7 @@ def read_inputs(sources: list[str], preparation: Preparation) -> PredictionInput
         inputs=np.concatenate([one.inputs for one in each]),
         ids=Ids(ids[0].name, [value for own in ids for value in own.values]) if len(ids) == len(each) else None,
         are_pictures=all(one.are_pictures for one in each),
+        notes=tuple(note for one in each for note in one.notes),
     )
 
 
@@ -65,4 +67,4 @@ def _read(source: str, preparation: Preparation) -> PredictionInputs:
         inputs = preparation.inputs(RawExamples(source, rows, None, preparation.schema))
         return PredictionInputs(inputs, Ids("ImageId", list(map(str, found.files))), True)
     raw = matched(found, preparation.schema, labelled=False)
-    return PredictionInputs(preparation.inputs(preparation.conformed(raw)), raw.ids, False)
+    return PredictionInputs(preparation.inputs(preparation.conformed(raw)), raw.ids, False, raw.notes)

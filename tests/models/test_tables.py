@@ -52,6 +52,15 @@ def test_new_categories_new_gaps_and_empty_columns_just_work(text, saved, tmp_pa
     assert [line.split(",")[-1] for line in printed] == ["bought", "yes", "no"]
 
 
+@pytest.mark.parametrize("end", ["", ",\n"], ids=["even", "ragged"])
+def test_an_empty_row_shifts_no_counted_id(end, saved, tmp_path):
+    text = f"town,postcode,member,day,amount\nRye,,TRUE,,\n,,,,\n\n,,,,\nHay,99999,FALSE,,\n,,,,\n{end}"
+    rows = pd.read_csv(path := write(tmp_path / "new.csv", text))[:4]
+    printed = pd.read_csv(io.StringIO(nnlib("predict", saved, path, "--probabilities")), index_col="Id")
+    assert list(printed["bought"][[1, 4]]) == ["yes", "no"]
+    np.testing.assert_allclose(printed[["p_no", "p_yes"]], Model.load(saved).probabilities(rows), atol=1e-6)
+
+
 def test_the_decimal_mark_is_trainings(tmp_path):
     sizes = [f"1.{n:03};2,5;big\n{n};3,5;small\n" for n in range(1, 300, 3)]
     trained(load_dataset(write(tmp_path / "a.csv", "a;b;label\n" + "".join(sizes)))).save(model := tmp_path / "m.npz")

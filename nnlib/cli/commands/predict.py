@@ -32,6 +32,8 @@ def predict(
     model = load_model(reference, workspace, storage)
     sources = [path for source in sources for path in _expanded(source)]
     given = read_inputs(sources, model.preparation)
+    for note in given.notes:
+        typer.echo(printable(note), err=True)
 
     rows = prediction_rows(model, given.inputs, given.ids, probabilities=probabilities, features=features)
     if output:

@@ -29,6 +29,7 @@ class _Record(NamedTuple):
     cells: Row
     line: int  # where it starts, from 1
     end: int  # in bytes
+    empty_above: int  # rows of empty cells since the one before; a blank line is no row
 
 
 def delimited_table(content: bytes, origin: str, separator: str | None = None) -> Table:
@@ -55,7 +56,9 @@ def delimited_table(content: bytes, origin: str, separator: str | None = None) -
     if not cells:
         evened = _evened(records(), top.trimmed_width, origin)
         cells = _parse(evened, ",", [pa.string()] * top.trimmed_width, has_quotes=True)
-    table = Table.of(origin, top.header[: len(cells)] or [None] * len(cells), _without_empty_rows(cells))
+    cells, empty_rows = _without_empty_rows(cells)
+    table = Table.of(origin, top.header[: len(cells)] or [None] * len(cells), cells)
+    table = replace(table, empty_rows=[above for above in empty_rows if above or top.header])
     notes = (f"{top.title[:60]!r}, above the table in {origin}, was taken for a title.",) if top.title else ()
     return without_total(replace(table, row_number=lambda row: next(islice(records(), row, None)).line, notes=notes))
 
@@ -94,13 +97,16 @@ def _records(text: bytes, separator: str, origin: str) -> Iterator[_Record]:
     """Each row that holds anything. Python's reader is slow, but it can tell where a row stands."""
     stream = io.BytesIO(text)
     reader = csv.reader(map(bytes.decode, stream), delimiter=separator, skipinitialspace=separator != " ")
-    line = 1
+    line, empty = 1, 0
     try:
         for cells in reader:
             if cells and cells[-1].endswith("\n") and stream.tell() == len(text) and not text.endswith(b'"\n'):
                 raise InputError(f"{origin}, row {line}, column {len(cells)}: a quote is not closed.")
             if any(map(str.strip, cells)):
-                yield _Record(cells, line, stream.tell())
+                yield _Record(cells, line, stream.tell(), empty)
+                empty = 0
+            elif len(cells) > 1:
+                empty += 1
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{origin}, row {line}: a quote is not closed, or a cell is too long ({error}).") from error
@@ -135,23 +141,25 @@ def _evened(records: Iterator[_Record], width: int, origin: str) -> bytes:
     """As CSV, without the empty cells that trail some rows. A row that is longer or shorter is refused."""
     evened = io.StringIO()
     writer = csv.writer(evened, lineterminator="\n")
-    for cells, line, _ in records:
+    for cells, line, _, empty_above in records:
         if len(cells) < width or trimmed(cells[width:]):
             raise InputError(
                 f"{origin}, row {line}, column {min(len(cells), width) + 1}: "
                 f"the row has {len(cells)} cells, but the table has {width} columns."
             )
-        writer.writerow(cells[:width])
+        writer.writerows([*[[""] * width] * empty_above, cells[:width]])
     return evened.getvalue().encode()
 
 
-def _without_empty_rows(cells: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
+def _without_empty_rows(cells: list[pa.ChunkedArray]) -> tuple[list[pa.ChunkedArray], list[int]]:
+    """And for each of those, how many of the others stand above it."""
     is_filled = None
     for column in cells:
         if not pa.types.is_string(column.type):
-            return cells
+            return cells, []
         has_text = pc.binary_length(pc.utf8_trim_whitespace(column)).cast(pa.bool_())
         is_filled = has_text if is_filled is None else pc.or_(is_filled, has_text)
         if pc.all(is_filled).as_py():
-            return cells
-    return [column.filter(is_filled) for column in cells]
+            return cells, []
+    empty = np.flatnonzero(~np.asarray(is_filled, bool))
+    return [column.filter(is_filled) for column in cells], (empty - np.arange(len(empty))).tolist()

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from nnlib.common.errors import InputError
 from nnlib.data.images.pixels import are_numbered
 from nnlib.data.labels import listed
@@ -35,7 +37,7 @@ def matched_examples(table: Table, like: Schema, labelled: bool) -> RawExamples:
     labels = table.labels or (table.labels_in(label) if labelled and label and label.kind != "empty" else None)
     own_id = None if labels else by_name.get(name_key(like.id or "")) or submission_id(id_columns(table, others))
     group = by_name.get(name_key(like.group or "")) if labels else None
-    return RawExamples(
+    raw = RawExamples(
         origin=table.origin,
         values=values,
         labels=labels,
@@ -45,6 +47,22 @@ def matched_examples(table: Table, like: Schema, labelled: bool) -> RawExamples:
         categories=categories,
         groups=groups_in(group) if group else None,
     )
+    is_counted = not (labels or own_id) and like.kinds
+    return _with_empty_rows(raw, table) if is_counted else raw
+
+
+def _with_empty_rows(raw: RawExamples, table: Table) -> RawExamples:
+    """Rows with no id are known by their place, so an empty one among them stays, as a row of gaps."""
+    if not (places := [above for above in table.empty_rows if above < len(table)]):
+        return raw
+    categories = {feature: list(dict.fromkeys([*names, ""])) for feature, names in raw.categories.items()}
+    gaps = [categories[at].index("") if at in categories else np.nan for at in range(raw.schema.features)]
+    note = (
+        f"The empty rows within {table.origin} ({len(places):,}, the first as number {places[0] + 1:,}) are predicted "
+        "too, as rows of gaps, so that the others keep their places."
+    )
+    values = np.insert(raw.values.astype(np.float64), places, gaps, axis=0)
+    return replace(raw, values=values, categories=categories, notes=(*raw.notes, note))
 
 
 def _by_name(table: Table, like: Schema) -> tuple[list[Column], Column | None] | None:

@@ -23,6 +23,7 @@ class Table:
     notes: tuple[str, ...] = ()
     labels: WrittenLabels | None = None  # given beside the table
     is_mark_known: bool = False  # from the format, and not only from the cells
+    empty_rows: Sequence[int] = ()  # for each that was passed over, how many rows stand above it
 
     @classmethod
     def of(
