@@ -143,7 +143,7 @@ class Publication:
         """Log a saved model as runs:/ID/model and, given a name, as the next version of models:/NAME."""
         path = path.resolve()
         self.pending.model, self.pending.card, self.pending.register_as = path, card, register_as
-        self._queue(lambda run: run.add_model(path, card, register_as))
+        self._publisher.queue(lambda: self._send_model(path, card, register_as))
 
     def links(self) -> Links | None:
         """Wait for what was added, and say where it is. None if it could not be published."""
@@ -174,6 +174,15 @@ class Publication:
     def _send_batch(self, batch: list[Run]) -> None:
         self._call(lambda run: run.add(batch))
         self._published.update(run.key for run in batch)
+
+    def _send_model(self, path: Path, card: ModelCard, register_as: str | None) -> None:
+        """Something may be serving a registered model, so it moves only when asked to."""
+        if names := self._call(lambda run: run.add_model(path, card, register_as)):
+            self._publisher.problem = " ".join(
+                f"models:/{name}/latest is still the model that {self.pending.spec.name} saved before. "
+                f"To move it to the new one, run the command again with --register {name}."
+                for name in names
+            )
 
     def _queue(self, task: Callable[["ParentRun"], T]) -> Future[T | None]:
         return self._publisher.queue(lambda: self._call(task))

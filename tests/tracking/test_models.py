@@ -12,9 +12,9 @@ import pytest
 
 from nnlib.common.errors import InputError
 from nnlib.models import Model
-from nnlib.tracking import fetch_model
+from nnlib.tracking import Publisher, fetch_model
 from nnlib.tracking.config import TrackingConfig
-from tests.tracking.helpers import about, assert_exactly_once, free_port, listens, publish, query, runs, wait_until
+from tests.tracking.helpers import CARD, about, assert_exactly_once, free_port, listens, publish, query, runs, wait_until
 
 PIXELS = np.random.default_rng(0).integers(0, 17, (20, 64))
 
@@ -125,6 +125,13 @@ def test_the_newest_winner_is_the_runs_model(workspace, published, model, save_m
         publish(workspace, about(), runs(), winner)
         assert fetch_model(f"runs:/{published.links.run_id}/model", workspace).read_bytes() == winner.read_bytes()
     assert fetch_model("models:/shape/3", workspace).read_bytes() == model.read_bytes()
+
+
+def test_a_registered_model_that_is_left_behind_is_named(workspace, model, save_model):
+    with Publisher(workspace) as publisher:
+        publisher.study(about()).add_model(save_model(1), CARD)
+    assert publisher.problem.startswith("models:/shape/latest is still the model that shape@1 saved before.")
+    assert fetch_model("models:/shape/latest", workspace).read_bytes() == model.read_bytes()
 
 
 def test_a_model_cut_short_is_replaced(workspace, model):

@@ -35,8 +35,11 @@ class RunModels:
     def __init__(self, client: MlflowClient, config: TrackingConfig, experiment_id: str, run_id: str) -> None:
         self._client, self._config, self._experiment_id, self._run_id = client, config, experiment_id, run_id
 
-    def publish(self, path: Path, source: str, card: ModelCard, register_as: str | None) -> None:
-        """Make this file the run's model, unless it is, and say on the earlier ones' pages that they no longer are."""
+    def publish(self, path: Path, source: str, card: ModelCard, register_as: str | None) -> list[str]:
+        """Make this file the run's model, unless it is, and say on the earlier ones' pages that they no longer are.
+
+        Returns the registered names that this leaves with an earlier one.
+        """
         earlier = self._logged()
         with tempfile.TemporaryDirectory() as scratch:
             weights = Path(shutil.copyfile(path, Path(scratch, "model.npz")))
@@ -51,9 +54,17 @@ class RunModels:
         page = tags | {DESCRIPTION: f"{summary}\n\n{loading_guide(self._config, logged.model_uri)}"}
         is_changed = self._write(logged, page) and not is_new
         superseded = [one for one in earlier if self._write(one, _superseded(one.tags))]
-        if register_as or is_changed or superseded:  # opening the registry takes time
-            replaced = {one.model_uri for one in earlier}
-            self._update_registry(logged.model_uri, replaced, summary, tags, register_as)
+        if not (register_as or is_changed or superseded):  # opening the registry takes time
+            return []
+        replaced = {one.model_uri for one in earlier}
+        self._update_registry(logged.model_uri, replaced, summary, tags, register_as)
+        return self._names_of(replaced) if superseded else []
+
+    def _names_of(self, uris: set[str]) -> list[str]:
+        """The registered names whose latest version is one of these."""
+        names = {known.name for known in self._client.search_model_versions(f"run_id = '{self._run_id}'")}
+        versions = {name: self._client.get_registered_model(name).latest_versions or () for name in sorted(names)}
+        return [name for name, own in versions.items() if max(own, key=lambda one: int(one.version)).source in uris]
 
     def _logged(self) -> list[LoggedModel]:
         """Newest first."""

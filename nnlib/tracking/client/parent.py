@@ -94,9 +94,9 @@ class ParentRun:
             self._reopen()
             self._children.place(changes)
 
-    def add_model(self, path: Path, card: ModelCard, register_as: str | None) -> None:
+    def add_model(self, path: Path, card: ModelCard, register_as: str | None) -> list[str]:
         models = RunModels(self._client, self._config, self._experiment_id, self._id)
-        models.publish(path, self.spec.name, card, register_as)
+        return models.publish(path, self.spec.name, card, register_as)
 
     def links(self) -> Links:
         return run_links(self._config.ui, self._experiment_id, self._id, self._children.ids)
