@@ -24,7 +24,7 @@ def stray_notes(files: Sequence["WrittenLabels"]) -> list[str]:
     if len(values) <= _LEAST_VALUES:
         return []
     strays = _far_from_the_rest(values)
-    only_negative = values[:1] if values[0] < 0 <= values[1] else []
+    only_negative = [values[0]] if values[0] < 0 <= values[1] else []
     for value in (*strays, *only_negative):
         if _NINES.fullmatch(f"{value:.12g}"):
             raise InputError(
@@ -42,7 +42,7 @@ def _far_from_the_rest(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Of different values in rising order."""
     low, high = values[_MOST_STRAYS], values[-1 - _MOST_STRAYS]
     reach = _FAR * (high - low)
-    return values[(values < low - reach) | (values > high + reach)]
+    return values.compress((values < low - reach) | (values > high + reach))
 
 
 def _described(files: Sequence["WrittenLabels"], value: float) -> str:

@@ -14,7 +14,17 @@ from nnlib.common.errors import InputError
 from nnlib.models import Model
 from nnlib.tracking import Publisher, fetch_model
 from nnlib.tracking.config import TrackingConfig
-from tests.tracking.helpers import CARD, about, assert_exactly_once, free_port, listens, publish, query, runs, wait_until
+from tests.tracking.helpers import (
+    CARD,
+    about,
+    assert_exactly_once,
+    free_port,
+    listens,
+    publish,
+    query,
+    runs,
+    wait_until,
+)
 
 PIXELS = np.random.default_rng(0).integers(0, 17, (20, 64))
 
