@@ -22,10 +22,12 @@ def _no_outside_tracking():
 
 @pytest.fixture(scope="session")
 def postgres():
+    if os.name != "posix":
+        pytest.skip("this set-up of PostgreSQL needs POSIX users and signals")
     initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     if not initdb:
         pytest.skip("PostgreSQL is not installed: no initdb on PATH or in /usr/lib/postgresql")
-    user = "postgres" if os.name == "posix" and os.geteuid() == 0 else None  # it refuses to run as root
+    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "password").write_text(PASSWORD)
         if user:
