@@ -86,6 +86,8 @@ class Runner:
             known = [trial for one in (revision, *lenders) for trial in one.recorded()]
             objective, resumed = Objective(plan, dispatcher, known), len(revision.trials)
 
+            if plan.study.time and self.scheduler is None:
+                engine.prepare(self.progress.say)  # or the first run would spend its time on compiling
             trials = run_trials(objective, revision, publication.add)
             if plan.study.baselines:
                 self._chores.append(partial(_record_baselines, plan, revision))

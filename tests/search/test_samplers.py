@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import optuna
 import pytest
@@ -127,6 +128,13 @@ def test_a_time_budget_ends_after_a_whole_round_and_is_not_spent_twice(tmp_path)
     study = small(tune=SAMPLED, time=1e-6)
     assert search(study, tmp_path).record.trials.groupby("option").size().tolist() == [8, 8]
     assert search(study, tmp_path).networks == 0
+
+
+def test_compiling_takes_nothing_from_a_time_budget(tmp_path, monkeypatch):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr("nnlib.search.coordinator.time", clock)
+    monkeypatch.setattr("nnlib.engine.prepare", lambda *_: setattr(clock, "now", 20))
+    assert len(search(quick(tune=SAMPLED, trials=12, time=5), tmp_path).record.trials) == 12
 
 
 def test_optunas_log_level_is_left_as_it_was(tmp_path):
