@@ -58,7 +58,9 @@ def _stopped_early(data: Data, settings: Settings, seed: int, progress: Progress
         metric = fold.metric if name == "score" else ACCURACY
         curves[column] = np.full(training.epoch, np.nan)
         curves[column][epoch - 1] = metric.score(fold.predictions(outputs, settings), data.labels[rows])
-    return Fitted(fold, network, curves, predictions_of(outputs, settings, fold) if network else None, best_epoch=epoch)
+    predictions = predictions_of(outputs, settings, fold) if network else None
+    # Where the best epoch failed, all did, so the last one can tell why.
+    return Fitted(fold, network, curves, predictions, measure(training, fold, seed), epoch)
 
 
 def _curves(training: Training, fold: Fold, rows: str) -> dict[str, NDArray[np.float64]]:

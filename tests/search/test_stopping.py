@@ -136,6 +136,12 @@ def test_one_network_keeps_its_best_weights_whatever_the_test_rows():
     np.testing.assert_array_equal(one.predictions, other.predictions)
 
 
+def test_one_network_that_stops_early_is_measured_for_a_cause_of_failure():
+    plan = Plan(stopped(patience=5))
+    fitted = train_alone(plan.data, plan.settings({"learning_rate": 1e-7}), 0, "final", Progress())
+    assert fitted.vitals.moved < 0.001
+
+
 def test_a_share_has_its_own_rows_preparation_and_cost(tmp_path):
     study = stopped(early_stopping=False, epochs=3, train_share=0.2)
     plan, record = Plan(study), search(study, tmp_path).record
