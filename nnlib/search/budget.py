@@ -16,6 +16,7 @@ _A_SECOND = 1.2 * FLOPS_A_SECOND  # on two cores, which the rest of a study also
 _USUAL_ROWS, _USUAL_SECONDS, _MOST_SECONDS = 4000, 50, 600
 _ENOUGH_VALIDATION = 4000  # rows, over a trial's seeds
 _PATIENT_SHARE = 0.7  # of the epochs, as a rule, before patience runs out
+_FORGETTINGS = 5  # times that the first weights' share of an average must shrink by a factor of e
 # What is given up as time gets short: recipes, seeds a trial, final seeds, and a share of the epochs that is kept.
 _LADDER = (
     (100, 5, 10, 1),
@@ -48,4 +49,12 @@ def within_budget(
         if passes * epochs * (seeds * (1 - 1 / FOLDS) * sum(tried) + final_seeds * sum(tried) / len(tried)) <= budget:
             break
     tune = {"recipe": dict(islice(recipes.items(), count))}
-    return {"tune": tune, "fixed": {**fixed, "epochs": epochs}, "seeds": seeds, "final_seeds": final_seeds}
+    return {"tune": tune, "fixed": _lasting(epochs, fixed, costs.rows), "seeds": seeds, "final_seeds": final_seeds}
+
+
+def _lasting(epochs: int, fixed: Mapping[str, Any], rows: int) -> dict[str, Any]:
+    """In few steps, a slow average of the weights would never get away from the untrained ones."""
+    settings = Settings.of(**fixed)
+    steps = epochs * math.ceil(rows / settings.batch_rows(rows))
+    slowest = max(0.0, round(1 - _FORGETTINGS / steps, 3))
+    return {**fixed, "epochs": epochs} | ({"ema_decay": slowest} if slowest < settings.ema_decay else {})

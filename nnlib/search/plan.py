@@ -32,6 +32,7 @@ class Plan:
 
     def __init__(self, study: Definition, command: str = "") -> None:
         if study.for_data:
+            check_numbers(study)  # it may reckon with them
             self.dataset = _read(study)
             study = study.suited(self.dataset)
         check_names(study)

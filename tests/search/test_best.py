@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from nnlib import Study
 from nnlib.cli.commands.run import _plans
+from nnlib.common.errors import InputError
 from nnlib.execution.costs import FLOPS_A_SECOND
 from nnlib.search.plan import Plan
 from nnlib.search.rounds import Rounds
@@ -47,10 +49,26 @@ def test_the_search_shrinks_to_the_time_given(rows, seconds):
     assert seconds / 10 < counted_seconds(plan) < seconds
 
 
+def test_a_short_training_keeps_no_untrained_weights_in_its_average():
+    short, usual = (Plan(best.changed(data=steps(400), label="price", time=one)).settings({}) for one in (0.1, None))
+    assert short.ema_decay ** (short.epochs * 320 / short.batch_size) < 0.01
+    assert usual.ema_decay == 0.99
+
+
 def test_what_the_user_says_overrides_what_suits_the_data():
     plan = Plan(best.changed(seeds=5, time=1).changed(final_seeds=10, fixed={"hidden": 7, "epochs": 2}))
     assert (plan.study.seeds, plan.study.final_seeds) == (5, 10) != (Plan(best.changed(time=1)).study.seeds, 10)
     assert plan.values_of("hidden") == ["7x1"] and plan.values_of("epochs") == [2]
+
+
+def test_what_a_script_states_overrides_it_too():
+    assert Plan(Study("mine", for_data=best.for_data, final_seeds=2)).study.final_seeds == 2
+
+
+@pytest.mark.parametrize("time", ["60", -1, np.nan])
+def test_a_bad_time_is_refused_before_the_data_is_read(time):
+    with pytest.raises(InputError, match="time is a number of seconds"):
+        Plan(best.changed(data="missing.csv", time=time))
 
 
 def test_a_budget_takes_the_recipes_in_their_order():

@@ -101,9 +101,13 @@ class Definition:
         return replace(self, **own | changes)
 
     def suited(self, dataset: "Dataset") -> Self:
-        """With the fields that `for_data` gives. The study's own settings override those, as in `changed`."""
+        """With the fields that `for_data` gives. The study's own override those; its settings, as in `changed`."""
         given: dict[str, Any] = {role: {} for role in ROLES}
-        given |= self.for_data(dataset, self) if self.for_data else {}
+        for name, value in (self.for_data(dataset, self) if self.for_data else {}).items():
+            if name not in FIELDS:
+                raise unknown_field(name, FIELDS)
+            if name in ROLES or getattr(self, name) == getattr(Definition, name, None):  # left at its default
+                given[name] = value
         stated = {role: getattr(self, role) for role in ROLES}
         return replace(self, for_data=None, **given).changed(**stated, question=self.question)
 
