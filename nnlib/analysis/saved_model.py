@@ -8,7 +8,7 @@ import pandas as pd
 from nnlib.analysis.estimates import Estimate, Sample, difference, score
 from nnlib.analysis.wording import Printed, capital, listing
 from nnlib.common.metrics import Metric
-from nnlib.common.records import Importance, StudyRecord
+from nnlib.common.records import About, Importance, StudyRecord
 
 _NOUNS = {"constant": "a constant answer", "linear": "a linear model", "boosting": "gradient boosting"}
 
@@ -103,6 +103,11 @@ class SavedModel:
 
     def _named(self, rival: Rival) -> str:
         return f"{rival.noun} ({self.printed.score(rival.score.mean)})"
+
+
+def sole_ensemble(about: About, model: SavedModel | None) -> SavedModel | None:
+    """The saved ensemble of a study that compares nothing: it is what was asked for."""
+    return model if model and model.networks > 1 and not (about.compare or about.trade_off) else None
 
 
 def importance_table(importance: Importance) -> pd.DataFrame:

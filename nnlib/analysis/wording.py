@@ -11,6 +11,7 @@ import numpy as np
 
 from nnlib.common.metrics import BEST_BALANCE, Metric
 from nnlib.common.records import About, Axis
+from nnlib.core.settings import SETTINGS
 
 MOST_NAMED = 5
 _LONGEST_NAME = 8  # words, so that any headline fits in an answer
@@ -118,7 +119,13 @@ def setting_name(setting: str) -> str:
 
 def settings_text(settings: Mapping[str, object]) -> str:
     """Without those that do not apply, which are NaN in a table."""
-    return ", ".join(f"{setting_name(name)} {value_text(value)}" for name, value in settings.items() if value == value)
+    return ", ".join(_setting_text(name, value) for name, value in settings.items() if value == value)
+
+
+def _setting_text(name: str, value: object) -> str:
+    if name == "stop_epoch" and value != "none":
+        return f"stopping after epoch {value:.0f}"
+    return f"{setting_name(name)} {value_text(value) if name in SETTINGS else f'“{value}”'}"
 
 
 def listing(names: Iterable[str]) -> str:

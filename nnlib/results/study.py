@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from nnlib.analysis import Findings, analyse
+from nnlib.analysis.saved_model import sole_ensemble
 from nnlib.analysis.wording import Printed, seconds_text
 from nnlib.common.system.workspace import report_path
 from nnlib.store.revisions import Revision
@@ -114,8 +115,11 @@ class StudyResult:
         }
 
     def table(self) -> pd.DataFrame:
-        """The options, worded for reading."""
-        metric, verdict = self.findings.record.about.scoring, self.findings.verdict
+        """The options, worded for reading. Empty if the answer is about an ensemble, and so has no use for them."""
+        about, verdict = self.findings.record.about, self.findings.verdict
+        if sole_ensemble(about, self.findings.model):
+            return pd.DataFrame()
+        metric = about.scoring
         text = Printed(metric, verdict.score.mean if verdict else 0).score
         rows = [
             {

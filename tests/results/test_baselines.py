@@ -82,6 +82,7 @@ def test_the_answer_leads_with_the_ensemble_and_says_whether_it_was_worth_it(don
     )
     assert f"boosting ({scores[3]}), by {float(scores[3]) - float(scores[0]):.3f}." in result.answer
     assert {"ensemble", "worth"} <= check(result.findings)
+    assert "Gradient boosting" in repr(result) and "Option" not in repr(result)  # nothing was compared
 
 
 def test_a_baseline_that_is_as_good_or_better_or_cut_down_is_said_to_be(done):

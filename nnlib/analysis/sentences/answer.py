@@ -7,7 +7,7 @@ import pandas as pd
 
 from nnlib.analysis.effects import is_off_scale
 from nnlib.analysis.estimates import Estimate
-from nnlib.analysis.saved_model import SavedModel
+from nnlib.analysis.saved_model import SavedModel, sole_ensemble
 from nnlib.analysis.sentences import cautions
 from nnlib.analysis.sentences.standings import standings
 from nnlib.analysis.speed import Speed
@@ -33,8 +33,7 @@ def answer(
     if (recommended := recommended_option(record, verdict)) is None:
         said = [Sentence("There is no answer: every seed of every final diverged.", Urgency.HEADLINE)]
     else:
-        ensemble = model if model and model.networks > 1 and not (about.compare or about.trade_off) else None
-        if ensemble:  # nothing is compared, so it is what was asked for
+        if ensemble := sole_ensemble(about, model):
             said = [*_of_an_ensemble(record, ensemble, verdict, options)]
         else:
             said = [*standings(record, verdict, options, recommended), *_of_the_model(record, model, recommended)]

@@ -135,10 +135,11 @@ def _plans(sources: list[str], changes: dict[str, Any], store: "Store", script: 
 def _print_result(store: "Store", result: "StudyResult") -> None:
     from nnlib.analysis.advice import conclusion
 
-    about, table = result.findings.record.about, result.table()
+    about = result.findings.record.about
     print_prose(f"{about.name}: {about.question}")
     print_prose(result.answer)
-    print_table(list(table.columns), table.to_numpy().tolist(), right=list(table.columns[1:-1]))
+    if len(table := result.table()):
+        print_table(list(table.columns), table.to_numpy().tolist(), right=list(table.columns[1:-1]))
     if len(table := result.model_table()):
         print_table(list(table.columns), table.to_numpy().tolist(), right=list(table.columns[1:3]))
     print_prose(result.footnote)
@@ -151,7 +152,7 @@ def _print_result(store: "Store", result: "StudyResult") -> None:
         print_lines(f"      {store.addressed(notes[0].command)}")
     else:
         print_prose(conclusion(result.findings.record))
-    if result.model:
+    if result.model and (about.compare or about.trade_off):
         print_lines(f"Saved option: {result.findings.record.winner}")
     print_paths(Model=result.model, Submission=result.submission, Report=result.report)
     print(flush=True)
