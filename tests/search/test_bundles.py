@@ -42,7 +42,7 @@ def test_a_bundle_trains_what_its_settings_would_and_the_record_says_what_it_sta
     found = search(bundled(compare=RECIPES, tune={"pace": rates}), tmp_path)
     record = found.record
     assert list(record.finals["pace"]) == ["fast", "fast"]
-    assert list(analyse(record).options["settings"]) == ["pace fast", "pace fast"]
+    assert list(analyse(record).options["settings"]) == ["pace “fast”"] * 2
     spelt_out = search(bundled(fixed=record.final_settings["regularised"]), tmp_path / "other").record
     assert (spelt_out.predictions["all"] == record.predictions["regularised"]).all()
     assert record.final_settings["regularised"].items() >= {"dropout": 0.2, "optimizer": "rmsprop"}.items()
