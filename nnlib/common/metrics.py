@@ -113,8 +113,8 @@ class Metric:
 
     def decimals(self, best: float) -> int:
         """For a column of scores as they are shown: one more where the best is nearly perfect."""
-        if not self.perfect:
-            return _decimals(best, 4)
+        if not self.perfect:  # a log loss has no units, so near 0 it is as good as perfect
+            return _decimals(best if self.task == "regression" else max(best, 0.001), 4)
         return (1 if self.is_percentage else 3) + (best > 0.97)
 
     def heading(self, rows: str) -> str:

@@ -72,3 +72,8 @@ def test_classes_that_are_not_scored_or_mostly_missed_or_rare_are_named():
     assert "With only 20 test rows of “yes”" in " ".join(findings.sentences + findings.details)
     assert findings.context.endswith("misses most test rows of “yes” (recall 40.0%: 8 of 20).")
     assert "50.0% test balanced accuracy" in findings.context
+
+
+def test_a_log_loss_near_zero_is_not_written_out_to_its_last_digit():
+    assert METRICS["log_loss"].text(1.8e-10) == "0.000000"
+    assert METRICS["rmse"].text(1.8e-10) == "0.0000000001800"
