@@ -45,6 +45,7 @@ class Runner:
     fresh: bool = False
     _chores: deque[Callable[[], object]] = field(default_factory=deque)  # for while the workers are busy
     _results: list["StudyResult"] = field(default_factory=list)
+    _notes: list[str] = field(default_factory=list)
     _failures: dict[str, Exception] = field(default_factory=dict)
 
     def run(self, plans: list[Plan]) -> list["StudyResult"]:
@@ -134,8 +135,10 @@ class Runner:
             if last.about.engine != revision.about.engine:
                 why = f"{last.reference} was trained by another version of nnlib, whose networks differ. It is kept"
             self.progress.say(f"{why}: this is {name}.")
-        for note in plan.notes():
-            self.progress.say(note)
+        if (notes := plan.notes()) != self._notes:  # said once for studies of the same data
+            self._notes = notes
+            for note in notes:
+                self.progress.say(note)
 
 
 def _import_report() -> None:

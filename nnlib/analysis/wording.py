@@ -14,7 +14,7 @@ from nnlib.common.records import About, Axis
 from nnlib.core.settings import SETTINGS
 
 MOST_NAMED = 5
-_LONGEST_NAME = 8  # words, so that any headline fits in an answer
+_LONGEST_NAME = 9  # words, so that any headline fits in an answer
 
 
 class Urgency(IntEnum):

@@ -132,7 +132,7 @@ class StudyResult:
             }
             for row in self.options.to_dict("records")
         ]
-        return pd.DataFrame(rows)
+        return pd.DataFrame(rows).replace("", None).dropna(axis=1, how="all").fillna("")
 
     def model_table(self) -> pd.DataFrame:
         """An ensemble's own score, and any baselines, worded for reading. Empty if there are neither."""

@@ -145,3 +145,8 @@ def test_a_missing_model_is_said_to_have_diverged_only_if_it_did():
     record = replace(study(), winner=None)
     assert "The record names no saved model." in analyse(record).answer
     assert "its training on all rows diverged" in analyse(replace(record, saved_networks=0)).answer
+
+
+def test_many_rates_that_tie_are_named_by_their_span():
+    rates = {"learning_rate": Axis([0.01, 0.02, 0.03, 0.04, 0.05, 0.06])}
+    assert "among 6 values of learning rate between 0.01 and 0.06" in analyse(study(rates, {}, lambda s: 0.9)).answer

@@ -139,7 +139,7 @@ def _print_result(store: "Store", result: "StudyResult") -> None:
     print_prose(f"{about.name}: {about.question}")
     print_prose(result.answer)
     if len(table := result.table()):
-        print_table(list(table.columns), table.to_numpy().tolist(), right=list(table.columns[1:-1]))
+        print_table(list(table.columns), table.to_numpy().tolist(), right=list(table.columns[1:5]))
     if len(table := result.model_table()):
         print_table(list(table.columns), table.to_numpy().tolist(), right=list(table.columns[1:3]))
     print_prose(result.footnote)
