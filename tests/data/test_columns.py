@@ -204,3 +204,13 @@ def test_a_far_measurement_is_kept_and_named(value, is_far):
     dataset = load_dataset(with_label("proline", value))
     assert value in dataset.labels
     assert any(f"row 5, column 3 ('target'): the label {value} " in note for note in dataset.notes) == is_far
+
+
+def test_a_category_typed_in_another_case_is_the_same_value():
+    clean = WINE[["ash", "target"]].assign(
+        sex=["Male", "Female"] * 89, genes=["AA", "Aa", "aa", "aa"] * 44 + ["aa"] * 2
+    )
+    typed = clean.assign(sex=["MALE", "female"] * 10 + ["Male", "Female"] * 79)
+    expected, found = (load_dataset(one, one).train.inputs for one in (clean, typed))
+    assert found.shape[1] == 1 + 2 + 3
+    np.testing.assert_array_equal(found, expected)

@@ -23,6 +23,17 @@ def category_name(cell: str) -> str:
     return cell.lower() if cell.lower() in TRUTHS else unicodedata.normalize("NFC", cell)
 
 
+def counts_in_any_case(counts: NDArray[np.intp], names: Sequence[str]) -> NDArray[np.intp]:
+    """With those of `MALE` and `male` moved to a commoner `Male`. Between `aa` and `Aa`, case is the point."""
+    merged, leaders = np.zeros_like(counts), dict[str, int]()
+    for code in sorted(np.flatnonzero(counts).tolist(), key=lambda code: (-counts[code], names[code])):
+        leader = leaders.get(name := names[code], code)
+        merged[leader] += counts[code]
+        if leader == code and len(name) > 2 and not is_gap(name):
+            leaders |= {case: leaders.get(case, code) for case in (name.lower(), name.upper(), name.title())}
+    return merged
+
+
 def positions_among(spellings: Sequence[str], known: Sequence[str]) -> NDArray[np.intp]:
     """Each spelling's position in `known`, or -1.
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnlib.data.raw import RawExamples, Schema, blocks
-from nnlib.data.tables.categories import positions_among
+from nnlib.data.tables.categories import counts_in_any_case, positions_among
 
 MOST_CATEGORIES = 64  # a column
 _RAREST = 1 / 2000  # of the rows
@@ -51,7 +51,7 @@ class Category:
 
     @classmethod
     def fit(cls, codes: NDArray[Any], names: list[str]) -> "Category":
-        counts = np.bincount(codes.astype(np.intp), minlength=len(names))
+        counts = counts_in_any_case(np.bincount(codes.astype(np.intp), minlength=len(names)), names)
         common = np.flatnonzero(counts >= max(2, _RAREST * len(codes))).tolist()
         kept = sorted(common, key=lambda code: (-counts[code], names[code]))[:MOST_CATEGORIES]
         return cls([names[code] for code in kept], bool(counts[kept].sum() < len(codes)))
