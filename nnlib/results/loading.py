@@ -50,6 +50,19 @@ def load_model(
     raise InputError(f"{subject} has no model in {folder}. To make it, run: {command}")
 
 
+def which_revision(name: str, workspace: Path, storage: str | None) -> str:
+    """A sentence, if this is the name of a study that has been run on several data sets, as `best` often is."""
+    from nnlib.store.backends import Store
+    from nnlib.store.revisions import stored_revisions
+
+    revisions = stored_revisions(Store(workspace.resolve(), storage), name)
+    latest = {one.about.data.name: one.reference for one in revisions}
+    if len(latest) < 2:
+        return ""
+    each = ", ".join(f"{reference} of {data}" for data, reference in latest.items())
+    return f"{name} means {revisions[-1].reference}, which was run last. Its models are {each}."
+
+
 def _study_and_option(store: "Store", reference: str) -> tuple["Revision", str | None]:
     """A study's own name may hold a colon too, so the longest that is stored counts."""
     from nnlib.store.revisions import find, split_reference, stored_revisions

@@ -28,7 +28,7 @@ def test_a_built_in_study_learns_prices_and_submits_them_in_their_units(workspac
     assert list(submission) == ["Id", "price"]
     assert mean_absolute_error(houses["price"][300:], submission["price"]) < 30_000  # a constant is 120,000 off
     assert 100 < found["model_score"] < 30_000 < found["baselines"]["constant"]
-    assert "comes from a refit" in found["details"][-1]
+    assert "refit" not in " ".join(found["details"])  # cross-fitted, so the saved model makes it
     predicted = pd.read_csv(io.StringIO(nnlib("predict", "batch-norm", "test.csv", cwd=workspace).stdout))
     assert predicted.equals(submission)
     logged = [score for (score,) in query(workspace, "SELECT value FROM latest_metrics WHERE key = 'test_mae'")]

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 from nnlib import InputError, Study, load_model, load_study
+from nnlib.cli.app import app
 from tests.analysis.claims import check
 from tests.search.helpers import search
 
@@ -92,3 +94,12 @@ def test_of_trials_that_tie_the_chosen_one_has_the_lower_loss_and_comes_first(tm
     trials = load_study("t", tmp_path).trials
     assert list(trials["val_accuracy"]) == [1, 1, 1]
     assert trials[["rank", "epochs", "chosen"]].to_numpy().tolist() == [[1, 40, True], [2, 30, False], [3, 20, False]]
+
+
+def test_a_name_that_has_served_two_data_sets_says_which_it_means(tmp_path):
+    for name, table in {"one.csv": TRAIN, "two.csv": TEST.rename(columns={"p": "x"})}.items():
+        table.to_csv(path := tmp_path / name, index=False)
+        search(Study("s", data=path, fixed={"hidden": 2, "epochs": 1}, folds=1, seeds=1, final_seeds=1), tmp_path)
+    command = ["predict", "s", str(tmp_path / "one.csv"), "--workspace", str(tmp_path)]
+    with pytest.raises(InputError, match=r"lacks .* s means s@2, .* s@1 of one\.csv, s@2 of two\.csv"):
+        CliRunner().invoke(app, command, catch_exceptions=False)

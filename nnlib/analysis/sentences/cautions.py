@@ -75,6 +75,7 @@ def repeated_rows(record: StudyRecord | NetworkRecord, subject: str, predictions
 
 
 def refit(record: StudyRecord | NetworkRecord) -> str:
-    if not record.is_refitted:
+    """A cross-fitted study's saved model has learnt from all rows, and makes the submission itself."""
+    if not record.is_refitted or (isinstance(record, StudyRecord) and record.about.folds > 1):
         return ""
     return "The submission comes from a refit: the same model, trained again on all labelled rows."

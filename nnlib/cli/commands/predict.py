@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from nnlib.cli import options
+from nnlib.common.errors import InputError
 from nnlib.common.system.outputs import checked_output
 from nnlib.common.text import printable
 
@@ -27,11 +28,14 @@ def predict(
     """
     from nnlib.data.prediction import read_inputs
     from nnlib.models.submission import prediction_rows, save_csv, write_csv
-    from nnlib.results.loading import load_model
+    from nnlib.results.loading import load_model, which_revision
 
     model = load_model(reference, workspace, storage)
     sources = [path for source in sources for path in _expanded(source)]
-    given = read_inputs(sources, model.preparation)
+    try:
+        given = read_inputs(sources, model.preparation)
+    except InputError as error:
+        raise InputError(f"{error} {which_revision(reference, workspace, storage)}".strip()) from None
     for note in given.notes:
         typer.echo(printable(note), err=True)
 

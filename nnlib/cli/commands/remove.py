@@ -35,7 +35,10 @@ def remove(
     def confirm(removal: "Removal") -> None:
         print_lines(
             f"To be removed from {store.workspace}:",
-            *(f"  {one.reference}, with {len(one.trials):,} trials, from {store!r}" for one in removal.revisions),
+            *(
+                f"  {one.reference}, with {len(one.trials):,} trials on {one.about.data.name}, from {store!r}"
+                for one in removal.revisions
+            ),
             *(f"  {path.relative_to(store.workspace)}" for path in removal.files),
             "  its runs in MLflow, and their models unless they are registered",
             *(f"{path.relative_to(store.workspace)} stays: {why}." for path, why in removal.kept.items()),
