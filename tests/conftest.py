@@ -1,3 +1,4 @@
+import compileall
 import os
 import shutil
 import subprocess
@@ -7,10 +8,34 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from nnlib.common.system.garbage import collect_rarely
+from nnlib.common.system.processes import _ONE_THREAD
 from tests.tracking.helpers import PASSWORD, free_port, serving, wait_until
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+# So that the workers end together. The first compiles the engine, if need be, while the second does without it.
+LONGEST_FIRST = ["engine/test_process", "report/", "end_to_end/", "tracking/", "test_experiments", "search/", "engine/"]
+
+
+def pytest_configure(config):
+    collect_rarely()
+    if not hasattr(config, "workerinput"):
+        os.environ.update(_ONE_THREAD)  # for the workers: BLAS's and OpenMP's threads spin while they wait for a core
+        # Under PYTHONDONTWRITEBYTECODE, each command that a test starts would compile these again.
+        compileall.compile_dir(config.rootpath / "nnlib", quiet=2)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [not item.nodeid.startswith(f"tests/{start}") for start in LONGEST_FIRST])
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory, worker_id):
+    """The same for all workers, and new for each run."""
+    own = tmp_path_factory.getbasetemp()
+    return own if worker_id == "master" else own.parent
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -12,8 +12,8 @@ from distributed import Client
 
 from nnlib.store.backends import Store
 from nnlib.tracking.config import TrackingConfig
-from tests.end_to_end.helpers import NNLIB, STUDY, journal, mlflow_runs, nnlib, optuna_trials, scores
-from tests.tracking.helpers import PASSWORD, free_port, listens, serving, wait_until
+from tests.end_to_end.helpers import NNLIB, STUDY, journal, mlflow_runs, optuna_trials, scores
+from tests.tracking.helpers import PASSWORD, free_port, in_mlflow, listens, serving, wait_until
 
 
 @contextmanager
@@ -40,9 +40,12 @@ def dashboard_studies(storage):
     return {study["study_name"] for study in json.loads(body)["study_summaries"]}
 
 
-def test_dask_postgres_and_a_tracking_server_give_the_local_results_though_a_worker_dies(postgres, finished, tmp_path):
+def test_dask_postgres_and_a_tracking_server_give_the_local_results_though_a_worker_dies(
+    cli, postgres, finished, tmp_path
+):
     port, served = free_port(), tmp_path / "server"
     served.mkdir()
+    in_mlflow(served, lambda _: None)  # makes mlflow.db more quickly than the server would
     mlflow = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", port, "--workers", "1"]
     environment = {**os.environ, **TrackingConfig.of(served).environment, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     with serving(*mlflow, cwd=served, env=environment), dask_cluster(tmp_path / "dask") as (client, doomed):
@@ -65,7 +68,7 @@ def test_dask_postgres_and_a_tracking_server_give_the_local_results_though_a_wor
     assert not any(tmp_path.glob("optuna/*.journal"))
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert not [path for path in files if PASSWORD.encode() in path.read_bytes()]
-    assert "small@1" in nnlib("list", "--storage", postgres, cwd=tmp_path).stdout
+    assert "small@1" in cli("list", "--storage", postgres)
 
 
 def test_the_dashboard_opens_a_journal(finished):
@@ -87,7 +90,7 @@ def test_two_workspaces_take_turns_on_a_study_in_postgres(postgres, tmp_path):
     assert events == ["waits", "first is done", "writes"]
 
 
-def test_a_wrong_password_is_not_repeated(postgres, tmp_path):
-    errors = nnlib(*STUDY, "--storage", postgres.replace("secret", "wrong"), cwd=tmp_path, status=1).stderr
+def test_a_wrong_password_is_not_repeated(cli, postgres):
+    errors = cli(*STUDY, "--storage", postgres.replace("secret", "wrong"), status=1)
     assert "authentication failed" in errors
     assert "hunter2" not in errors

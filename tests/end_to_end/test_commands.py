@@ -1,4 +1,3 @@
-import json
 import re
 import shlex
 import subprocess
@@ -12,7 +11,6 @@ import pytest
 from sklearn.datasets import load_digits
 
 from nnlib import Range, Study, load_model, load_study
-from nnlib.cli.app import main
 from nnlib.cli.catalog import BUILT_IN, built_in, from_script
 from nnlib.common.digests import digest
 from nnlib.report import draw_study
@@ -22,23 +20,6 @@ from nnlib.search.plan import Plan
 from tests.end_to_end.helpers import STUDY, journal, mlflow_runs, optuna_trials, scores
 
 LEARNT = 0.5  # eight neurons after three epochs; with rows or labels mixed up it would be 0.1
-
-
-@pytest.fixture
-def cli(monkeypatch, capsys, tmp_path):
-    """The command line in this process, which spares each test the imports."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("signal.signal", lambda *arguments: None)
-
-    def call(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["nnlib", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        printed = capsys.readouterr()
-        assert ending.value.code == status, printed.err
-        return json.loads(printed.out) if "--json" in arguments else printed.out + printed.err
-
-    return call
 
 
 @pytest.fixture
@@ -227,7 +208,9 @@ def test_a_failing_report_costs_the_next_study_nothing(cli, workspace, monkeypat
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_new_script_is_the_study_that_it_came_from(cli, name, tmp_path):
     cli("new", "mine", "--from", name)
-    assert identity(Plan(from_script(tmp_path / "mine.py"))) == identity(Plan(built_in(name)))
+    mine, original = from_script(tmp_path / "mine.py"), built_in(name)
+    assert mine.data == original.data  # which may be MNIST, and is not loaded
+    assert identity(Plan(mine.changed(data="digits"))) == identity(Plan(original.changed(data="digits")))
     assert "exists" in cli("new", "mine", status=2)
 
 

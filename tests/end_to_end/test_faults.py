@@ -11,7 +11,6 @@ from nnlib import load_study
 from tests.end_to_end.helpers import (
     NNLIB,
     STUDY,
-    answer,
     interrupt,
     journal,
     mlflow_runs,
@@ -37,7 +36,7 @@ def has_trials(workspace):
 
 
 @posix_only
-def test_every_kind_of_interruption_resumes_to_the_unbroken_result(finished, tmp_path):
+def test_every_kind_of_interruption_resumes_to_the_unbroken_result(cli, finished, tmp_path):
     moments = [
         (signal.SIGKILL, lambda: any(tmp_path.glob("optuna/*.journal")), -signal.SIGKILL),
         (signal.SIGINT, lambda: has_trials(tmp_path), 130),
@@ -48,27 +47,27 @@ def test_every_kind_of_interruption_resumes_to_the_unbroken_result(finished, tmp
         status, errors = interrupt(STUDY, tmp_path, number, is_due)
         assert status == expected, errors
         assert number == signal.SIGKILL or "Traceback" not in errors
-    assert answer(*STUDY, cwd=tmp_path)["networks_trained"] == 0
+    assert cli(*STUDY, "--json")["networks_trained"] == 0
     assert_as_unbroken(tmp_path, finished)
 
 
-def test_an_unfinished_study_is_reported_as_such(workspace):
+def test_an_unfinished_study_is_reported_as_such(cli, workspace):
     path = workspace / "optuna" / "small.journal"
     lines = path.read_text("utf-8").splitlines(keepends=True)
     first_trial = next(index for index, line in enumerate(lines) if '"scores"' in line)
     path.write_text("".join(lines[: first_trial + 3]) + lines[first_trial + 3][:50])
-    assert "unfinished" in nnlib("report", cwd=workspace).stderr
+    assert "unfinished" in cli("report", "--workspace", workspace).replace(str(workspace), "")
     assert "unfinished" in (workspace / "reports" / "small.html").read_text("utf-8").lower()
     assert len(load_study("small", workspace).trials) == 3
 
 
 @posix_only
-def test_a_full_disk_says_so_and_loses_nothing(finished, tmp_path):
+def test_a_full_disk_says_so_and_loses_nothing(cli, finished, tmp_path):
     def no_large_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
     assert "run the command again" in nnlib(*STUDY, cwd=tmp_path, status=1, preexec_fn=no_large_files).stderr
-    nnlib(*STUDY, cwd=tmp_path)
+    cli(*STUDY)
     assert_as_unbroken(tmp_path, finished)
 
 
@@ -99,7 +98,7 @@ def test_commands_share_a_new_workspace_on_the_same_study_and_on_another(finishe
     )
 
 
-def test_all_that_is_derived_comes_back_from_the_store(finished, workspace):
+def test_all_that_is_derived_comes_back_from_the_store(cli, finished, workspace):
     for name in ("mlruns", "reports", "models"):
         shutil.rmtree(workspace / name)
     for path in workspace.glob("mlflow.db*"):
@@ -108,7 +107,7 @@ def test_all_that_is_derived_comes_back_from_the_store(finished, workspace):
     done = nnlib(*STUDY, cwd=workspace, env=down)
     assert "`nnlib report` publishes" in done.stderr
     assert "hunter2" not in done.stdout + done.stderr + (workspace / "reports" / "small.html").read_text("utf-8")
-    nnlib("report", cwd=workspace)
+    cli("report", "--workspace", workspace)
     assert_as_unbroken(workspace, finished)
     assert {path.name for path in workspace.glob("models/*")} == {
         path.name for path in finished.workspace.glob("models/*")

@@ -11,10 +11,10 @@ from pathlib import Path
 import nbclient
 import nbformat
 import pandas as pd
-import pytest
 from sklearn.datasets import load_digits
 
-from tests.end_to_end.helpers import answer, nnlib
+from nnlib.engine import program
+from tests.end_to_end.helpers import nnlib
 
 ROOT = Path(__file__).parents[2]
 
@@ -29,12 +29,12 @@ study = Study("own", compare={"activation": ["tanh", mine]}, fixed={"hidden": 8,
 """
 
 
-def test_a_script_needs_no_main_guard_and_its_activation_travels(workspace):
+def test_a_script_needs_no_main_guard_and_its_activation_travels(cli, workspace):
     (workspace / "own.py").write_text(SCRIPT + "print(study.run().options['option'].tolist())")
     assert nnlib("own.py", cwd=workspace, program=[sys.executable]).stdout == "['tanh', 'softsign']\n"
 
     (workspace / "own.py").write_text(SCRIPT + "if __name__ == '__main__':\n    study.main()")
-    assert answer("run", "own.py", cwd=workspace)["networks_trained"] == 0
+    assert cli("run", workspace / "own.py", "--workspace", workspace, "--json")["networks_trained"] == 0
     errors = nnlib("own.py", "--set", "activation=softsine", cwd=workspace, program=[sys.executable], status=2).stderr
     assert "Did you mean 'softsign'" in errors
 
@@ -74,6 +74,10 @@ def test_the_wheel_runs_a_built_in_study_away_from_the_checkout(tmp_path, worksp
     build = "from hatchling.build import build_wheel; build_wheel('dist')"
     subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
     shutil.unpack_archive(next(source.glob("dist/nnlib_lab-*.whl")), site, "zip")
+    program.load()
+    with program.cache_guard():  # the machine code is taken only if the wheel has the same sources
+        for cache in ROOT.glob("nnlib/engine/**/__pycache__"):
+            shutil.copytree(cache, site / cache.relative_to(ROOT), ignore=shutil.ignore_patterns("*.pyc"))
 
     code = "import nnlib.studies.shape as shape; print(shape.__file__); shape.study.main()"
     arguments = ["--set", "epochs=1", "--set", "activation=tanh", "--set", "learning_rate=0.1", "--json"]
@@ -94,11 +98,3 @@ def test_the_from_scratch_script_loads_no_toolkit(tmp_path):
     printed = nnlib("-c", code, ROOT / "experiments" / "from_scratch.py", cwd=tmp_path, program=[sys.executable]).stdout
     assert not {"sklearn", "mlflow", "optuna", "scipy.stats", "seaborn"} & set(printed.split())
     assert (pd.read_csv(tmp_path / "submission.csv")["Label"] == digits.target[1500:]).mean() > 0.7
-
-
-@pytest.mark.skipif(not Path(os.environ.get("NNLIB_DATA", ""), "mnist").is_dir(), reason="no MNIST in $NNLIB_DATA")
-def test_the_perceptron_script_beats_its_baseline_on_mnist(workspace):
-    printed = nnlib(ROOT / "experiments" / "perceptron.py", cwd=workspace, program=[sys.executable]).stdout
-    learnt, never, mlp = map(float, re.findall(r"([\d.]+)%", printed))
-    assert never < learnt < mlp
-    assert "on 8 of the 8 kinds" in (workspace / "reports" / "experiment-perceptron.html").read_text()

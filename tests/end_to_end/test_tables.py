@@ -8,11 +8,12 @@ import pytest
 from sklearn.metrics import mean_absolute_error, recall_score
 
 from nnlib import train
-from tests.end_to_end.helpers import answer, nnlib
+from tests.end_to_end.helpers import nnlib
 from tests.tracking.helpers import query
 
 
-def test_a_built_in_study_learns_prices_and_submits_them_in_their_units(workspace):
+def test_a_built_in_study_learns_prices_and_submits_them_in_their_units(cli, workspace, monkeypatch):
+    monkeypatch.chdir(workspace)
     random = np.random.default_rng(0)
     houses = pd.DataFrame(
         {"Id": range(400), "area": random.uniform(40, 200, 400), "town": random.choice([*"xyz"], 400)}
@@ -22,7 +23,7 @@ def test_a_built_in_study_learns_prices_and_submits_them_in_their_units(workspac
     houses[300:].drop(columns="price").to_csv(workspace / "test.csv", index=False)
     options = "--data train.csv --test test.csv --metric mae --tune learning_rate=0.03 --seeds 1 --final-seeds 2"
     options += " --ensemble --baselines"
-    found = answer("run", "batch-norm", *options.split(), "--set", "batch_size=16", "--set", "hidden=16", cwd=workspace)
+    found = cli("run", "batch-norm", *options.split(), "--set", "batch_size=16", "--set", "hidden=16", "--json")
 
     submission = pd.read_csv(found["submission"])
     assert list(submission) == ["Id", "price"]

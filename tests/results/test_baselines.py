@@ -146,9 +146,9 @@ def test_cross_fitted_each_row_is_predicted_without_it_and_classes_are_weighted(
 def test_rare_classes_gaps_dates_and_many_categories_raise_no_warning_and_change_nothing(labels, few_rounds):
     table = pd.DataFrame({"once": [1.5] + [None] * 59, "day": pd.date_range("2020-01-01", periods=60, freq="11D")})
     table = table.assign(kind=[f"k{row // 2}" for row in range(60)], size=np.arange(60) % 7 / 3, target=labels)
-    plan, threads = Plan(Study("s", data=table, label="target", task="classification", folds=2)), threadpool_info()
-    with warnings.catch_warnings(action="error"):
-        filters, fitted = warnings.filters.copy(), fit_baselines(plan)
+    plan = Plan(Study("s", data=table, label="target", task="classification", folds=2))
+    with threadpool_limits(2), warnings.catch_warnings(action="error"):
+        filters, threads, fitted = warnings.filters.copy(), threadpool_info(), fit_baselines(plan)
         assert (warnings.filters, threadpool_info()) == (filters, threads)
     for baseline in fitted.values():
         assert np.exp(baseline.predictions, dtype=float).sum(axis=1) == pytest.approx(np.ones(60), abs=2e-3)
