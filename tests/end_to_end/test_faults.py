@@ -56,8 +56,8 @@ def test_an_unfinished_study_is_reported_as_such(cli, workspace):
     lines = path.read_text("utf-8").splitlines(keepends=True)
     first_trial = next(index for index, line in enumerate(lines) if '"scores"' in line)
     path.write_text("".join(lines[: first_trial + 3]) + lines[first_trial + 3][:50])
-    assert "unfinished" in cli("report", "--workspace", workspace).replace(str(workspace), "")
-    assert "unfinished" in (workspace / "reports" / "small.html").read_text("utf-8").lower()
+    assert "small@1 is unfinished" in cli("report", "--workspace", workspace)
+    assert "This study is unfinished" in (workspace / "reports" / "small.html").read_text("utf-8")
     assert len(load_study("small", workspace).trials) == 3
 
 

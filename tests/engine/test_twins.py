@@ -17,11 +17,11 @@ from hypothesis import strategies as st
 
 from nnlib.core import ACTIVATIONS, algebra, augment, optimizers
 from nnlib.engine import program
+from nnlib.engine.binding import _padded_zeros
 from nnlib.engine.extensions.compiling import OPTIONS
 from nnlib.engine.extensions.matrices import KERNEL_SIGNATURE, cast
 from nnlib.engine.extensions.mirror import TRAINING, Mirror
 from nnlib.engine.extensions.vectors import LANES
-from nnlib.engine.training import _padded_zeros
 from nnlib.engine.twins import elementwise
 
 SIZES = st.integers(1, 40) | st.integers(41, 400)
