@@ -36,7 +36,7 @@ def usual_seconds(rows: int) -> float:
 
 
 def within_budget(
-    data: Dataset, recipes: Recipes, fixed: Mapping[str, Any], seconds: float | None = None
+    data: Dataset, recipes: Recipes, fixed: Mapping[str, Any], seconds: float | None = None, trials: int | None = None
 ) -> dict[str, Any]:
     """The fields of a study that tunes over the first of these recipes, and takes about so long on two cores."""
     costs, budget = Costs.of(data), _A_SECOND * (seconds or usual_seconds(len(data.train)))
@@ -44,11 +44,11 @@ def within_budget(
     passes = 1 if data.folds == 1 else len(data.labels) / len(data.train) * data.folds  # each fold, and all rows
     passes *= _PATIENT_SHARE if "patience" in fixed else 1
     for count, most_seeds, final_seeds, share in _LADDER:
-        epochs, tried = max(1, round(share * fixed["epochs"])), an_epoch[:count]
+        epochs, tried = max(1, round(share * fixed["epochs"])), an_epoch[: trials or count]
         seeds = min(most_seeds, math.ceil(_ENOUGH_VALIDATION * FOLDS / len(data.train)))
         if passes * epochs * (seeds * (1 - 1 / FOLDS) * sum(tried) + final_seeds * sum(tried) / len(tried)) <= budget:
             break
-    tune = {"recipe": dict(islice(recipes.items(), count))}
+    tune = {"recipe": dict(islice(recipes.items(), len(tried)))}
     return {"tune": tune, "fixed": _lasting(epochs, fixed, costs.rows), "seeds": seeds, "final_seeds": final_seeds}
 
 
