@@ -8,6 +8,7 @@ from nnlib import Study
 from nnlib.cli.commands.run import _plans
 from nnlib.common.errors import InputError
 from nnlib.execution.costs import FLOPS_A_SECOND
+from nnlib.search.definition.writing import run_command
 from nnlib.search.plan import Plan
 from nnlib.search.rounds import Rounds
 from nnlib.store.backends import Store
@@ -24,6 +25,16 @@ def steps(rows):
 def counted_seconds(plan):
     jobs = [job for batch in Rounds(plan) for params in batch for job in plan.jobs(params, "trial")]
     return plan.searches * sum(job.cost for job in jobs) / FLOPS_A_SECOND / 2
+
+
+def test_a_name_and_a_setting_leave_it_what_it_is(tmp_path):
+    changes = {"compare": {}, "tune": {}, "fixed": {"epochs": 2}, "data": "digits", "name": "mine"}
+    [plan] = _plans([], changes, Store(tmp_path), None)
+    assert plan.study.name == "mine" and plan.study.baselines
+
+
+def test_the_command_of_another_study_that_searches_nothing_is_not_taken_for_it():
+    assert run_command(Study("one", data="a.csv", fixed={"epochs": 2}), {}).startswith("nnlib run one ")
 
 
 @pytest.mark.parametrize(("changes", "names"), [({"data": "digits"}, ["best"]), ({}, ["shape", "width"])])
@@ -74,6 +85,10 @@ def test_a_bad_time_is_refused_before_the_data_is_read(time):
 def test_a_budget_takes_the_recipes_in_their_order():
     plan = Plan(best.changed(data=steps(300), label="price", trials=3))
     assert [params["recipe"] for batch in Rounds(plan) for params in batch] == list(plan.study.tune["recipe"])[:3]
+
+
+def test_the_recipes_asked_for_are_tried_however_short_the_time():
+    assert len(Plan(best.changed(data=steps(300), label="price", trials=7, time=0.1)).study.tune["recipe"]) == 7
 
 
 def test_its_ensemble_learns_steps_that_a_linear_model_cannot(tmp_path):

@@ -42,7 +42,9 @@ def run(
     final_seeds: Annotated[int | None, Option(metavar="N", help="Networks a final; 10 by default.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Where all randomness starts; 0 by default.")] = None,
     trials: Annotated[int | None, Option(metavar="N", help="Trials in all, shared evenly among the options.")] = None,
-    time: Annotated[float | None, Option(metavar="SECONDS", help="Start no round of trials after this.")] = None,
+    time: Annotated[
+        float | None, Option(metavar="SECONDS", help="Start no trials after this; best fits into it.")
+    ] = None,
     sampler: Annotated[str | None, Option(metavar="NAME", help="grid, quasi-random or tpe.")] = None,
     halving: Annotated[bool | None, Option(help="Stop an option's weaker trials early.")] = None,
     widen: Annotated[int | None, Option(metavar="N", help="Let ranges widen themselves up to N times.")] = None,
@@ -125,7 +127,8 @@ def _plans(sources: list[str], changes: dict[str, Any], store: "Store", script: 
             raise InputError(f"A script runs its own study; it does not take {sources[0]!r}.")
         study, path = script
         return [planned(study, changes, path)]
-    if not sources and (changes["compare"] or changes["tune"] or (changes["fixed"] and "name" in changes)):
+    is_one_network = changes["fixed"] and "name" in changes and "data" not in changes
+    if not sources and (changes["compare"] or changes["tune"] or is_one_network):
         role = "compare" if changes["compare"] else "tune"
         return [planned(Definition("-".join([role, *changes[role]]).replace("_", "-")), changes)]
     default = [BEST] if "data" in changes else ON_DIGITS

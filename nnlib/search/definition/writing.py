@@ -58,7 +58,10 @@ def run_command(base: Definition, changes: Mapping[str, Any], source: str | None
     if source:
         return f"nnlib run {shlex.quote(source)} {command_options(changes)}".strip()
     if to_json(study := base.changed(**changes)):
-        return f"nnlib run {command_options(differences(study))}"
+        fields = differences(study)
+        if "data" in fields and not (study.compare or study.tune):  # those options alone would run `best`
+            return f"nnlib run {shlex.quote(fields.pop('name'))} {command_options(fields)}"
+        return f"nnlib run {command_options(fields)}"
     options = command_options(changes) if to_json(Definition(base.name).changed(**changes)) else ""
     return f"nnlib run {running_script()} {options}".strip()
 
