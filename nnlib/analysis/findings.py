@@ -6,7 +6,6 @@ from functools import cached_property
 import pandas as pd
 
 from nnlib.analysis.advice import Diagnosis, diagnose
-from nnlib.analysis.causes import Cause, study_causes
 from nnlib.analysis.effects import effects
 from nnlib.analysis.saved_model import SavedModel, importance_table, saved_model
 from nnlib.analysis.sentences.answer import answer
@@ -47,11 +46,6 @@ class Findings:
     def trials(self) -> pd.DataFrame:
         """The best first."""
         return self.record.trials.sort_values("rank", ignore_index=True)
-
-    @property
-    def causes(self) -> dict[str, Cause]:
-        """Why options failed, where that was measured."""
-        return study_causes(self.record)
 
     @property
     def explanations(self) -> list[str]:

@@ -76,12 +76,11 @@ class Binding:
             for mlp in ("mlp", "average"):
                 self.fields["learner"][mlp]["activation"] = tuple(activation.addresses)
         if sparse:
-            self.fields["inputs"][0] = 0
+            self.fields["inputs"][0] = 0  # with no address, the twins read the sparse rows
         self._most_threads = 0
 
     def call(self, entry: Callable[..., None], threads: int, *arguments: int) -> None:
         """One of the program's entries, on as many threads as `claim` gave."""
-
         workspace = self.fields["workspace"]
         if threads > self._most_threads:
             self._most_threads = threads

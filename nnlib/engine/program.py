@@ -45,7 +45,7 @@ _program: "Program | None" = None
 
 @dataclass(frozen=True)
 class Program:
-    code: dict[Any, Any]  # by the function that it runs, or an entry's name
+    code: dict[Any, Any]  # kept, so that the addresses stay good; by the function that it runs, or an entry's name
     addresses: dict[Any, int]
     take_steps: Callable[..., None]  # called through ctypes, which lets go of the GIL
     score: Callable[..., None]

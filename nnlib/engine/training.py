@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 from nnlib.common.errors import InputError
 from nnlib.core import Network, Settings
 from nnlib.core.algebra import Floats, Integers
-from nnlib.core.network import probabilities_of
 from nnlib.core.schedules import learning_rates
 from nnlib.core.training import learnt
 from nnlib.engine import cache, sizes
@@ -112,9 +111,6 @@ class Training:
         if not self.diverged:
             self._binding.call(self._binding.program.score, 1, unused.ctypes.data, scores.ctypes.data)
         return scores
-
-    def probabilities(self) -> Floats:
-        return probabilities_of(self.outputs(), self.settings.loss)
 
     def network(self) -> Network:
         return learnt(self._binding.learner).network()

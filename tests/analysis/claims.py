@@ -9,6 +9,7 @@ from decimal import Decimal
 
 import numpy as np
 
+from nnlib.analysis.causes import study_causes
 from nnlib.analysis.effects import effects_summary
 from nnlib.analysis.wording import briefly, role_of, setting_name, settings_text
 
@@ -171,7 +172,7 @@ def failure(s, what, names, cause):
         if progress(s.score[option], data.chance, s.top) < 0.5
         and progress(s.val[option], sign * data.validation_chance, s.val.max()) < 0.5
     ]
-    is_measured = not cause or all(s.findings.causes[option].brief == cause for option in failed)
+    is_measured = not cause or all(study_causes(s.findings.record)[option].brief == cause for option in failed)
     return untuned(s, what) and s.names(names, *failed) and is_measured
 
 

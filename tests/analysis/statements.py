@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from nnlib.analysis import analyse
+from nnlib.analysis.causes import study_causes
 
 
 def check_statements(record):
@@ -12,7 +13,7 @@ def check_statements(record):
     findings, about, metric = analyse(record), record.about, record.about.scoring
     said = " ".join([*findings.explanations, *(note.text for note in findings.diagnoses)])
     assert not re.search(r"\b(nan|inf|None)\b|np\.", said)
-    for option, cause in findings.causes.items():
+    for option, cause in study_causes(findings.record).items():
         _check_cause(record, option, cause)
     for note in findings.diagnoses:
         if note.kind == "Rate not tuned":

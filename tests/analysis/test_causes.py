@@ -67,7 +67,7 @@ def test_a_fixed_rate_that_kills_relu_is_named_and_tuning_it_revives_relu(tmp_pa
     rates = note.command.removeprefix("nnlib run --tune learning_rate=").split(",")
     assert "3.0" in rates
     tuned = analyse(search(study.changed(tune={"learning_rate": rates}), tmp_path).record)
-    assert not tuned.causes
+    assert not study_causes(tuned.record)
     assert tuned.verdict.scores["relu"].mean > 0.5  # from 0.1
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 
 from nnlib.core import Settings
+from nnlib.core.network import probabilities_of
 from nnlib.engine import Examples, Training
 
 
@@ -27,3 +28,7 @@ def assert_same_bits(one, other):
     for (name, ours), theirs in zip(one.checkpoint().items(), other.checkpoint().values(), strict=True):
         is_timed = name == "curves"
         np.testing.assert_array_equal(ours[:, :4] if is_timed else ours, theirs[:, :4] if is_timed else theirs, name)
+
+
+def probabilities(training):
+    return probabilities_of(training.outputs(), training.settings.loss)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from nnlib.core import ACTIVATIONS, SETTING_NAMES, Settings, fit
 from nnlib.engine import Examples, Training, binding
-from tests.engine.helpers import images, trained
+from tests.engine.helpers import images, probabilities, trained
 
 VALUES = {
     "hidden": ["none", 1, "4x5", 17, 32, "33-130-7", "300-20-300"],
@@ -54,7 +54,7 @@ def assert_trains_as_the_core(examples, **chosen):
     for weights, expected in zip(ours.network().weights, core.weights, strict=True):
         np.testing.assert_allclose(weights, expected, rtol=1e-4, atol=2e-5)
     shares, labels = core.probabilities(examples.inputs[split:]), examples.labels[split:]
-    np.testing.assert_allclose(ours.probabilities(), shares, atol=1e-4)
+    np.testing.assert_allclose(probabilities(ours), shares, atol=1e-4)
     assert ours.curves.score[-1] == np.mean(ours.network().predict(examples.inputs[split:]) == labels)
     if chosen.get("loss") != "squared_error":
         assert ours.curves.loss[-1] == pytest.approx(-np.log(shares[range(len(labels)), labels]).mean(), 1e-3, 1e-5)

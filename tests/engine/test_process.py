@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from nnlib.engine import cache, program
-from tests.engine.helpers import images, trained
+from tests.engine.helpers import images, probabilities, trained
 
 PRELUDE = "from tests.engine.helpers import *\n"
 ROOT = Path(__file__).parents[2]
@@ -96,13 +96,13 @@ def test_training_needs_no_writable_cache_and_no_particular_processor():
     chosen = {"hidden": "20-90-50", "optimizer": "sgd", "dropout": 0.5, "epochs": 2}
     script = f"""
 from nnlib.engine.extensions.vectors import LANES
-print(LANES, *trained(images(90, (12, 12), lit=0.2), **{chosen}).probabilities().ravel())
+print(LANES, *probabilities(trained(images(90, (12, 12), lit=0.2), **{chosen})).ravel())
 """
     # A locator that finds no folder for an ordinary file is what a read-only installation and home leave Numba with.
     done = run(script, NUMBA_CACHE_LOCATOR_CLASSES="IPythonCacheLocator", NUMBA_CPU_NAME="generic")
     lanes, *shares = done.stdout.split()
     assert lanes == "8" and done.stderr.count("Compiling") == 1
-    here = trained(images(90, (12, 12), lit=0.2), **chosen).probabilities()
+    here = probabilities(trained(images(90, (12, 12), lit=0.2), **chosen))
     np.testing.assert_allclose(np.array(shares, float), here.ravel(), atol=1e-5)
 
 

@@ -10,7 +10,7 @@ from nnlib.common.errors import InputError
 from nnlib.core import Settings
 from nnlib.engine import Examples, Training, memory_needed, threads
 from nnlib.engine import training as engine
-from tests.engine.helpers import assert_same_bits, images, trained, untrained
+from tests.engine.helpers import assert_same_bits, images, probabilities, trained, untrained
 from tests.engine.test_own_settings import ERF
 
 EVERYTHING = {"batch_norm": True, "dropout": 0.2, "augment": "elastic", "schedule": "cosine", "weight_decay": 0.01}
@@ -41,7 +41,7 @@ def test_a_diverged_network_has_no_loss_and_nothing_right():
     training = trained(images(), learning_rate=1e38, weight_decay=1, optimizer="sgd", epochs=2)
     assert training.diverged and training.epoch == 2
     assert np.isnan([training.curves.train_loss, training.curves.loss]).all() and not training.curves.score.any()
-    assert np.isnan(training.probabilities()).all()
+    assert np.isnan(probabilities(training)).all()
 
 
 def test_divergence_in_the_very_last_step_is_seen_without_scored_rows():
