@@ -12,7 +12,7 @@ from nnlib.data import Dataset
 from nnlib.data.dataset import Excerpt
 from nnlib.execution.alone import Fitted
 from nnlib.models import Model, confusion
-from nnlib.search.definition.writing import command_options, differences, running_script, to_json
+from nnlib.search.definition.writing import network_command, running_script, to_json
 from nnlib.search.plan import Plan
 
 if TYPE_CHECKING:
@@ -70,7 +70,6 @@ def network_record(
     import pandas as pd
 
     settings, study = plan.settings({}), plan.study
-    options = {name: value for name, value in differences(study).items() if name != "name" or value != "train"}
     return NetworkRecord(
         name=study.name,
         data=dataset.facts(plan.metric),
@@ -81,7 +80,7 @@ def network_record(
         curves=pd.DataFrame({"epoch": range(1, len(fitted.curves["train_loss"]) + 1), **fitted.curves}),
         diverged=model is None,
         errors=confusion(model, dataset) if model and dataset.classes else None,
-        command=f"nnlib train {command_options(options)}".strip() if to_json(study) else f"python {running_script()}",
+        command=network_command(study) if to_json(study) else f"python {running_script()}",
         versions=library_versions(),
         notes=study.notes,
         metric=plan.metric.name,

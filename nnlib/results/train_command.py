@@ -5,7 +5,7 @@ from typing import Any
 from nnlib.common.records import Params
 from nnlib.data import DATA_OPTIONS
 from nnlib.search.definition.fields import Definition
-from nnlib.search.definition.writing import command_options, differences, to_json
+from nnlib.search.definition.writing import network_command, to_json
 from nnlib.search.plan import Plan
 
 
@@ -25,5 +25,4 @@ def train_command(plan: Plan, params: Params) -> str | None:
     }
     if not to_json(network.changed(fixed={name: getattr(settings, name) for name in written})):
         return None
-    options = {field: value for field, value in differences(network.changed(fixed=written)).items() if field != "name"}
-    return f"nnlib train {command_options(options)}".strip()
+    return network_command(network.changed(fixed=written))

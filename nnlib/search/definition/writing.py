@@ -66,6 +66,12 @@ def run_command(base: Definition, changes: Mapping[str, Any], source: str | None
     return f"nnlib run {running_script()} {options}".strip()
 
 
+def network_command(network: Definition) -> str:
+    """The `nnlib train` command of a definition that fixes every setting."""
+    options = {field: value for field, value in differences(network).items() if field != "name" or value != "train"}
+    return f"nnlib train {command_options(options)}".strip()
+
+
 def command_options(fields: Mapping[str, Any]) -> str:
     """The options of `nnlib run` that set these fields, words apart."""
     return shlex.join(_options(fields))
