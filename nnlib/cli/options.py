@@ -29,7 +29,7 @@ Metric = Annotated[
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Fix a setting. Repeats.")]
 Register = Annotated[str | None, Option(metavar="NAME", help="Register the model in MLflow under this name.")]
 Workspace = Annotated[Path, Option(metavar="DIR", help="Where studies, models, reports and MLflow's files are.")]
-Storage = Annotated[str | None, Option(metavar="URL", help="Keep the record in a database, such as PostgreSQL.")]
+Storage = Annotated[str | None, Option(metavar="URL", help="The record's database, if not in the workspace.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 
 

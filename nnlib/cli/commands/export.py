@@ -18,7 +18,7 @@ def export(
     storage: options.Storage = None,
     workspace: options.Workspace = Path(),
 ) -> None:
-    """Write a model as ONNX, with its preparation, so that it takes raw rows anywhere.
+    """Write a model as ONNX, with its preparation, to take raw rows.
 
     Example: nnlib export shape -o model.onnx
     """

@@ -11,7 +11,7 @@ from nnlib.common.shell import pasteable
 
 
 def new(
-    name: Annotated[str, Argument(metavar="NAME")],
+    name: Annotated[str, Argument(metavar="NAME", help="Of the study, and of its file in the workspace.")],
     source: Annotated[str, Option("--from", metavar="STUDY", help="A built-in study, or one run here.")] = "shape",
     storage: options.Storage = None,
     workspace: options.Workspace = Path(),

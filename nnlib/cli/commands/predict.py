@@ -15,14 +15,16 @@ from nnlib.common.text import printable
 
 def predict(
     reference: options.Model,
-    sources: Annotated[list[str], typer.Argument(metavar="INPUT...", help="Tables, pictures or folders of pictures.")],
+    sources: Annotated[list[str], typer.Argument(metavar="INPUT", help="Tables, pictures or folders of pictures.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write CSV here.")] = None,
     probabilities: Annotated[bool, typer.Option("--probabilities", help="Add each class's probability.")] = False,
     features: Annotated[bool, typer.Option("--features", help="Add the last hidden layer's outputs.")] = False,
     storage: options.Storage = None,
     workspace: options.Workspace = Path(),
 ) -> None:
-    """Predict labels: CSV for a table, a label with its confidence for a picture.
+    """Predict labels or numbers with a saved model.
+
+    A table gives CSV, and a picture a label with its confidence.
 
     Example: nnlib predict model.npz test.csv -o submission.csv
     """

@@ -20,7 +20,7 @@ def remove(
     storage: options.Storage = None,
     workspace: options.Workspace = Path(),
 ) -> None:
-    """Take a study out of the store, the models, the reports and MLflow, after asking.
+    """Remove a study with its models, reports and runs, after asking.
 
     \b
     Examples:

@@ -10,7 +10,7 @@ from nnlib.common.system.workspace import moved_index
 
 
 def report(
-    studies: Annotated[list[str] | None, Argument(metavar="[STUDY]...", show_default=False)] = None,
+    studies: Annotated[list[str] | None, Argument(metavar="STUDY", help="NAME or NAME@N; all by default.")] = None,
     storage: options.Storage = None,
     workspace: options.Workspace = Path(),
 ) -> None:

@@ -22,7 +22,7 @@ _VALUES = "KEY=A,B or KEY=LOW..HIGH[:POINTS]"
 
 def run(
     context: Context,
-    studies: Annotated[list[str] | None, Argument(metavar="[STUDY|SCRIPT]...", show_default=False)] = None,
+    studies: Annotated[list[str] | None, Argument(metavar="STUDY", help="One of `nnlib list`, or a script.")] = None,
     compare: Annotated[list[str] | None, Option(metavar="KEY=VALUES", help=f"Options: {_VALUES}. Repeats.")] = None,
     tune: Annotated[list[str] | None, Option(metavar="KEY=VALUES", help="Tune for each option, likewise.")] = None,
     fixed: options.Set = None,
@@ -37,7 +37,7 @@ def run(
     split: options.Split = None,
     folds: options.Folds = None,
     metric: options.Metric = None,
-    name: Annotated[str | None, Option(help="Keep the study under this name.")] = None,
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="Keep the study under this name.")] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="Networks a trial; 5 by default.")] = None,
     final_seeds: Annotated[int | None, Option(metavar="N", help="Networks a final; 10 by default.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Where all randomness starts; 0 by default.")] = None,
@@ -147,9 +147,8 @@ def _print_result(store: "Store", result: "StudyResult") -> None:
         print_table(list(table.columns), table.to_numpy().tolist(), right=list(table.columns[1:3]))
     print_prose(result.footnote)
     if about.baselines and (command := result.findings.record.train_command):
-        print_lines(
-            "To train one such network:", f"      {replace(store, url=None).addressed(command)}"
-        )  # it has no storage
+        command = replace(store, url=None).addressed(command)  # `nnlib train` takes no --storage
+        print_lines("To train one such network:", f"      {command}")
     if notes := result.findings.diagnoses:
         print_prose(f"Note: {notes[0].text}")
         print_lines(f"      {store.addressed(notes[0].command)}")

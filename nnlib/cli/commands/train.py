@@ -22,7 +22,9 @@ def train(
     metric: options.Metric = None,
     fixed: options.Set = None,
     seed: Annotated[int, Option(metavar="N", help="Where all randomness starts.")] = 0,
-    name: Annotated[str, Option(help="The MLflow experiment, and the start of the files' names.")] = "train",
+    name: Annotated[
+        str, Option("--name", metavar="NAME", help="The MLflow experiment, and the start of the files' names.")
+    ] = "train",
     save: Annotated[Path | None, Option(metavar="MODEL.npz", help="Save the model here, not in models/.")] = None,
     register: options.Register = None,
     report: Annotated[bool, Option(help="Write the HTML report.")] = True,

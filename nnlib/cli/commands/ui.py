@@ -7,13 +7,16 @@ import typer
 
 
 def ui(
-    workspace: Annotated[Path, typer.Option(help="The folder that holds mlflow.db.")] = Path(),
+    workspace: Annotated[Path, typer.Option(metavar="DIR", help="The folder that holds mlflow.db.")] = Path(),
     port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="By default the one used last, or 5000, or the next free one.")
+        int | None,
+        typer.Option(
+            metavar="N", min=1, max=65535, help="By default the one used last, or 5000, or the next free one."
+        ),
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the run table in a browser.")] = True,
 ) -> None:
-    """Show the runs in MLflow's UI, to this machine only, until Ctrl-C.
+    """Show the runs in MLflow's UI, to this machine, until Ctrl-C.
 
     Example: nnlib ui --workspace results --no-browser
     """
