@@ -99,6 +99,8 @@ def _fold_finals(
         blind, own = objective.without(fold), chosen
         if plan.searches > 1:
             own = _choose(blind, run_trials(blind, revision, lambda runs: None, like=trials))
+        a_fold = len(trials) * plan.study.seeds * (plan.searches > 1) + len(chosen) * plan.study.final_seeds
+        blind.dispatcher.networks_to_follow = (plan.dataset.folds - 1 - fold) * a_fold
         picks = [counterpart(option, own).final_params for option in chosen]
         trained = blind.train([(params, plan.jobs(params, "final", fold=fold)) for params in picks])
         yield from zip(chosen, map(revision.add, trained), strict=True)

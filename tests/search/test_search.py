@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -136,3 +137,12 @@ def test_an_activation_that_raises_in_training_is_named(tmp_path):
     activation = Activation("fussy", fussy, lambda x, y: np.ones_like(x))
     with pytest.raises(InputError, match=r"fussy.*too large"):
         search(small(fixed={"activation": activation, "learning_rate": 100}), tmp_path)
+
+
+def test_progress_does_not_end_with_the_first_of_the_folds(tmp_path):
+    search(small(folds=3).changed(seeds=1, final_seeds=1), tmp_path, progress=(progress := Mock()))
+    done, expected = 0, []
+    for name, (work, *_), _ in progress.method_calls:
+        done += work if name == "advance" else 0
+        expected += [done + work] if name == "expect" else []
+    assert min(expected) > done / 2
