@@ -326,6 +326,12 @@ def worth(s, text):
     return is_apart and all(s.shows(shown, scores[noun]) for noun, shown in named.items())
 
 
+@reads(r"The saved network is one seed, and a poor one: it scores <N>")
+def poor_seed(s, score):
+    own = s.record.terms(s.record.winner)[s.record.saved_seeds].mean()
+    return s.shows(score, own) and s.metric.sign * (own - s.score[s.record.winner]) < 0
+
+
 @reads(r"The saved model is another: an earlier nnlib chose <X>")
 def saved_earlier(s, name):
     return s.record.winner != s.pick and s.names(name, s.record.winner)

@@ -150,3 +150,9 @@ def test_a_missing_model_is_said_to_have_diverged_only_if_it_did():
 def test_many_rates_that_tie_are_named_by_their_span():
     rates = {"learning_rate": Axis([0.01, 0.02, 0.03, 0.04, 0.05, 0.06])}
     assert "among 6 values of learning rate between 0.01 and 0.06" in analyse(study(rates, {}, lambda s: 0.9)).answer
+
+
+@pytest.mark.parametrize(("first", "is_poor"), [(480, True), (545, False)])
+def test_a_saved_seed_far_below_its_options_score_is_owned_up_to(first, is_poor):
+    findings = pair(right_on_first([first] + [550] * 9), right_on_first([300] * 10))
+    assert ("poor_seed" in check(findings)) == ("a poor one: it scores 80.0%" in findings.answer) == is_poor

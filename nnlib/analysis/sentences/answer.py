@@ -37,6 +37,7 @@ def answer(
             said = [*_of_an_ensemble(record, ensemble, verdict, options)]
         else:
             said = [*standings(record, verdict, options, recommended), *_of_the_model(record, model, recommended)]
+            said.append(Sentence(_unlucky_seed(record, verdict, model), Urgency.WARNING))
         said += _cautions(record, verdict, options, recommended, ensemble)
         if speed and about.target is not None:
             first, *more = speed.sentences
@@ -90,6 +91,17 @@ def _of_the_model(record: StudyRecord, model: SavedModel | None, recommended: st
     if model:
         yield Sentence(model.summary if model.networks > 1 else "", Urgency.WARNING)
         yield Sentence(model.worth, Urgency.WARNING)
+
+
+def _unlucky_seed(record: StudyRecord, verdict: Verdict, model: SavedModel | None) -> str:
+    """An option's score is a mean over seeds, and the one that is saved may fall short of its whole interval."""
+    if model is None or model.networks > 1 or model.baselines or record.winner is None:  # its score is given already
+        return ""
+    metric, option = record.about.scoring, verdict.scores[record.winner]
+    if metric.sign * (option.mean - model.score.mean) <= max(option.margin, metric.point(record.about.data.chance)):
+        return ""
+    score = Printed(metric, verdict.score.mean).score(model.score.mean)
+    return f"The saved network is one seed, and a poor one: it scores {score}."
 
 
 def _cautions(
