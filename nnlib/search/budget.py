@@ -44,7 +44,7 @@ def within_budget(
     passes = 1 if data.folds == 1 else len(data.labels) / len(data.train) * data.folds  # each fold, and all rows
     passes *= _PATIENT_SHARE if "patience" in fixed else 1
     for count, most_seeds, final_seeds, share in _LADDER:
-        epochs, tried = max(1, round(share * fixed["epochs"])), an_epoch[: trials or count]
+        epochs, tried = max(1, round(share * fixed["epochs"])), an_epoch[: max(count, trials or 0)]
         seeds = min(most_seeds, math.ceil(_ENOUGH_VALIDATION * FOLDS / len(data.train)))
         if passes * epochs * (seeds * (1 - 1 / FOLDS) * sum(tried) + final_seeds * sum(tried) / len(tried)) <= budget:
             break
