@@ -45,7 +45,8 @@ def for_data(data: Dataset, study: Study) -> dict[str, Any]:
     recipes, fixed = for_images(data) if data.image_shape else for_table(data)
     if len(data.classes) > 2 and choose_metric(study.metric, data.task, data.train.labels).name != "log_loss":
         fixed["label_smoothing"] = 0.1  # elsewhere it only makes the probabilities timid
-    return within_budget(data, recipes, fixed, study.time, study.trials)
+    question = study.question if data.name == "arrays" else study.question.replace("this data", data.name)
+    return within_budget(data, recipes, fixed, study.time, study.trials) | {"question": question}
 
 
 study = Study(

@@ -2,13 +2,16 @@
 
 import re
 
+import pandas as pd
+
 from nnlib.analysis import Findings
 from nnlib.analysis.estimates import Sample
-from nnlib.analysis.wording import count, listing, rounded, setting_name, settings_text, value_text
+from nnlib.analysis.wording import capital, count, listing, rounded, setting_name, settings_text, value_text
 from nnlib.common.metrics import ACCURACY
 from nnlib.common.records import About, Axis, NetworkRecord, StudyRecord, Value
 from nnlib.core.settings import applicable
-from nnlib.report.page.blocks import Block, Command
+from nnlib.report.page.blocks import Block, Column, Command, Table
+from nnlib.report.page.cells import setting_column
 
 _SAMPLERS = {"grid": "a full grid", "quasi-random": "quasi-random sampling", "tpe": "Optuna's TPE sampler"}
 _OFF = (False, "none", "constant", "auto", "equal")  # False equals 0
@@ -16,10 +19,11 @@ _OFF = (False, "none", "constant", "auto", "equal")  # False equals 0
 
 def method(record: StudyRecord) -> list[Block]:
     about = record.about
-    paragraphs = [data_paragraph(record), _design(record)]
+    bundled = [name for name, axis in (about.compare | about.tune).items() if any(axis.bundles.values())]
+    blocks: list[Block] = [data_paragraph(record), _design(record), *(_bundles(record, name) for name in bundled)]
     if len(record.finals):
-        paragraphs += [_finals(record), _statistics(record)]
-    return [*paragraphs, "This command reproduces the study:", Command(about.command)]
+        blocks += [_finals(record), _statistics(record)]
+    return [*blocks, "This command reproduces the study:", Command(about.command)]
 
 
 def introduction(findings: Findings) -> str:
@@ -29,13 +33,19 @@ def introduction(findings: Findings) -> str:
     if about.compare:
         opening = f"Each option had its {tuned} tuned on validation rows, and was then" if tuned else "Each option was"
     else:
-        opening = f"Validation rows chose the {tuned}. Each choice was then" if tuned else "The network was"
+        choice = "Each choice" if about.trade_off else "The choice"
+        opening = f"Validation rows chose the {tuned}. {choice} was then" if tuned else "The network was"
     rows = f"on all {about.data.train_rows:,} training rows of {about.data.name}"
     if about.folds > 1:
         rows = f"for each of {about.folds} folds of {about.data.name}, on the rows of the other folds"
     if about.fixed.get("train_share", 1) != 1 or "train_share" in about.compare | about.tune:
         rows = rows.replace("on all ", "on the ").replace("on the ", "on each seed's own share of the ")
     said = [f"{opening} trained with {count(about.final_seeds, 'fresh seed')} {rows}. These are the finals."]
+    if tuned and about.folds > 1:
+        said.append("Each fold made its own choice of settings.")
+    if len(options) == 1 and (settings := findings.record.final_settings.get(findings.record.winner or "")):
+        chosen = {name: value for name, value in settings.items() if name in ("hidden", *about.tune, *about.implied)}
+        said.append(f"The saved model has {settings_in_use(chosen)}.")
     values = (about.compare | about.tune).get("hidden", Axis([])).values or [*findings.record.finals.get("hidden", [])]
     if shape := next((match for value in values[::-1] if (match := re.fullmatch(r"(\d+)x(\d+)", str(value)))), None):
         layers = "one hidden layer" if shape[2] == "1" else f"each of {shape[2]} hidden layers"
@@ -78,9 +88,6 @@ def _design(record: StudyRecord) -> str:
     if about.tune:
         subject = "For every option alike, it tunes" if about.compare else "The study tunes"
         said.append(f"{subject} {_axes(about.tune)}, by {_SAMPLERS.get(about.sampler, about.sampler)}.")
-    for name, axis in (about.compare | about.tune).items():
-        for key, bundle in axis.bundles.items():
-            said.append(f"The {setting_name(name)} “{key}” stands for {settings_text(bundle) or 'the defaults'}.")
     if partly := [setting_name(name) for name in about.compare | about.tune if trials[name].isna().any()]:
         said.append(f"Only the trials on which it has an effect were given a value of {listing(partly)}.")
     if about.is_sized:
@@ -104,6 +111,19 @@ def _design(record: StudyRecord) -> str:
     return " ".join(said)
 
 
+def _bundles(record: StudyRecord, name: str) -> Table:
+    """What a bundle leaves unsaid is read from its trials, as the study may have fixed it."""
+    bundles = (record.about.compare | record.about.tune)[name].bundles
+    settings = list(dict.fromkeys(setting for bundle in bundles.values() for setting in bundle))
+    trials = record.trials.reindex(columns=settings).astype(object).groupby(record.trials[name])
+    used = trials.first().where(trials.nunique() == 1).to_dict("index")
+    table = pd.DataFrame([used.get(key, {}) | bundle for key, bundle in bundles.items()], columns=settings)
+    columns = [Column(capital(setting_name(name)), list(bundles), is_numeric=False)]
+    columns += [setting_column(setting, table[setting]) for setting in settings]
+    caption = "A dash: it sets no value." if table.isna().any(axis=None) else ""
+    return Table(f"What each {setting_name(name)} stands for", caption, columns)
+
+
 def _validation(about: About) -> str:
     rows, strata = about.validation_rows, "class" if about.data.classes else "the label's deciles"
     if about.data.validation == "draws":
@@ -117,6 +137,8 @@ def _axes(axes: dict[str, Axis]) -> str:
 
 
 def _axis(axis: Axis) -> str:
+    if any(axis.bundles.values()):
+        return f"the {len(axis.values)} in the table below"
     if axis.low is None or axis.high is None:
         return ", ".join(map(value_text, axis.values))
     span = f"from {rounded(axis.low)} to {rounded(axis.high)}{', on a log scale' if axis.log else ''}"
@@ -125,7 +147,8 @@ def _axis(axis: Axis) -> str:
 
 def _finals(record: StudyRecord) -> str:
     about = record.about
-    chosen = "Each option's best trial" if about.compare else "Each recommended trial"
+    chosen = "Each recommended trial" if about.trade_off else "The best trial"
+    chosen = "Each option's best trial" if about.compare else chosen
     text = f"{chosen} was then trained again on all the training rows, with {count(about.final_seeds, 'fresh seed')}. "
     if about.folds > 1:
         text += (

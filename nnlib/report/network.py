@@ -10,7 +10,7 @@ from nnlib.analysis.sentences.network import convergence, is_binomial, network_a
 from nnlib.analysis.wording import count, duration
 from nnlib.common.records import NetworkRecord
 from nnlib.report.drawing.axes import panel
-from nnlib.report.drawing.lines import chance_key, chance_line, lines, loss_panel, over_seeds
+from nnlib.report.drawing.lines import chance_key, chance_line, is_near_chance, lines, loss_panel, over_seeds, stop_line
 from nnlib.report.drawing.palette import palette
 from nnlib.report.drawing.restyling import drawings
 from nnlib.report.drawing.style import ACCENT, paper_style
@@ -82,13 +82,13 @@ def _curves(record: NetworkRecord) -> Figure:
     losses = pd.concat([over_seeds(training, "train_loss"), over_seeds(scored, loss)], ignore_index=True)
     axes = lines(over_seeds(scored, score, metric.scale), colours)
     legend = list(colours.values())
-    if (curves[score] - metric.perfect).abs().max() > abs(chance - metric.perfect) / 2:
+    if is_near_chance(metric, chance, curves[score]):
         chance_line(axes, metric, chance)
         legend.append(chance_key(metric, chance))
     caption = f"(a) Training loss is the mean during each epoch, and {rows} loss is taken at its end."
     caption += f" (b) {rows.capitalize()} {metric.noun}."
     if record.best_epoch:
-        axes.axvline(record.best_epoch, color="0.4", linewidth=0.8)
+        stop_line(axes, record.best_epoch)
         caption += f" The upright line marks epoch {record.best_epoch:,}, whose weights were kept."
     heading = metric.heading(rows.capitalize())
     panels = [loss_panel(losses, colours, "Loss"), panel(axes, network_answer(record), "Epoch", heading)]

@@ -132,7 +132,7 @@ def test_a_saved_figure_says_what_it_shows(report_of, visit):
     assert saved.suggested_filename == "shape-on-digits-figure-2-accuracy-during-training.svg"
     words = set(ElementTree.parse(saved.path()).getroot().itertext())
     assert {"shape on digits", "Figure 2. Accuracy during training.", "Epoch", "20x1 (recommended)", "4x5"} <= words
-    assert any(line.startswith("Lines are means of 10 seeds") for line in words)
+    assert any(line.startswith("Means of 10 seeds") for line in words)
     pixels = np.asarray(Image.open(save(tab, "#figure-2", "PNG").path()).convert("RGB"))
     assert (pixels[: len(pixels) // 2] == (0x00, 0x72, 0xB2)).all(axis=2).any()  # the first option's line
 

@@ -27,7 +27,7 @@ def titles(html):
     [
         ("usual", ["by option and learning rate", "Which settings", "Confusion", "mistakes"], ["cost", "Progress"]),
         ("trade-off", ["Accuracy against cost", "Progress of the search"], ["activations"]),
-        ("widened", ["against each setting"], ["Which settings", "by option and learning rate"]),
+        ("widened", ["against learning rate"], ["Which settings", "by option and learning rate"]),
         ("hostile", ["The activations compared"], []),
         ("one option", ["Accuracy during training"], ["differences are real"]),
         ("no finals", ["Trials"], ["Accuracy during training", "Confusion"]),

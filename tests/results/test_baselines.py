@@ -1,5 +1,6 @@
 """Baselines, the columns' importance and the winning command, against scikit-learn and against known truths."""
 
+import re
 import shlex
 import warnings
 from dataclasses import replace
@@ -126,6 +127,9 @@ def test_the_report_shows_them_and_keeps_a_columns_name_as_text(done, tmp_path):
     assert findings.model.worth in page
     assert "“&lt;i&gt;town” (by" in page
     assert "<i>town" not in page
+    first = ["How good is it?", "Was a network worth it?", "Which columns matter", "How to use it"]
+    assert re.findall(r"<h2>.*</span> (.*)</h2>", page)[:4] == first
+    assert not re.findall(r"most accurate|lowest error|target \(|median seed reaches|Importance of each column", page)
 
 
 def test_cross_fitted_each_row_is_predicted_without_it_and_classes_are_weighted(few_rounds, tmp_path):

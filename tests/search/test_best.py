@@ -47,6 +47,7 @@ def test_only_images_are_distorted_and_only_tables_binned():
     table, images = Plan(best.changed(data=steps(300), label="price")), Plan(best)
     assert table.values_of("augment") == ["none"] and max(table.values_of("bins")) > 0
     assert "elastic" in images.values_of("augment") and images.values_of("bins") == [0]
+    assert ["for this data," in table.study.question, "for digits," in images.study.question] == [True, True]
 
 
 def test_labels_are_not_smoothed_where_probabilities_are_scored():

@@ -48,7 +48,7 @@ def test_a_bundle_trains_what_its_settings_would_and_the_record_says_what_it_sta
     assert record.final_settings["regularised"].items() >= {"dropout": 0.2, "optimizer": "rmsprop"}.items()
     assert not record.about.fixed.keys() & {"dropout", "learning_rate"}
 
-    assert "The recipe “regularised” stands for dropout 0.2, weight decay 0.0001." in method(record)[1]
+    assert method(record)[2].rows == [("plain", "0", "0"), ("regularised", "0.2", "0.0001")]
     assert (
         '"regularised": {"dropout": 0.2, "weight_decay": 0.0001}' in study_spec(record.about).params["compare.recipe"]
     )

@@ -69,7 +69,7 @@ def lines_panel(axes: Axes, alt: str, x: str, y: str) -> Panel:
 def bands_text(options: int) -> str:
     if options > _MOST_BANDS:
         return "a band holds the middle 80% of the recommended option's"
-    return "bands hold the middle 80% of them"
+    return f"{'bands hold' if options > 1 else 'the band holds'} the middle 80% of them"
 
 
 def loss_panel(bands: pd.DataFrame, colours: Palette, name: str) -> Panel:
@@ -80,16 +80,22 @@ def loss_panel(bands: pd.DataFrame, colours: Palette, name: str) -> Panel:
     return lines_panel(axes, f"{name} against epoch, on a logarithmic scale.", "Epoch", name)
 
 
+def is_near_chance(metric: Metric, chance: float, scores: "pd.Series[float]") -> bool:
+    """Where all scores are well clear of it, its line would only squeeze the curves."""
+    return bool((scores - metric.perfect).abs().max() > 0.75 * abs(chance - metric.perfect))
+
+
 def chance_line(axes: Axes, metric: Metric, chance: float) -> None:
-    """And the scale: all of a share, or else no further than twice the constant answer's error."""
+    """The scale then goes no further than twice the constant answer's error."""
     axes.axhline(metric.scale * chance, color=GREY, linewidth=1, dashes=(2, 2))
-    if metric.is_share:
-        axes.set_ylim(-0.02 * metric.scale, 1.02 * metric.scale)
-        return
-    drawn = metric.sign * np.concatenate([np.asarray(line.get_ydata(), float) for line in axes.lines])
-    best, worst = drawn.max(), max(drawn.min(), metric.sign * chance - abs(metric.perfect - chance))
+    worst, best = sorted(metric.sign * axes.dataLim.intervaly)
+    worst = max(worst, metric.scale * (metric.sign * chance - abs(metric.perfect - chance)))
     if room := (best - worst) / 20:
         axes.set_ylim(*sorted([metric.sign * (worst - room), metric.sign * (best + room)]))
+
+
+def stop_line(axes: Axes, epoch: int) -> None:
+    axes.axvline(epoch, color="0.4", linewidth=0.8)
 
 
 def chance_key(metric: Metric, chance: float) -> Key:

@@ -1,4 +1,4 @@
-"""What is drawn on axes: dots, shaded cells, and the pointer to the recommended option."""
+"""What is drawn on axes: dots, shaded cells, and what marks the recommended option."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from nnlib.report.drawing.labels import short, text_inches
 from nnlib.report.drawing.style import GREY
+from nnlib.report.page.blocks import Key
 from nnlib.report.page.images import figure_of
 
+BAND_KEY = Key("recommended", "#e3edf5", width=7)
 HEADROOM = 0.14  # inches, for a pointer's label
 _MOST_MARKS = 400  # beyond this, dots are smaller as pixels than as shapes
 
@@ -28,6 +30,12 @@ def shade_cells(axes: Axes, values: NDArray[Any], **style: Any) -> None:
     axes.set(xlim=(0, values.shape[1]), ylim=(len(values), 0), frame_on=False)
     axes.tick_params(length=0)
     axes.grid(visible=False)
+
+
+def highlight_row(axes: Axes, row: int) -> None:
+    """The recommended one, on `row_axes`."""
+    axes.axhspan(row - 0.5, row + 0.5, color=BAND_KEY.colour, linewidth=0, zorder=0)
+    axes.get_yticklabels()[row].set_fontweight("bold")
 
 
 def point_out(axes: Axes, x: float, y: float, label: str, colour: Any) -> None:

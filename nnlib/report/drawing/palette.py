@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from nnlib.analysis import Findings
+from nnlib.analysis.wording import named, role_of
 from nnlib.common.colours import DISTINCT, option_colours
+from nnlib.common.records import About
 from nnlib.report.drawing.stated_range import DAGGER, options_beyond
 from nnlib.report.page.blocks import Key
 
@@ -25,12 +27,21 @@ def study_palette(findings: Findings, shared: Palette | None = None) -> Palette:
     record, beyond = findings.record, options_beyond(findings.record)
     options = [*record.finals["option"], *(record.trials["option"] if record.about.compare else ())]
     keys = palette(options) if shared is None else {option: shared[option] for option in options}
-    keys |= {option: replace(keys[option], label=option + DAGGER) for option in beyond}
+    for option, key in keys.items():
+        keys[option] = replace(key, label=_label(record.about, option, len(keys)) + DAGGER * (option in beyond))
     if findings.recommended is None or len(keys) < 2:
         return keys
     emphasised = replace(keys[findings.recommended], dashes=(), width=2.8, is_recommended=True)
     width = 1.0 if len(keys) > len(DISTINCT) else 1.4
     return {option: replace(key, width=width) for option, key in keys.items()} | {findings.recommended: emphasised}
+
+
+def _label(about: About, option: str, options: int) -> str:
+    """A bare "2" or "true" says what it is a value of, where there are few enough to have the room."""
+    if about.trade_off and not about.compare:
+        return role_of(option)
+    is_plain = len(about.compare) == 1 and not any(axis.bundles for axis in about.compare.values())
+    return named(about, option) if is_plain and options <= len(DISTINCT) else option
 
 
 def class_palette(classes: list[str]) -> Palette:

@@ -23,14 +23,15 @@ def log_scale(axes: Axes, which: Literal["x", "y"], *, is_large: bool = False) -
     axis.set_minor_locator(ticker.NullLocator())
 
 
-def crop_failures(axes: Axes, scores: Iterable[float], about: About) -> None:
+def crop_failures(axes: Axes, scores: Iterable[float], about: About, which: Literal["x", "y"] = "y") -> None:
     """Keep scores far worse than these, which are as they are shown, from squeezing them into a line."""
     sign, point = about.scoring.sign, about.scoring.scale * about.scoring.point(about.data.chance)
     merits = sign * np.array(list(scores))
     high = merits.max()
     low = merits[merits >= high - 150 * point].min()  # a diverged seed's error has no such bound as 0%
-    if (floor := low - max(5 * point, (high - low) / 4)) > min(sign * np.array(axes.get_ylim())):
-        axes.set_ylim(*sorted([sign * floor, sign * (high + (high - floor) / 15)]))
+    view = (axes.xaxis if which == "x" else axes.yaxis).get_view_interval()
+    if (floor := low - max(5 * point, (high - low) / 4)) > min(sign * view):
+        axes.set(**{f"{which}lim": sorted([sign * floor, sign * (high + (high - floor) / 15)])})
 
 
 def whole_ticks(axes: Axes) -> None:

@@ -18,7 +18,7 @@ def baseline_blocks(findings: Findings, colour: str) -> list[Block | None]:
     record, model = findings.record, findings.model
     if model is None or not model.baselines:
         return []
-    return [model.worth, _baselines_table(record, model), _baselines_figure(record.about.scoring, model, colour)]
+    return [model.worth, _baselines_figure(record.about.scoring, model, colour), _baselines_table(record, model)]
 
 
 def _baselines_table(record: StudyRecord, model: SavedModel) -> Table:
@@ -66,6 +66,8 @@ def _baselines_figure(metric: Metric, model: SavedModel, colour: str) -> Figure:
         "(a) Each model's score and 95% interval. (b) Its distance from the saved model on the same rows, with "
         "intervals corrected for three comparisons. One that crosses zero (hollow mark) leaves the order open."
     )
+    if metric.sign < 0:
+        caption += f" Lower {metric.noun} is better."
     listed = ", ".join(f"{label} {model.printed.score(one.mean)}" for label, one in zip(labels, estimates, strict=True))
     panels = [
         panel(scores, f"Test {metric.noun} with 95% intervals: {listed}.", metric.heading("Test")),

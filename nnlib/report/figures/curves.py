@@ -9,9 +9,20 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from nnlib.analysis import Findings
+from nnlib.analysis.speed import Speed
 from nnlib.analysis.wording import capital, count
 from nnlib.common.records import About
-from nnlib.report.drawing.lines import bands_text, chance_key, chance_line, lines, lines_panel, loss_panel, over_seeds
+from nnlib.report.drawing.lines import (
+    bands_text,
+    chance_key,
+    chance_line,
+    is_near_chance,
+    lines,
+    lines_panel,
+    loss_panel,
+    over_seeds,
+    stop_line,
+)
 from nnlib.report.drawing.palette import Palette, palette
 from nnlib.report.drawing.scales import log_scale
 from nnlib.report.drawing.stated_range import dagger_keys
@@ -22,22 +33,43 @@ _TARGET: dict[str, Any] = {"color": "#b3261e", "linewidth": 0.9, "dashes": (6, 2
 _CLOSE = 3  # points: options this near the top are one line on a scale that starts at chance
 
 
+def shown_speed(findings: Findings) -> Speed | None:
+    """A target that nobody named serves only to compare options."""
+    return findings.speed if findings.record.about.target is not None or len(findings.options) > 1 else None
+
+
+def _shows_chance(findings: Findings) -> bool:
+    about, curves = findings.record.about, findings.record.final_curves
+    curves = curves[curves["option"].isin(drawn_options(findings)["option"])]
+    means = curves.groupby(["option", "epoch"])[about.scoring.test].mean()
+    return is_near_chance(about.scoring, about.data.chance, means)
+
+
+def _option_keys(findings: Findings, colours: Palette) -> list[Key]:
+    record, options = findings.record, drawn_options(findings)["option"]
+    is_named = bool(record.about.compare or record.about.trade_off)
+    return [colours[option] for option in options if is_named]
+
+
 def score_axes(findings: Findings, bands: pd.DataFrame, colours: Palette, **style: Any) -> Axes:
-    """Test scores, between chance and the target."""
+    """Test scores, with the target and chance."""
     about, axes = findings.record.about, lines(bands, colours, **style)
-    if findings.speed:
-        axes.axhline(about.scoring.scale * findings.speed.target, zorder=3, **_TARGET)
-    chance_line(axes, about.scoring, about.data.chance)
+    if speed := shown_speed(findings):
+        axes.axhline(about.scoring.scale * speed.target, zorder=3, **_TARGET)
+    if _shows_chance(findings):
+        chance_line(axes, about.scoring, about.data.chance)
     return axes
 
 
 def score_keys(findings: Findings, colours: Palette) -> list[Key]:
     record, metric = findings.record, findings.record.about.scoring
-    keys = [colours[option] for option in drawn_options(findings)["option"]]
-    if findings.speed:
-        target = f"target ({metric.scale * findings.speed.target:,.10g}{'%' * metric.is_percentage})"
+    keys = _option_keys(findings, colours)
+    if speed := shown_speed(findings):
+        target = f"target ({metric.scale * speed.target:,.10g}{'%' * metric.is_percentage})"
         keys.append(Key(target, _TARGET["color"], _TARGET["dashes"], width=1))
-    return [*keys, chance_key(metric, record.about.data.chance), *dagger_keys(record.about.compare, record.trials)]
+    if _shows_chance(findings):
+        keys.append(chance_key(metric, record.about.data.chance))
+    return [*keys, *dagger_keys(record.about.compare, record.trials)]
 
 
 def score_figure(findings: Findings, colours: Palette) -> Figure:
@@ -45,9 +77,10 @@ def score_figure(findings: Findings, colours: Palette) -> Figure:
     curves, metric = findings.record.final_curves, about.scoring
     by_epoch = over_seeds(curves[curves["option"].isin(options.index)], metric.test, metric.scale)
     by_time = by_epoch.assign(x=by_epoch["x"] * by_epoch["option"].map(options["seconds"] / options["epochs"])).dropna()
-    views = {"Epoch": by_epoch} | ({"Training time (s)": by_time} if len(by_time) else {})
-    caption = f"Lines are means of {count(about.final_seeds, 'seed')}; {bands_text(len(options))}."
-    if len(by_time):
+    views = {"Epoch": by_epoch}
+    caption = f"Means of {count(about.final_seeds, 'seed')}; {bands_text(len(options))}."
+    if len(by_time) and len(options) > 1:  # one curve would look the same
+        views["Training time (s)"] = by_time
         caption += " Time is epochs multiplied by the processor time that an epoch took the median seed."
 
     def draw(bands: pd.DataFrame, label: str, limits: tuple[float, float] | None = None) -> Panel:
@@ -61,8 +94,9 @@ def score_figure(findings: Findings, colours: Palette) -> Figure:
     panels = [draw(bands, label) for label, bands in views.items()]
     top, point = metric.sign * (metric.sign * options[metric.test]).max(), metric.point(about.data.chance)
     error = abs(metric.perfect - top) / point
-    if (options["behind"] < _CLOSE * point).sum() > 1 and error < 30:
-        span = np.clip(1.5 * error, 4, 10)
+    span = np.clip(1.5 * error, 4, 10)
+    is_squeezed = np.ptp(panels[0].axes.get_ylim()) > 2 * metric.scale * span * point
+    if (options["behind"] < _CLOSE * point).sum() > 1 and error < 30 and is_squeezed:
         near = options.index[options["behind"] < 0.8 * span * point]
         low, high = sorted(top + metric.sign * point * points for points in (-span, min(span / 4, error + 0.2)))
         limits = metric.scale * low, metric.scale * high
@@ -78,13 +112,16 @@ def loss_figure(findings: Findings, colours: Palette) -> Figure | None:
     if training.empty:
         return None
     caption = (
-        "(a) The finals' loss on their training rows. (b) The loss on validation rows of the trial behind each "
-        "final; a rise there, while (a) still falls, is overfitting."
+        "(a) The finals' loss on their training rows. (b) The loss on validation rows, with the same settings, during "
+        "the search; a rise there, while (a) still falls, is overfitting."
     )
     if finals["train_loss"].isna().any():
         caption += " A line ends where one of its seeds diverged."
     panels = [loss_panel(training, colours, "Training loss"), loss_panel(validation, colours, "Validation loss")]
-    legend = [*(colours[option] for option in options), *dagger_keys(record.about.compare, record.trials)]
+    if len(options) == 1 and "stop_epoch" in record.chosen_on_validation:
+        stop_line(panels[1].axes, epoch := int(record.finals["stop_epoch"].iloc[0]))
+        caption += f" The upright line marks epoch {epoch:,}, where validation {record.about.scoring.noun} was best."
+    legend = [*_option_keys(findings, colours), *dagger_keys(record.about.compare, record.trials)]
     return Figure("Loss during training", caption, panels, legend)
 
 

@@ -18,7 +18,7 @@ from nnlib.report.page.blocks import PANEL_INCHES, Block, Column, Figure, Galler
 from nnlib.report.page.images import picture
 
 _MOST_CLASSES = 20
-_MOST_MISTAKES = 20
+_MOST_PICTURES, _MOST_LISTED = 20, 10  # of the mistakes
 _MOST_DOTS = 5000
 _GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 1, "dashes": (2, 2)}
 
@@ -141,10 +141,11 @@ def _by_class(confusion: NDArray[np.int64], shown: NDArray[np.intp], labels: lis
 
 
 def _mistakes(mistakes: list[Mistake]) -> Block | None:
-    title, mistakes = "The most confident mistakes", mistakes[:_MOST_MISTAKES]
+    title, mistakes = "The most confident mistakes", mistakes[:_MOST_PICTURES]
     if not mistakes:
         return None
     if mistakes[0].picture is None:
+        mistakes = mistakes[:_MOST_LISTED]
         columns = [
             Column("Row", [str(mistake.row) for mistake in mistakes]),
             Column("True class", [mistake.truth for mistake in mistakes], is_numeric=False),

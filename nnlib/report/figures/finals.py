@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from nnlib.analysis import Findings
 from nnlib.analysis.effects import is_off_scale
 from nnlib.analysis.speed import target_text
-from nnlib.analysis.wording import capital, count, named, seconds_text, setting_name, value_text
+from nnlib.analysis.wording import capital, count, duration, named, seconds_text, setting_name, value_text
 from nnlib.common.metrics import ACCURACY
 from nnlib.common.records import About
 from nnlib.report.drawing.axes import panel, row_axes
-from nnlib.report.drawing.marks import dots
+from nnlib.report.drawing.marks import BAND_KEY, dots, highlight_row
 from nnlib.report.drawing.palette import Palette
 from nnlib.report.drawing.stated_range import dagger_keys
 from nnlib.report.drawing.style import GREY
@@ -19,7 +19,6 @@ from nnlib.report.page.blocks import Column, Figure, Key, Panel, Table
 from nnlib.report.page.cells import MISSING, formatted, interval_column, score_column, setting_column, verdict_marks
 
 MOST_DRAWN = 24
-_BAND = "#e3edf5"
 
 
 def drawn_options(findings: Findings) -> pd.DataFrame:
@@ -77,6 +76,19 @@ def options_table(findings: Findings, colours: Palette) -> Table:
     return Table("The finals", caption, columns, swatches, bold=list(options["best"] & is_contest))
 
 
+def lone_final(findings: Findings) -> str:
+    """Where the table would have one row."""
+    about, metric, final = findings.record.about, findings.record.about.scoring, findings.options.iloc[0]
+    assert findings.model
+    score, low, high = (findings.model.printed.score(final[name]) for name in (metric.test, "low", "high"))
+    time = f" and trains in {duration(final['seconds'])}" if pd.notna(final["seconds"]) else ""
+    diverged = f", of which {final['diverged_seeds']} diverged" if final["diverged_seeds"] else ""
+    return (
+        f"One such network has {count(final['params'], 'parameter')}{time}. Over {count(about.final_seeds, 'seed')}"
+        f"{diverged}, it averages {metric.phrase(score)} (95% interval {low} to {high})."
+    )
+
+
 def verdict_figure(findings: Findings, colours: Palette) -> Figure | None:
     options, about = drawn_options(findings), findings.record.about
     if len(options) < 2:
@@ -99,15 +111,14 @@ def verdict_figure(findings: Findings, colours: Palette) -> Figure | None:
 def row_keys(findings: Findings, colours: Palette) -> list[Key]:
     """The legend of panels with a row an option."""
     record, is_marked = findings.record, any(key.is_recommended for key in colours.values())
-    return [Key("recommended", _BAND, width=7)] * is_marked + dagger_keys(record.about.compare, record.trials)
+    return [BAND_KEY] * is_marked + dagger_keys(record.about.compare, record.trials)
 
 
 def _option_rows(options: pd.DataFrame, colours: Palette, title: str = "") -> Axes:
     keys = [colours[option] for option in options["option"]]
     axes = row_axes([key.label for key in keys], title)
     for row in np.flatnonzero([key.is_recommended for key in keys]):
-        axes.axhspan(row - 0.5, row + 0.5, color=_BAND, linewidth=0, zorder=0)
-        axes.get_yticklabels()[row].set_fontweight("bold")
+        highlight_row(axes, int(row))
     return axes
 
 
@@ -164,6 +175,10 @@ def folds_table(findings: Findings) -> Table | None:
     tuned, chosen = findings.record.chosen_on_validation, findings.record.fold_params
     if not (tuned and chosen):
         return None
+    if len(chosen) == 1:
+        folds = pd.DataFrame(next(iter(chosen.values())), columns=tuned)
+        columns = [Column("Fold", formatted(folds.index + 1, "d")), *(setting_column(one, folds[one]) for one in tuned)]
+        return Table("What each fold chose", "Each from its own validation rows.", columns)
     columns = [_option_column(findings, list(chosen))]
     for name in tuned:
         values = [[params.get(name, MISSING) for params in folds] for folds in chosen.values()]

@@ -25,9 +25,9 @@ def importance_blocks(record: StudyRecord, colour: str) -> list[Block | None]:
         rows = "rows, each predicted by the first final of the fold that held it out"
     caption = (
         f"How much worse the {metric.noun} gets once a column is shuffled ({count(found.shuffles, 'shuffle')}) among "
-        f"{found.rows:,} {rows}. No network learnt from the rows that it is scored on. Lines "
-        "are 95% intervals, and a hollow mark's reaches zero. This shows what the networks use, not what causes the "
-        "label; columns that say the same thing share their credit."
+        f"{found.rows:,} {rows}. Lines are 95% intervals; a hollow mark's reaches zero, and one useless column in "
+        "forty passes it by chance. This shows what the networks use, not what causes the label; columns that say the "
+        "same thing share their credit."
     )
     summary = _summary(metric, table)
     drawn = table.head(_MOST_DRAWN)
@@ -42,18 +42,18 @@ def importance_blocks(record: StudyRecord, colour: str) -> list[Block | None]:
 
 
 def _summary(metric: Metric, table: pd.DataFrame) -> str:
-    if not (clear := (table["low"] > 0).sum()):
+    if (clear := table[table["low"] > 0]).empty:
         return f"No column, shuffled by itself, is shown to worsen the {metric.noun}."
-    first = table.head(min(clear, _MOST_NAMED))
+    first = clear.head(_MOST_NAMED)
     names = listing(f"“{name}” (by {metric.gap(loss)})" for name, loss in first[["column", "loss"]].to_numpy())
-    return (
-        f"The {metric.noun} suffers most from shuffling {names}. "
-        f"The loss is clear of zero for {clear} of {count(len(table), 'column')}."
-    )
+    which = "every column" if len(clear) == len(table) else f"{len(clear)} of the {len(table)} columns"
+    most = " most" * (len(first) < len(clear))
+    return f"The networks clearly rely on {which}. The {metric.noun} suffers{most} from shuffling {names}."
 
 
 def columns_table(record: StudyRecord) -> Table | None:
-    if record.importance is None:
+    """Where the figure cannot hold them all."""
+    if record.importance is None or len(record.importance.columns) <= _MOST_DRAWN:
         return None
     metric, table = record.about.scoring, importance_table(record.importance)
     form = f"z,.{metric.decimals(table['high'].max())}f"
@@ -62,7 +62,7 @@ def columns_table(record: StudyRecord) -> Table | None:
         Column(_heading(metric), formatted(metric.scale * table["loss"], form), is_higher_better=True),
         Column("±", formatted(metric.scale * (table["high"] - table["loss"]), form)),
     ]
-    caption = "Once it is shuffled, with half its 95% interval. One useless column in forty may pass zero by chance."
+    caption = "Once it is shuffled, with half its 95% interval."
     return Table("Importance of each column", caption, columns)
 
 

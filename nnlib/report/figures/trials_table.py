@@ -36,7 +36,7 @@ def trials_table(findings: Findings) -> Table:
     if is_recommended.any():
         caption = "The recommended trial, then the best on validation."
     if (status == "chosen").any():
-        caption += " The chosen ones are behind the other finals."
+        caption += " “Chosen” marks the trials of the other finals."
     caption += " Time and arithmetic are for one seed's training."
     keys = [f"trial-{number}" for number in trials["trial"]]
     return Table("Trials", caption, columns, bold=list(status == "recommended"), run_keys=keys)

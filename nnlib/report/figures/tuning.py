@@ -1,23 +1,19 @@
-"""What the trials show: how the validation score depends on each setting."""
-
-import math
+"""What the trials show as a whole: which settings matter, and how the search went."""
 
 import numpy as np
 import pandas as pd
 
 from nnlib.analysis import Findings
-from nnlib.analysis.effects import effects_summary, is_numeric, is_off_scale, levels, merits, unpruned
-from nnlib.analysis.wording import capital, setting_name, value_text
+from nnlib.analysis.effects import effects_summary, is_off_scale, merits, unpruned
+from nnlib.analysis.wording import setting_name
 from nnlib.report.drawing.axes import panel, row_axes
-from nnlib.report.drawing.labels import short
 from nnlib.report.drawing.lines import lines, lines_panel
-from nnlib.report.drawing.marks import dots, point_out
 from nnlib.report.drawing.palette import Palette
-from nnlib.report.drawing.scales import crop_failures, log_scale
-from nnlib.report.drawing.stated_range import SHADE_KEY, dagger_keys, is_beyond, shade_range
+from nnlib.report.drawing.scales import crop_failures
+from nnlib.report.drawing.stated_range import dagger_keys
 from nnlib.report.drawing.style import GREY, INK
 from nnlib.report.figures.finals import MOST_DRAWN, drawn_options
-from nnlib.report.page.blocks import Figure, Key, Panel
+from nnlib.report.page.blocks import Figure, Key
 
 ALL_TRIALS = {"all": Key("all trials", GREY)}  # where nothing is compared, in no final's colour
 
@@ -34,68 +30,6 @@ def drawn_trials(findings: Findings) -> pd.DataFrame:
 
 def summary(findings: Findings) -> str | None:
     return " ".join(effects_summary(findings.record, findings.effects)) or None
-
-
-def settings_figure(findings: Findings, colours: Palette) -> Figure | None:
-    about, trials = findings.record.about, drawn_trials(findings)
-    panels = [_setting_panel(findings, trials, name, colours) for name in about.tune if trials[name].nunique() > 1]
-    caption = (
-        "A small dot is one trial, averaged over its seeds. Lines join the best trial at each value; "
-        "any trial far worse is off the scale."
-    )
-    if not about.tune and len(about.compare) == 1:  # the options themselves may lie along an axis
-        (name,) = about.compare
-        if is_numeric(trials[name]) and len(trials) > 2:
-            panels = [_setting_panel(findings, trials, name, colours, is_one_line=True)]
-            caption = "A dot is one option, averaged over its seeds."
-    if not panels:
-        return None
-    if (trials["status"] == "pruned").any():
-        caption += " Pruned trials are shown at the score that they had when they were stopped."
-    legend = [colours[option] for option in trials["option"].unique()] if about.compare and about.tune else []
-    legend += dagger_keys(about.compare, trials) if legend else []
-    if any(is_beyond(axis, trials[name]).any() for name, axis in (about.tune or about.compare).items()):
-        legend.append(SHADE_KEY)
-    return Figure(f"Validation {about.scoring.noun} against each setting", caption, panels, legend)
-
-
-def _setting_panel(
-    findings: Findings, trials: pd.DataFrame, name: str, colours: Palette, is_one_line: bool = False
-) -> Panel:
-    about, finals, trials = findings.record.about, findings.record.finals, trials.dropna(subset=name)
-    recommended = trials.index[trials["trial"].isin(finals["trial"][finals["option"] == findings.recommended])]
-    axis, metric = (about.compare | about.tune)[name], about.scoring
-    values, scores = trials[name], metric.scale * trials[metric.val]
-    if is_ordered := is_numeric(values):
-        x, level = values, levels(values, axis, bins=8)
-    else:
-        labels = list(dict.fromkeys([*map(value_text, axis.values), *values.map(value_text)]))
-        x = level = values.map(value_text).map(labels.index)
-    series = trials["option"].mask(pd.Series(is_one_line, trials.index), "all")
-    leaders = merits(about, trials).groupby([series, level], sort=False).idxmax()
-    profile = pd.DataFrame({"option": series, "x": x, "y": scores}).loc[leaders]
-    is_whole = pd.api.types.is_integer_dtype(x)
-    axes = lines(profile, ALL_TRIALS | colours, is_by_epoch=is_whole, is_labelled=len(recommended) > 0)
-    shade_range(axes, axis, values)
-    paint = [(ALL_TRIALS | colours)[option].colour for option in trials["option"]]
-    dots(axes, x, scores, paint, size=30 if is_one_line else 9, alpha=1 if is_one_line else 0.35, zorder=3)
-    if not is_ordered:
-        axes.set_xlim(-0.4, len(labels) - 0.6)
-        step = math.ceil(len(labels) / 8)
-        ticks = range(0, len(labels), step)
-        axes.set_xticks(ticks, [short(label, 44 // len(ticks)) for label in labels[::step]])
-    elif values.min() > 0 and (axis.log or values.max() > 12 * values.min()):
-        log_scale(axes, "x")
-    if is_ordered and is_whole and x.nunique() <= 6:
-        axes.set_xticks(sorted(x.unique()))
-    crop_failures(axes, profile["y"], about)
-    for row in recommended:
-        key = colours[str(findings.recommended)]
-        label = f"{key.label} at {value_text(values[row])}" if about.compare and about.tune else value_text(values[row])
-        point_out(axes, x[row], scores[row], f"{label} (recommended)", key.colour)
-    best = value_text(values.iloc[int(trials["rank"].argmin())])
-    alt = f"Validation {metric.noun} against {setting_name(name)}; the best trial has {best}."
-    return panel(axes, alt, capital(setting_name(name)), metric.heading("Validation"))
 
 
 def effects_figure(findings: Findings) -> Figure | None:

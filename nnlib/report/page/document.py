@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -27,7 +28,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-_TEMPLATES.filters["pasteable"] = pasteable
+_TEMPLATES.filters["words"] = lambda command: re.split("(?<!--set) ", pasteable(command))
 _SHOWN = ("kind", "name", "title", "answer", "byline")  # in the index
 
 

@@ -106,10 +106,12 @@ class Definition:
         for name, value in (self.for_data(dataset, self) if self.for_data else {}).items():
             if name not in FIELDS:
                 raise unknown_field(name, FIELDS)
-            if name in ROLES or getattr(self, name) == getattr(Definition, name, None):  # left at its default
+            is_unstated = getattr(self, name) == getattr(Definition, name, None)
+            if name in ROLES or is_unstated or name == "question":  # which may be reworded to name the data
                 given[name] = value
         stated = {role: getattr(self, role) for role in ROLES}
-        return replace(self, for_data=None, **given).changed(**stated, question=self.question)
+        study = replace(self, for_data=None, **given)
+        return study.changed(**stated, question=study.question)
 
     def mentioned(self, setting: str) -> list[Any]:
         """Each value that is listed for a setting, in any role or bundle."""
