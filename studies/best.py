@@ -46,7 +46,7 @@ def for_data(data: Dataset, study: Study) -> dict[str, Any]:
     if len(data.classes) > 2 and choose_metric(study.metric, data.task, data.train.labels).name != "log_loss":
         fixed["label_smoothing"] = 0.1  # elsewhere it only makes the probabilities timid
     question = study.question if data.name == "arrays" else study.question.replace("this data", data.name)
-    return within_budget(data, recipes, fixed, study.time, study.trials) | {"question": question}
+    return within_budget(data, recipes, fixed, study) | {"question": question}
 
 
 study = Study(

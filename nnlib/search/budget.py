@@ -9,6 +9,7 @@ from nnlib.core import Settings
 from nnlib.data import Dataset
 from nnlib.data.splits import FOLDS
 from nnlib.execution.costs import FLOPS_A_SECOND, Costs
+from nnlib.search.definition.fields import Definition
 
 Recipes = dict[str, dict[str, Any]]  # bundles of settings, by name
 
@@ -35,26 +36,26 @@ def usual_seconds(rows: int) -> float:
     return float(min(_USUAL_SECONDS * max(rows / _USUAL_ROWS, 1) ** 0.5, _MOST_SECONDS))
 
 
-def within_budget(
-    data: Dataset, recipes: Recipes, fixed: Mapping[str, Any], seconds: float | None = None, trials: int | None = None
-) -> dict[str, Any]:
-    """The fields of a study that tunes over the first of these recipes, and takes about so long on two cores."""
-    costs, budget = Costs.of(data), _A_SECOND * (seconds or usual_seconds(len(data.train)))
+def within_budget(data: Dataset, recipes: Recipes, fixed: Mapping[str, Any], study: Definition) -> dict[str, Any]:
+    """The fields of a study that tunes over the first of these recipes, and takes about its time on two cores."""
+    costs, budget = Costs.of(data), _A_SECOND * (study.time or usual_seconds(len(data.train)))
     an_epoch = [costs.epoch_cost(Settings.of(**{**fixed, **recipe})) for recipe in recipes.values()]
     passes = 1 if data.folds == 1 else len(data.labels) / len(data.train) * data.folds  # each fold, and all rows
     passes *= _PATIENT_SHARE if "patience" in fixed else 1
     for count, most_seeds, final_seeds, share in _LADDER:
-        epochs, tried = max(1, round(share * fixed["epochs"])), an_epoch[: max(count, trials or 0)]
+        epochs, tried = max(1, round(share * fixed["epochs"])), an_epoch[: max(count, study.trials or 0)]
         seeds = min(most_seeds, math.ceil(_ENOUGH_VALIDATION * FOLDS / len(data.train)))
         if passes * epochs * (seeds * (1 - 1 / FOLDS) * sum(tried) + final_seeds * sum(tried) / len(tried)) <= budget:
             break
     tune = {"recipe": dict(islice(recipes.items(), len(tried)))}
-    return {"tune": tune, "fixed": _lasting(epochs, fixed, costs.rows), "seeds": seeds, "final_seeds": final_seeds}
+    fixed = {**fixed, "epochs": epochs}
+    if (slowest := _slowest_average({**fixed, **study.fixed}, costs.rows)) < fixed.get("ema_decay", 0):
+        fixed = {**fixed, "ema_decay": slowest}
+    return {"tune": tune, "fixed": fixed, "seeds": seeds, "final_seeds": final_seeds}
 
 
-def _lasting(epochs: int, fixed: Mapping[str, Any], rows: int) -> dict[str, Any]:
-    """In few steps, a slow average of the weights would never get away from the untrained ones."""
-    settings = Settings.of(**fixed)
-    steps = epochs * math.ceil(rows / settings.batch_rows(rows))
-    slowest = max(0.0, round(1 - _FORGETTINGS / steps, 3))
-    return {**fixed, "epochs": epochs} | ({"ema_decay": slowest} if slowest < settings.ema_decay else {})
+def _slowest_average(fixed: Mapping[str, Any], rows: int) -> float:
+    """The highest `ema_decay` that gets away from the untrained weights in the steps that there are."""
+    settings = Settings.of(**{name: fixed[name] for name in ("epochs", "batch_size") if name in fixed})
+    steps = settings.epochs * math.ceil(rows / settings.batch_rows(rows))
+    return max(0.0, round(1 - _FORGETTINGS / steps, 3))

@@ -61,10 +61,12 @@ def test_the_search_shrinks_to_the_time_given(rows, seconds):
     assert seconds / 10 < counted_seconds(plan) < seconds
 
 
-def test_a_short_training_keeps_no_untrained_weights_in_its_average():
-    short, usual = (Plan(best.changed(data=steps(400), label="price", time=one)).settings({}) for one in (0.1, None))
+@pytest.mark.parametrize("changes", [{"time": 0.1}, {"fixed": {"epochs": "18"}}, {"fixed": {"batch_size": 320}}])
+def test_a_short_training_keeps_no_untrained_weights_in_its_average(changes):
+    study = best.changed(data=steps(400), label="price")
+    short = Plan(study.changed(**changes)).settings({})
     assert short.ema_decay ** (short.epochs * 320 / short.batch_size) < 0.01
-    assert usual.ema_decay == 0.99
+    assert Plan(study).settings({}).ema_decay == 0.99
 
 
 def test_what_the_user_says_overrides_what_suits_the_data():
