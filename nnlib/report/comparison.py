@@ -103,6 +103,8 @@ def _table(studies: dict[str, Findings], colours: dict[str, Palette]) -> Table:
             cells = dict(zip(options["option"], column.cells, strict=True))
             columns.append(replace(column, cells=[cells.get(option, MISSING) for option in rows]))
     caption = "Bold scores are not shown to be worse than their own study's top one; no test is made between studies."
+    if any(findings.record.saved_networks > 1 for findings in studies.values()):
+        caption += " These are means of single networks, not the scores of ensembles."
     title = shared.heading("Test") if shared else "Test scores"
     return Table(title, caption, columns, [swatches[option] for option in rows])
 
@@ -115,7 +117,7 @@ def _figures(studies: dict[str, Findings], colours: dict[str, Palette]) -> list[
         bands = over_seeds(curves[curves["option"].isin(drawn_options(findings)["option"])], metric.test, metric.scale)
         axes = score_axes(findings, bands, own, title=label)
         drawn = lines_panel(axes, f"Test {metric.noun} against epoch in {label}.", "Epoch", metric.heading("Test"))
-        learning.append(replace(drawn, legend=score_keys(findings, own)))
+        learning.append(replace(drawn, legend=score_keys(findings, bands, own)))
     noun = shared.noun if (shared := _shared_metric(studies)) else "score"
     return [
         Figure(f"Test {noun}", "Means with 95% intervals; small dots are seeds. Each study has its own scale.", scores),

@@ -121,6 +121,8 @@ def _bundles(record: StudyRecord, name: str) -> Table:
     columns = [Column(capital(setting_name(name)), list(bundles), is_numeric=False)]
     columns += [setting_column(setting, table[setting]) for setting in settings]
     caption = "A dash: it sets no value." if table.isna().any(axis=None) else ""
+    if untried := [f"“{key}”" for key in bundles if key not in used]:
+        caption = f"The search ended before it tried {listing(untried)}. {caption}"
     return Table(f"What each {setting_name(name)} stands for", caption, columns)
 
 

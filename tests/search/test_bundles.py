@@ -1,5 +1,6 @@
 import re
 import shlex
+from dataclasses import replace
 
 import pytest
 
@@ -49,6 +50,8 @@ def test_a_bundle_trains_what_its_settings_would_and_the_record_says_what_it_sta
     assert not record.about.fixed.keys() & {"dropout", "learning_rate"}
 
     assert method(record)[2].rows == [("plain", "0", "0"), ("regularised", "0.2", "0.0001")]
+    cut_short = replace(record, trials=record.trials[record.trials["recipe"] == "plain"])
+    assert method(cut_short)[2].caption.startswith("The search ended before it tried “regularised”.")
     assert (
         '"regularised": {"dropout": 0.2, "weight_decay": 0.0001}' in study_spec(record.about).params["compare.recipe"]
     )

@@ -38,17 +38,13 @@ def shown_speed(findings: Findings) -> Speed | None:
     return findings.speed if findings.record.about.target is not None or len(findings.options) > 1 else None
 
 
-def _shows_chance(findings: Findings) -> bool:
-    about, curves = findings.record.about, findings.record.final_curves
-    curves = curves[curves["option"].isin(drawn_options(findings)["option"])]
-    means = curves.groupby(["option", "epoch"])[about.scoring.test].mean()
-    return is_near_chance(about.scoring, about.data.chance, means)
+def _shows_chance(about: About, bands: pd.DataFrame) -> bool:
+    return is_near_chance(about.scoring, about.data.chance, bands["y"] / about.scoring.scale)
 
 
 def _option_keys(findings: Findings, colours: Palette) -> list[Key]:
-    record, options = findings.record, drawn_options(findings)["option"]
-    is_named = bool(record.about.compare or record.about.trade_off)
-    return [colours[option] for option in options if is_named]
+    about = findings.record.about
+    return [colours[option] for option in drawn_options(findings)["option"]] if about.compare or about.trade_off else []
 
 
 def score_axes(findings: Findings, bands: pd.DataFrame, colours: Palette, **style: Any) -> Axes:
@@ -56,18 +52,18 @@ def score_axes(findings: Findings, bands: pd.DataFrame, colours: Palette, **styl
     about, axes = findings.record.about, lines(bands, colours, **style)
     if speed := shown_speed(findings):
         axes.axhline(about.scoring.scale * speed.target, zorder=3, **_TARGET)
-    if _shows_chance(findings):
+    if _shows_chance(about, bands):
         chance_line(axes, about.scoring, about.data.chance)
     return axes
 
 
-def score_keys(findings: Findings, colours: Palette) -> list[Key]:
+def score_keys(findings: Findings, bands: pd.DataFrame, colours: Palette) -> list[Key]:
     record, metric = findings.record, findings.record.about.scoring
     keys = _option_keys(findings, colours)
     if speed := shown_speed(findings):
         target = f"target ({metric.scale * speed.target:,.10g}{'%' * metric.is_percentage})"
         keys.append(Key(target, _TARGET["color"], _TARGET["dashes"], width=1))
-    if _shows_chance(findings):
+    if _shows_chance(record.about, bands):
         keys.append(chance_key(metric, record.about.data.chance))
     return [*keys, *dagger_keys(record.about.compare, record.trials)]
 
@@ -102,7 +98,7 @@ def score_figure(findings: Findings, colours: Palette) -> Figure:
         limits = metric.scale * low, metric.scale * high
         panels += [draw(bands[bands["option"].isin(near)], label, limits) for label, bands in views.items()]
         caption += " The later panels show the leading curves close up."
-    return Figure(f"{capital(metric.noun)} during training", caption, panels, score_keys(findings, colours))
+    return Figure(f"{capital(metric.noun)} during training", caption, panels, score_keys(findings, by_epoch, colours))
 
 
 def loss_figure(findings: Findings, colours: Palette) -> Figure | None:
