@@ -16,7 +16,7 @@ from nnlib.report.figures.heat_map import heat_map
 from nnlib.report.figures.trials_table import trials_table
 from nnlib.report.page.blocks import Section
 from tests.analysis.rescored import rescored
-from tests.analysis.synthetic import EVERY_SHAPE, HOSTILE, study
+from tests.analysis.synthetic import EVERY_SHAPE, HOSTILE, LONG, study
 from tests.report.layout import layout_faults
 
 
@@ -101,6 +101,12 @@ def test_the_filter_finds_what_is_meant(searched, visit):
     for query, meaning in MEANINGS.items():
         tab.get_by_role("searchbox").fill(query)
         assert sorted(map(int, column(tab, 1))) == list(trials.query(meaning)["trial"]), query
+
+
+def test_the_filter_takes_a_value_of_several_words_whole(report_of, visit):
+    tab = visit(report_of("twenty long options"))
+    tab.get_by_role("searchbox").fill(f"{LONG[3]} 0.03")
+    assert column(tab.locator(".trials"), 2) == [LONG[3]]
 
 
 def test_back_finds_the_trials_as_they_were_left(report_of, visit):

@@ -22,7 +22,7 @@ function matching(query, rows, headings) {
     const named = takeName(words, columns, isValue);
     const compare = Object.hasOwn(COMPARISONS, words[0]) && COMPARISONS[words.shift()];
     if (!words.length) break; // still being typed
-    const [column, hits] = find(words.shift(), named, columns, compare);
+    const [column, hits] = takePhrase(words, columns) ?? find(words.shift(), named, columns, compare);
     const key = column && !compare ? column : Symbol();
     conditions.set(key, hits.map((hit, row) => hit || conditions.get(key)?.[row]));
   }
@@ -42,6 +42,18 @@ function takeName(words, columns, isValue) {
     words.shift();
   }
   return named;
+}
+
+// Removes the longest value of several words, such as "wide and scaled", that they begin with. Returns as `find` does.
+function takePhrase(words, columns) {
+  const begins = (cell) => cell.length > 1 && cell.every((word, place) => word === words[place]);
+  const settings = columns.filter((column) => column.isSetting);
+  const found = settings.flatMap((column) => column.cells.filter(begins).map((cell) => [column, cell]));
+  if (!found.length) return null;
+  const [column, { length }] = found.sort(([, a], [, b]) => b.length - a.length)[0];
+  const hits = column.cells.map((cell) => cell.length === length && begins(cell));
+  words.splice(0, length);
+  return [column, hits];
 }
 
 // Whether each row has the value, and the column if only one does. A whole value wins over one that it begins.
