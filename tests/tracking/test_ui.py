@@ -1,5 +1,6 @@
 """One server for all tests: the UI of a workspace, which in the end stands for a tracking server that dies."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -51,7 +52,9 @@ def airplay():
             self.send_response(200)
             self.end_headers()
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as other:
+    # The UI will take the next port. Among those that the system hands out, any connection could get there first.
+    port = next(filter(ui._is_free, range(10_000 + os.getpid() % 10_000, 30_000)))
+    with HTTPServer(("127.0.0.1", port), Handler) as other:
         threading.Thread(target=other.serve_forever, args=(0.01,), daemon=True).start()
         yield other.server_port
         other.shutdown()
