@@ -156,3 +156,17 @@ def test_many_rates_that_tie_are_named_by_their_span():
 def test_a_saved_seed_far_below_its_options_score_is_owned_up_to(first, is_poor):
     findings = pair(right_on_first([first] + [550] * 9), right_on_first([300] * 10))
     assert ("poor_seed" in check(findings)) == ("a poor one: it scores 80.0%" in findings.answer) == is_poor
+
+
+@pytest.mark.parametrize(
+    ("half", "sentence"),
+    [
+        (480, "More rows would probably help: the last step still gained 10.0 points."),
+        (540, "The last step brought no clear gain, so more rows may not help."),
+    ],
+)
+def test_a_learning_curve_says_whether_more_rows_would_help(half, sentence):
+    record = study({"train_share": Axis([1.0, 0.25, 0.5])})
+    right = {1.0: 540, 0.25: 400, 0.5: half}
+    correct = {final.option: right_on_first([right[final.train_share]] * 10) for final in record.finals.itertuples()}
+    assert analyse(with_model(replace(record, correct=correct))).sentences[1] == sentence

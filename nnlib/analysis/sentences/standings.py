@@ -46,6 +46,7 @@ class _Standings:
         use = "Use" if self.record.about.target is None else "For the best score, use"
         outcome = f": it wins, with {score}" if verdict.leads and not verdict.tied else f", which reaches {score}"
         yield Sentence(f"{use} {name}{outcome}.", Urgency.HEADLINE)
+        yield Sentence(self._more_rows(), Urgency.HEADLINE)
         if verdict.tied:
             yield Sentence(self._tie(), Urgency.VERDICT)
             yield self._stakes()
@@ -91,6 +92,18 @@ class _Standings:
         lead = difference(record.terms(option), record.terms(self.recommended), len(self.options), Sample.of(record))
         doubt = "" if lead.is_significant else ", which may be luck"
         return f"{text}: {self.printed.gap(own, other)} {'better' if lead.mean > 0 else 'worse'}{doubt}."
+
+    def _more_rows(self) -> str:
+        """What a learning curve asks: whether its last step still gained."""
+        record = self.record
+        if list(record.about.compare) != ["train_share"] or len(record.finals) < 2:
+            return ""
+        *_, before, last = record.finals.sort_values("train_share")["option"]
+        lead = difference(record.terms(last), record.terms(before), len(self.options), Sample.of(record))
+        if lead.is_significant and lead.mean > 0:
+            gain = self.printed.gap(self._mean(last), self._mean(before))
+            return f"More rows would probably help: the last step still gained {gain}."
+        return "The last step brought no clear gain, so more rows may not help."
 
     def _tie(self) -> str:
         best = sorted(self.verdict.best, key=lambda option: option != self.recommended)
