@@ -19,6 +19,7 @@ class Table:
     task: str
     left_out: tuple[str, ...] = ()  # ids and free text, for the peers; nnlib is told nothing
     has_header: bool = True
+    separator: str = ","
     dropped: tuple[str, ...] = ()  # by all, as they give the label away
 
     def write(self, folder: Path) -> tuple[Path, Path]:
@@ -35,7 +36,7 @@ class Table:
 
     def frames(self, paths: tuple[Path, Path]) -> tuple[pd.DataFrame, np.ndarray, pd.DataFrame, np.ndarray]:
         """For the peers: numbers filled with the training rows' median, and the rest as categories."""
-        read = {"header": 0 if self.has_header else None, "skipinitialspace": True}
+        read = {"header": 0 if self.has_header else None, "sep": self.separator, "skipinitialspace": True}
         frame = pd.concat([pd.read_csv(path, **read) for path in paths], keys=["train", "test"]).rename(columns=str)
         labels = frame.pop(self.label if self.has_header else frame.columns[-1])
         frame = frame.drop(columns=[*self.left_out, *self.dropped])
@@ -71,5 +72,7 @@ TABLES = {
 UNSEEN = {  # while the recipes were chosen
     "penguins": Table("penguins.csv", "species", "classification"),
     "mammography": Table("mammography.csv", "last", "classification", has_header=False),
-    "parkinsons": Table("parkinsons_updrs.data", "total_UPDRS", "regression", dropped=("subject#", "motor_UPDRS")),
+    "parkinsons": Table(
+        "parkinsons_updrs.data", "total_UPDRS", "regression", separator="\t", dropped=("subject#", "motor_UPDRS")
+    ),
 }

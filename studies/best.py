@@ -27,18 +27,17 @@ def for_table(data: Dataset) -> tuple[Recipes, dict[str, Any]]:
         "binned and annealed": deep | ANNEALED | {"bins": 16, "dropout": 0.1, "learning_rate": 0.15},
     }
     recipes = {name: {"activation": "mish"} | recipe for name, recipe in recipes.items()}
-    steps = {"batch_size": 64 if rows < 2000 else 128 if rows < 20_000 else 256, "epochs": epochs}
+    batch_size = min(max(rows // 8, 4), 64) if rows < 2000 else 128 if rows < 20_000 else 256
     stopping = {"ema_decay": 0.99 if rows < 20_000 else 0.998, "early_stopping": True, "patience": epochs // 4}
-    return recipes, ADAMW | {"init": "lecun"} | steps | stopping
+    return recipes, ADAMW | {"init": "lecun", "batch_size": batch_size, "epochs": epochs} | stopping
 
 
 def for_images(data: Dataset) -> tuple[Recipes, dict[str, Any]]:
     recipes: Recipes = {"elastic": {"augment": "elastic"}, "plain": {"dropout": 0.1}, "affine": {"augment": "affine"}}
     few = {"hidden": "256x2", "batch_size": 32, "epochs": 100}
     many = {"hidden": "512x2", "batch_size": 256, "epochs": 50}
-    return recipes, ADAMW | ANNEALED | {"batch_norm": True, "learning_rate": 0.003} | (
-        few if len(data.train) < 5000 else many
-    )
+    size = few if len(data.train) < 5000 else many
+    return recipes, ADAMW | ANNEALED | size | {"batch_norm": True, "learning_rate": 0.003}
 
 
 def for_data(data: Dataset, study: Study) -> dict[str, Any]:
