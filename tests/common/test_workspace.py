@@ -36,7 +36,8 @@ def test_every_output_steps_aside_and_is_printed_and_found_again(tmp_path, monke
     def everything():
         printed = nnlib(study) + nnlib(f"train {options} --set hidden=none")
         experiment = publish_experiment("e", "Title", "Answer.", pd.DataFrame({"a": [1]}))
-        return [experiment, *map(Path, re.findall(r"^(?:Model|Submission|Report|All reports): (.+)", printed, re.M))]
+        paths = re.findall(r"^(?:Model|Submission|Report|All reports): (.+?)(?: \(\d\))?$", printed, re.M)
+        return [experiment, *map(Path, paths)]
 
     everything()
     theirs = [path for folder in ("reports", "models") for path in Path(folder).rglob("*.*") if path.is_file()]

@@ -117,7 +117,7 @@ def test_a_revision_is_announced_listed_and_set_beside_the_old(cli, workspace):
     assert all(name in cli("list", "--workspace", workspace) for name in ("small@1", "small@2", "mnist-width"))
     result = load_study("small", workspace)
     assert len(result.options) == 3
-    assert f"\nSaved option: {result.findings.record.winner}\nModel: {result.model}\n" in printed
+    assert f"\nModel: {result.model} ({result.findings.record.winner})\n" in printed
     *_, comparison = cli("report", "small@2", "small@1", "--workspace", workspace).splitlines()
     assert "small@2" in Path(comparison).read_text("utf-8")
 

@@ -154,9 +154,10 @@ def _print_result(store: "Store", result: "StudyResult") -> None:
         print_lines(f"      {store.addressed(notes[0].command)}")
     else:
         print_prose(conclusion(result.findings.record))
-    if result.model and (about.compare or about.trade_off):
-        print_lines(f"Saved option: {result.findings.record.winner}")
-    print_paths(Model=result.model, Submission=result.submission, Report=result.report)
+    if result.model:
+        option = f" ({result.findings.record.winner})" if about.compare or about.trade_off else ""
+        print_lines(f"Model: {result.model}{option}")
+    print_paths(Submission=result.submission, Report=result.report)
     print(flush=True)
 
 
