@@ -43,7 +43,7 @@ def for_images(data: Dataset) -> tuple[Recipes, dict[str, Any]]:
 def for_data(data: Dataset, study: Study) -> dict[str, Any]:
     recipes, fixed = for_images(data) if data.image_shape else for_table(data)
     if len(data.classes) > 2 and choose_metric(study.metric, data.task, data.train.labels).name != "log_loss":
-        fixed["label_smoothing"] = 0.1  # elsewhere it only makes the probabilities timid
+        fixed["label_smoothing"] = 0.02  # more, or for two classes, mostly makes the probabilities timid
     question = study.question if data.name == "arrays" else study.question.replace("this data", data.name)
     return within_budget(data, recipes, fixed, study) | {"question": question}
 

@@ -51,7 +51,7 @@ def test_only_images_are_distorted_and_only_tables_binned():
 
 
 def test_labels_are_not_smoothed_where_probabilities_are_scored():
-    assert [Plan(best.changed(metric=one)).values_of("label_smoothing") for one in (None, "log_loss")] == [[0.1], [0]]
+    assert [Plan(best.changed(metric=one)).values_of("label_smoothing") for one in (None, "log_loss")] == [[0.02], [0]]
 
 
 @pytest.mark.parametrize("rows", [1500, 60_000])

@@ -77,7 +77,7 @@ def score_figure(findings: Findings, colours: Palette) -> Figure:
     caption = f"Means of {count(about.final_seeds, 'seed')}; {bands_text(len(options))}."
     if len(by_time) and len(options) > 1:  # one curve would look the same
         views["Training time (s)"] = by_time
-        caption += " Time is epochs multiplied by the processor time that an epoch took the median seed."
+        caption += " Time is epochs multiplied by the time that an epoch took the median seed."
 
     def draw(bands: pd.DataFrame, label: str, limits: tuple[float, float] | None = None) -> Panel:
         axes = score_axes(findings, bands, colours, is_by_epoch=label == "Epoch")

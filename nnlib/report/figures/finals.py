@@ -53,7 +53,7 @@ def options_table(findings: Findings, colours: Palette) -> Table:
     ]
     caption = (
         f"Means of {count(record.about.final_seeds, 'final seed')} on {record.test_rows:,} test rows. "
-        "Time is the processor time that the median seed took to train."
+        "Time is what the median seed took to train."
     )
     if metric is not ACCURACY and ACCURACY.test in options:
         columns.insert(3, score_column(ACCURACY.heading("Plain"), ACCURACY, options[ACCURACY.test]))

@@ -64,7 +64,7 @@ def front_figure(record: StudyRecord, colours: Palette) -> Figure | None:
         panels.append(panel(axes, "The top of the front against measured seconds.", "Training time (s)", heading))
         caption += (
             " (a) The trials, but for any far from the front, against the counted cost that steered the search. "
-            f"(b) The front's trials within {_points(about, 10)} of the best, against the processor time of one "
+            f"(b) The front's trials within {_points(about, 10)} of the best, against the time of one "
             "network; bars span the seeds."
         )
     keys = [Key("trial", FAINT), Key("Pareto front", INK), *(colours[option] for option in finals["option"])]
