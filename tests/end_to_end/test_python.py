@@ -11,6 +11,7 @@ from pathlib import Path
 import nbclient
 import nbformat
 import pandas as pd
+import pytest
 from sklearn.datasets import load_digits
 
 from nnlib.engine import program
@@ -98,3 +99,10 @@ def test_the_from_scratch_script_loads_no_toolkit(tmp_path):
     printed = nnlib("-c", code, ROOT / "experiments" / "from_scratch.py", cwd=tmp_path, program=[sys.executable]).stdout
     assert not {"sklearn", "mlflow", "optuna", "scipy.stats", "seaborn"} & set(printed.split())
     assert (pd.read_csv(tmp_path / "submission.csv")["Label"] == digits.target[1500:]).mean() > 0.7
+
+
+@pytest.mark.skipif(not Path(os.environ.get("NNLIB_DATA", ""), "mnist").is_dir(), reason="no MNIST in $NNLIB_DATA")
+def test_the_perceptron_script_beats_its_baseline_on_mnist(workspace):
+    printed = nnlib(ROOT / "experiments" / "perceptron.py", cwd=workspace, program=[sys.executable]).stdout
+    learnt, never, mlp = map(float, re.findall(r"([\d.]+)%", printed))
+    assert never < learnt < mlp
