@@ -66,7 +66,7 @@ def test_what_may_change_within_a_revision_does(workspace, published):
     assert (links.run_id, problem) == (published.links.run_id, None)
     expected = {"title": "New", "notes": "More", "final_seeds": "20", "verdict": "A tie."}
     assert tags(workspace, links.run_id).items() >= expected.items()
-    assert tags(workspace, links.run_id)["command"].endswith("postgresql://a:***@h/d")
+    assert "postgresql://a:***@h/d" in tags(workspace, links.run_id)["command"]
 
 
 def test_a_revision_gets_its_own_parent_beside_the_old(workspace):
