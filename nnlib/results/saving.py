@@ -45,14 +45,15 @@ class Models:
         plan, path = self._plan, self.path(params, seeds, purpose)
         if self._revision:
             self._revision.note_file(path)
-        networks, missing = self._saved(params, seeds, purpose)
-        if missing:
-            if not (networks := [*networks, *filter(None, self._train(params, missing, purpose))]):
-                return None
-            settings = plan.settings(params)
-            fold = plan.data.fold(purpose, seeds[0], share=settings.train_share)
-            first = Model.of(networks[0], settings, plan.dataset, fold.prepared)
-            replace(first, networks=networks).save(path)
+        saved, missing = self._saved(params, seeds, purpose)
+        if not missing:
+            return saved
+        networks = [*(saved.networks if saved else []), *filter(None, self._train(params, missing, purpose))]
+        if not networks:
+            return None
+        settings = plan.settings(params)
+        fold = plan.data.fold(purpose, seeds[0], share=settings.train_share)
+        replace(Model.of(networks[0], settings, plan.dataset, fold.prepared), networks=networks).save(path)
         return Model.load(path)
 
     def submit(self, model: Model, params: Params, seeds: Sequence[int], stem: str) -> tuple[Path | None, bool]:
@@ -102,9 +103,9 @@ class Models:
         submission, saved["is_refitted"] = self.submit(model, final.params, seeds, revision.file_stem)
         return saved | {"submission": submission and f"reports/{submission.name}"}
 
-    def _saved(self, params: Params, seeds: Sequence[int], purpose: Purpose) -> tuple[list[Network], Sequence[int]]:
-        """The networks of the largest model that begins with the same seeds, and the seeds that it lacks."""
+    def _saved(self, params: Params, seeds: Sequence[int], purpose: Purpose) -> tuple[Model | None, Sequence[int]]:
+        """The largest model that begins with the same seeds, and the seeds that it lacks."""
         for count in range(len(seeds), 0, -1):
             with suppress(InputError):
-                return Model.load(self.path(params, seeds[:count], purpose)).networks, seeds[count:]
-        return [], seeds
+                return Model.load(self.path(params, seeds[:count], purpose)), seeds[count:]
+        return None, seeds
