@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -133,6 +134,9 @@ class Settings:
     def batch_rows(self, rows: int) -> int:
         """The size of a full batch, out of so many training rows."""
         return rows if self.batch_size == "all" else min(self.batch_size, rows)
+
+    def steps_an_epoch(self, rows: int) -> int:
+        return math.ceil(rows / self.batch_rows(rows))
 
     def parameters(self, features: int, classes: int) -> int:
         """How many numbers are learnt."""

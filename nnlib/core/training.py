@@ -117,7 +117,7 @@ def fit(inputs: ArrayLike, labels: ArrayLike, *, seed: int = 0, **settings: obje
     ramps = fit_ramps(rows, np.arange(len(rows)), chosen.bins)
     learner = Learner(chosen, examples.shape[1:], classes, seed, ramps=ramps)
     learner.weigh(answers, np.arange(len(rows)))
-    steps = math.ceil(len(rows) / size)
+    steps = chosen.steps_an_epoch(len(rows))
     for epoch in range(chosen.last_epoch):
         rates = learning_rates(chosen, epoch * steps + np.arange(steps), steps)
         with np.errstate(all="ignore"):  # random bits overflow on purpose, and diverging weights are caught below

@@ -76,7 +76,7 @@ class Training:
     def advance(self, until_epoch: int, *, threads: int = 1, seconds: float = math.inf) -> None:
         """Train to `until_epoch`, or to an epoch's end once `seconds` have passed. Neither changes the result."""
         deadline, batch_rows = time.perf_counter() + seconds, self._held.batch_rows
-        an_epoch = math.ceil(len(self._held.rows) / batch_rows)  # steps
+        an_epoch = self.settings.steps_an_epoch(len(self._held.rows))
         operations = (batch_rows + 64) * self.settings.flops(*self._shape) + _OPERATIONS_A_STEP  # updates take time too
         if (missing := until_epoch - len(self._curves)) > 0:
             self._curves = np.concatenate([self._curves, np.zeros((missing, len(Curves._fields)))])

@@ -1,6 +1,5 @@
 """What training costs, from the settings alone, so that whatever is decided by cost repeats."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -49,7 +48,7 @@ class Costs:
     def epoch_cost(self, settings: Settings) -> float:
         """The matrix products' operations, and the rest of the work as so many more."""
         rows = self.train_rows(settings)
-        steps, layers = math.ceil(rows / settings.batch_rows(rows)), len(settings.hidden) + 1
+        steps, layers = settings.steps_an_epoch(rows), len(settings.hidden) + 1
         step_cost = self.parameters(settings) * _UPDATE + layers * _LAYER_STEP
         return self.epoch_flops(settings) + steps * step_cost + rows * layers * _LAYER_ROW
 

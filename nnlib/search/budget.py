@@ -57,5 +57,5 @@ def within_budget(data: Dataset, recipes: Recipes, fixed: Mapping[str, Any], stu
 def _slowest_average(fixed: Mapping[str, Any], rows: int) -> float:
     """The highest `ema_decay` that gets away from the untrained weights in the steps that there are."""
     settings = Settings.of(**{name: fixed[name] for name in ("epochs", "batch_size") if name in fixed})
-    steps = settings.epochs * math.ceil(rows / settings.batch_rows(rows))
+    steps = settings.epochs * settings.steps_an_epoch(rows)
     return max(0.0, round(1 - _FORGETTINGS / steps, 3))
